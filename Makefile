@@ -1,0 +1,92 @@
+# make            the program and both libraries, with CUDA if nvcc is found (CUDA=0 leaves it out)
+# make deps       install what the build, the demo and the tests need (Debian, Ubuntu)
+# make demo       train on a dictionary and ask a few questions
+# make test       all tests; lint and sass check the style and the GPU's machine code
+# make gpu-check  tests, sanitizers and a benchmark on a machine with a GPU
+
+BUILD ?= build
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
+CUDA ?= $(if $(NVCC),1,0)
+CFLAGS ?= -O3 -g
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+
+INCLUDES := -Iinclude -iquote src -iquote .
+WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+# Loops with comparisons, square roots or multiply-adds vectorise only with these three.
+MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
+C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
+          $(MATH) -fopenmp -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
+LIBS := -fopenmp -ljansson -lutf8proc -lz -lzstd -llzma -lbz2 -ldl -lm
+
+# ---- The CPU's steps, once for each instruction set ----
+
+ISAS_x86_64 := avx512 avx2
+ISAS_aarch64 := neon
+ISAS := $(ISAS_$(MACHINE)) plain
+ISA_avx512 := -DW2V_LANES=16 -DW2V_REGISTERS=32 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma \
+              -mbmi -mprefer-vector-width=512
+ISA_avx2 := -DW2V_LANES=8 -DW2V_REGISTERS=16 -mavx2 -mfma -mbmi -mtune=haswell
+ISA_neon := -DW2V_LANES=4 -DW2V_REGISTERS=32
+ISA_plain := -DW2V_LANES=4 -DW2V_REGISTERS=16
+STEPS := tile example replay
+
+define isa_rule
+$$(BUILD)/obj/$(1)/%.o: kernels/cpu/%.c Makefile
+	@mkdir -p $$(@D)
+	$$(CC) $$(C_FLAGS) -DW2V_ISA=$(1) $$(ISA_$(1)) -c $$< -o $$@
+endef
+$(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
+STEP_OBJECTS := $(foreach isa,$(ISAS),$(call objects,$(STEPS:%=$(isa)/%)))
+HOST_SOURCES := $(filter-out src/cli/%,$(wildcard src/*/*.c)) \
+                $(filter-out $(STEPS:%=kernels/cpu/%.c),$(wildcard kernels/cpu/*.c))
+HOST_OBJECTS := $(call objects,$(HOST_SOURCES)) $(STEP_OBJECTS)
+CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
+
+# ---- CUDA ----
+
+CUDA_SOURCES := $(wildcard kernels/cuda/*.cu)
+ifeq ($(CUDA),1)
+CUDA_ROOT := $(abspath $(dir $(realpath $(NVCC)))..)
+CUDA_ARCHS ?= $(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)),75 80 86 89 90 100 120)
+GENCODE := $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+           -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+GPU_OBJECTS := $(call objects,$(CUDA_SOURCES))
+GPU_LIBS := $(addprefix -L,$(wildcard $(CUDA_ROOT)/lib64 $(CUDA_ROOT)/lib)) -lcudart_static -lrt -lstdc++
+else
+GPU_OBJECTS := $(call objects,kernels/cuda/absent.c)
+endif
+
+.PHONY: all clean deps demo
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+all: $(BUILD)/w2v $(BUILD)/libw2v.a $(BUILD)/libw2v.so
+
+$(BUILD)/obj/%.c.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(C_FLAGS) -c $< -o $@
+
+$(BUILD)/obj/%.cu.o: %.cu Makefile
+	@mkdir -p $(@D)
+	$(NVCC) -std=c++17 -O3 -lineinfo $(GENCODE) -Iinclude -Isrc -I. $(if $(WERROR),-Werror all-warnings) \
+	    -Xcompiler -fPIC,-fvisibility=hidden -MMD -MP -c $< -o $@
+
+# Relinks when CUDA is turned on or off.
+$(BUILD)/obj/cuda-$(CUDA):
+	@mkdir -p $(@D) && rm -f $(@D)/cuda-? && touch $@
+
+$(BUILD)/libw2v.a: $(HOST_OBJECTS) $(GPU_OBJECTS) $(BUILD)/obj/cuda-$(CUDA)
+	@rm -f $@
+	$(AR) qcs $@ $(filter %.o,$^)
+
+$(BUILD)/libw2v.so: $(HOST_OBJECTS) $(GPU_OBJECTS) $(BUILD)/obj/cuda-$(CUDA)
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL $(filter %.o,$^) $(GPU_LIBS) $(LIBS) -o $@
+
+$(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -linih $(GPU_LIBS) $(LIBS) -o $@
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

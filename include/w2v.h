@@ -1,0 +1,215 @@
+/* w2v: train and query word vectors.
+ *
+ * Nothing here prints or exits. A function that can fail returns a w2v_status and leaves its
+ * handles NULL. Whoever receives a handle destroys it; destructors accept NULL. Functions that
+ * take a const handle may run on it from several threads at once. */
+#ifndef W2V_H
+#define W2V_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define W2V_VERSION "0.1.0"
+
+/* ---- Results ---- */
+
+/* The values are the command's exit codes. */
+typedef enum {
+    W2V_OK = 0,
+    W2V_ERROR_DATA = 1,     /* bad input, a failed read or write, or no memory */
+    W2V_ERROR_USAGE = 2,    /* a bad setting or argument */
+    W2V_ERROR_DEVICE = 3,   /* the device is missing, failed, or lacks the memory */
+    W2V_ERROR_DIVERGED = 4, /* training diverged */
+    W2V_STOPPED = 75        /* the monitor asked to stop */
+} w2v_code;
+
+typedef struct {
+    w2v_code code;
+    char message[508]; /* names the cause; empty on success */
+} w2v_status;
+
+/* ---- Settings ---- */
+
+enum { W2V_AUTO = -1, W2V_WINDOW_LINE = -1 };
+enum { W2V_MAX_DIM = 1024, W2V_MAX_WINDOW = 500, W2V_MAX_NEGATIVE = 1000 };
+
+typedef enum { W2V_SKIPGRAM, W2V_CBOW } w2v_architecture;
+typedef enum { W2V_LOSS_NS, W2V_LOSS_HS, W2V_LOSS_NS_HS, W2V_LOSS_SOFTMAX } w2v_loss_kind;
+typedef enum { W2V_WEIGHTS_AUTO = W2V_AUTO, W2V_WEIGHTS_LINEAR, W2V_WEIGHTS_FLAT } w2v_weights;
+typedef enum { W2V_COMBINE_MEAN, W2V_COMBINE_SUM } w2v_combine;
+typedef enum { W2V_TILES, W2V_EXAMPLES } w2v_batching;
+typedef enum { W2V_TOKENIZE_SPACE, W2V_TOKENIZE_WORDS } w2v_tokenize;
+
+/* Context words on each side of a centre; both W2V_WINDOW_LINE for the whole line. */
+typedef struct {
+    int left, right;
+} w2v_window;
+
+/* Each field is the option of `w2v train` with that name; W2V_AUTO stands for "auto" or "none".
+ * Strings are borrowed, and may be NULL. */
+typedef struct {
+    w2v_tokenize tokenize;
+    const char *separator;
+    const char *encoding;
+    int64_t min_count;
+    int64_t max_vocab;
+    const char *vocab;
+    bool sentence_marker;
+
+    w2v_architecture model;
+    w2v_loss_kind loss;
+    int dim;
+    w2v_window window;
+    w2v_weights window_weights;
+    w2v_combine combine;
+    int negative;
+    double sample;
+    double noise_power;
+    int epochs;
+    double lr;
+    int64_t seed;
+    w2v_batching batching;
+
+    const char *device;
+    const char *isa;
+    int threads;
+    bool deterministic;
+    int in_flight;
+} w2v_settings;
+
+w2v_settings w2v_settings_default(void);
+
+/* Sets a field from text, as `--name value` would. `value` must outlive the settings. */
+w2v_status w2v_settings_set(w2v_settings *settings, const char *name, const char *value);
+
+/* ---- Progress ---- */
+
+typedef enum { W2V_EVENT_NOTE, W2V_EVENT_READING, W2V_EVENT_TRAINING, W2V_EVENT_EPOCH } w2v_event;
+
+typedef struct {
+    w2v_event event;
+    const char *note;  /* W2V_EVENT_NOTE: a sentence for the user */
+    double fraction;   /* of the phase, from 0 to 1; negative when unknown */
+    uint64_t words;    /* read or trained so far in the phase */
+    double seconds;    /* spent on them */
+    int epoch, epochs; /* counted from 1 */
+    double loss;       /* the epoch's mean so far */
+} w2v_progress;
+
+/* `notify` runs often, on one thread at a time; returning false stops the work.
+ * Wherever a monitor is taken, NULL will do. */
+typedef struct {
+    bool (*notify)(const w2v_progress *progress, void *context);
+    void *context;
+} w2v_monitor;
+
+/* ---- Corpora ---- */
+
+/* A vocabulary, and the text as a stream of its IDs. */
+typedef struct w2v_corpus w2v_corpus;
+
+/* Reads files, folders and "-" (standard input), each plain or compressed, in one pass. */
+w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_settings *settings,
+                           const w2v_monitor *monitor, w2v_corpus **out);
+void w2v_corpus_destroy(w2v_corpus *corpus);
+
+/* Writes `word count` lines, most frequent first. */
+w2v_status w2v_corpus_save_vocab(const w2v_corpus *corpus, const char *path);
+
+/* ---- Models ---- */
+
+/* Words and their vectors; after training or from .safetensors, the output weights too. */
+typedef struct w2v_model w2v_model;
+
+/* The content tells the format. */
+w2v_status w2v_model_load(const char *path, w2v_model **out);
+
+/* The extension chooses the format. `path` is replaced whole or not at all. */
+w2v_status w2v_model_save(const w2v_model *model, const char *path);
+void w2v_model_destroy(w2v_model *model);
+
+size_t w2v_model_size(const w2v_model *model);
+int w2v_model_dim(const w2v_model *model);
+
+/* Both take a row below w2v_model_size, and return memory that the model owns. */
+const char *w2v_model_word(const w2v_model *model, size_t row);
+const float *w2v_model_vector(const w2v_model *model, size_t row);
+
+/* Folds `word` as the corpus was folded. The message for an unknown word offers close ones. */
+w2v_status w2v_model_find(const w2v_model *model, const char *word, size_t *row);
+
+/* ---- Training ---- */
+
+typedef struct {
+    w2v_settings settings; /* with every automatic choice filled in */
+    char device[160];
+    size_t vocabulary;
+    uint64_t tokens;      /* read per epoch, rare words included */
+    uint64_t *centres;    /* [epochs] tokens trained, after rare words and subsampling */
+    double *loss;         /* [epochs] mean per logistic term or prediction */
+    double setup_seconds; /* choosing, checking and filling the device */
+    double train_seconds;
+} w2v_report;
+
+/* `report` may be NULL; otherwise release it with w2v_report_clear, after a failure too. */
+w2v_status w2v_train(const w2v_corpus *corpus, const w2v_settings *settings,
+                     const w2v_monitor *monitor, w2v_model **out, w2v_report *report);
+void w2v_report_clear(w2v_report *report);
+
+/* ---- Queries ---- */
+
+typedef struct {
+    size_t row;
+    float score;
+} w2v_match;
+
+/* The unit vectors of `plus`, less those of `minus`. */
+typedef struct {
+    const char *const *plus;
+    size_t plus_count;
+    const char *const *minus;
+    size_t minus_count;
+} w2v_query;
+
+/* Fills `matches` with up to `k` rows by falling cosine, leaving out the query's own words and
+ * zero vectors. "A is to B as C is to ?" is plus {B, C}, minus {A}. */
+w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k, w2v_match *matches,
+                       size_t *found);
+
+w2v_status w2v_similarity(const w2v_model *model, const char *a, const char *b, float *cosine);
+
+/* ---- Evaluation ---- */
+
+typedef struct {
+    char name[96];
+    size_t total;   /* questions or pairs in the file */
+    size_t covered; /* those whose words are all known */
+    size_t correct; /* analogies only */
+} w2v_section;
+
+typedef struct {
+    bool analogies; /* otherwise word pairs */
+    w2v_section all;
+    w2v_section *sections;
+    size_t section_count;
+    double spearman, pearson; /* word pairs only */
+} w2v_evaluation;
+
+/* Scores a file of analogies or rated word pairs, ignoring letter case. Analogies use only the
+ * first `restrict_rows` rows, and pairs at least the first 300,000. A correlation that is not
+ * defined is NaN. Release `out` with w2v_evaluation_clear, after a failure too. */
+w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restrict_rows,
+                        w2v_evaluation *out);
+void w2v_evaluation_clear(w2v_evaluation *evaluation);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

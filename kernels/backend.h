@@ -1,0 +1,61 @@
+/* What the trainer asks of a device. The CPU and CUDA each fill one table. */
+#ifndef W2V_KERNELS_BACKEND_H
+#define W2V_KERNELS_BACKEND_H
+
+#include "kernels/batch.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Everything here is borrowed for the life of the backend. */
+typedef struct {
+    const w2v_job *job;
+    float *tables; /* [rows, stride] on the host; the CPU trains them in place */
+    /* NULL in training. For checks, zeroed rows like `tables`: the steps then add their changes
+     * here, which makes the result independent of their order. */
+    float *changes;
+    size_t batch_bytes; /* the largest batch */
+    int threads;
+    int device;      /* CUDA */
+    const char *isa; /* CPU; NULL for the best */
+} w2v_backend_setup;
+
+typedef struct {
+    /* The device's tables start as zeros. `state` needs destroying after a failure too. */
+    w2v_status (*create)(const w2v_backend_setup *setup, void **state);
+
+    /* Gives rows their starting values: the same bits on every backend. */
+    w2v_status (*randomize)(void *state, uint32_t first_row, uint32_t count, uint64_t seed);
+
+    /* From `tables`; to `changes` if there are any, and else to `tables`. */
+    w2v_status (*upload)(void *state, uint32_t first_row, uint32_t count);
+    w2v_status (*download)(void *state, uint32_t first_row, uint32_t count);
+
+    /* Memory for the next batch, which `train` takes back. Training may go on after it returns. */
+    w2v_status (*acquire)(void *state, void **memory);
+    w2v_status (*train)(void *state, const w2v_batch *batch);
+
+    /* Adds the loss of the batches finished since the last call; with `wait`, of all batches. */
+    w2v_status (*collect)(void *state, bool wait, w2v_loss *loss);
+    void (*destroy)(void *state);
+} w2v_backend;
+
+typedef struct {
+    char name[128];
+    int major, minor; /* compute capability */
+    int multiprocessors;
+    uint64_t memory_bytes;
+} w2v_gpu;
+
+/* A build without nvcc links stand-ins that say so. */
+extern const w2v_backend w2v_backend_cuda;
+
+/* Fails, with the reason, where there is no GPU. */
+w2v_status w2v_gpu_count(int *count);
+w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,168 @@
+/* The CPU backend: OpenMP threads that train the host's tables in place. */
+#include "kernels/cpu/backend.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "kernels/cpu/kernels.h"
+
+#include <omp.h>
+
+typedef struct {
+    void *memory; /* holds the aligned scratch */
+    w2v_journal journal;
+    w2v_region changes;
+    size_t journal_capacity;
+    char apart[64]; /* keeps the next thread's journal off this cache line */
+} thread_state;
+
+typedef struct {
+    w2v_backend_setup setup;
+    const w2v_cpu_kernels *kernels;
+    const w2v_cpu_shape *shape;
+    int threads;
+    thread_state *thread;
+    w2v_region batch;
+    w2v_loss loss;
+} cpu_backend;
+
+static w2v_status cpu_create(const w2v_backend_setup *setup, void **state) {
+    const w2v_job *job = setup->job;
+    w2v_status status = w2v_ok();
+    cpu_backend *cpu = *state = w2v_alloc(&status, 1, sizeof *cpu);
+    if (!cpu) return status;
+    cpu->setup = *setup;
+    W2V_CHECK(w2v_cpu_select(setup->isa, &cpu->kernels));
+    cpu->shape = job->examples ? cpu->kernels->examples : cpu->kernels->tiles;
+    cpu->threads = (int)W2V_MIN((uint32_t)setup->threads, w2v_worker_count(job));
+    cpu->thread = w2v_alloc(&status, cpu->threads, sizeof *cpu->thread);
+    for (int i = 0; i < cpu->threads && status.code == W2V_OK; i++)
+        cpu->thread[i].memory = w2v_alloc(&status, cpu->shape->scratch_bytes + 64, 1);
+    W2V_CHECK(status);
+    return w2v_region_reserve(&cpu->batch, setup->batch_bytes);
+}
+
+static void cpu_destroy(void *state) {
+    cpu_backend *cpu = state;
+    if (!cpu) return;
+    w2v_region_free(&cpu->batch);
+    for (int i = 0; cpu->thread && i < cpu->threads; i++) {
+        w2v_region_free(&cpu->thread[i].changes);
+        free(cpu->thread[i].journal.rows);
+        free(cpu->thread[i].memory);
+    }
+    free(cpu->thread);
+    free(cpu);
+}
+
+static w2v_status cpu_randomize(void *state, uint32_t first_row, uint32_t count, uint64_t seed) {
+    const cpu_backend *cpu = state;
+    const w2v_job *job = cpu->setup.job;
+#pragma omp parallel for num_threads(cpu->setup.threads)
+    for (size_t row = first_row; row < (size_t)first_row + count; row++) {
+        float *values = cpu->setup.tables + row * job->stride;
+        for (int d = 0; d < job->dim; d += 4) {
+            w2v_random_bits bits = w2v_random_as_curand(seed, row, (uint64_t)d / 4);
+            for (int i = 0; i < 4 && d + i < job->dim; i++)
+                values[d + i] = w2v_initial_value(job, bits.v[i]);
+        }
+    }
+    return w2v_ok();
+}
+
+/* The host's tables are the device's. */
+static w2v_status cpu_copy(void *state, uint32_t first_row, uint32_t count) {
+    (void)state, (void)first_row, (void)count;
+    return w2v_ok();
+}
+
+static w2v_status cpu_acquire(void *state, void **memory) {
+    *memory = ((cpu_backend *)state)->batch.data;
+    return w2v_ok();
+}
+
+static w2v_worker start_worker(const cpu_backend *cpu, const w2v_batch *batch) {
+    char *memory = cpu->thread[omp_get_thread_num()].memory;
+    return (w2v_worker){.job = cpu->setup.job,
+                        .batch = batch,
+                        .source = cpu->setup.tables,
+                        .sink = cpu->setup.changes ? cpu->setup.changes : cpu->setup.tables,
+                        .scratch = memory + (64 - (uintptr_t)memory % 64)};
+}
+
+static void train_freely(const cpu_backend *cpu, w2v_worker *worker) {
+    uint32_t units = worker->batch->units, stretch = worker->job->examples ? 512 : 32;
+#pragma omp for schedule(dynamic) nowait
+    for (uint32_t first = 0; first < units; first += stretch) {
+        uint32_t end = W2V_MIN(first + stretch, units);
+        for (uint32_t unit = first; unit < end; unit++)
+            cpu->shape->step(worker, unit, unit + 1 < end ? unit + 1 : units);
+    }
+}
+
+static w2v_status reserve_unit(const w2v_job *job, thread_state *thread) {
+    size_t needed = thread->journal.count + w2v_most_rows_in_unit(job);
+    size_t size_bytes = needed * job->stride * sizeof(float);
+    if (needed <= thread->journal_capacity && size_bytes <= thread->changes.capacity)
+        return w2v_ok();
+    W2V_CHECK(w2v_grow((void *)&thread->journal.rows, &thread->journal_capacity, needed,
+                       sizeof(uint32_t)));
+    W2V_CHECK(w2v_region_reserve(&thread->changes, size_bytes));
+    thread->journal.changes = (float *)thread->changes.data;
+    return w2v_ok();
+}
+
+/* Threads take the round's workers in order, so the journals end to end are the same list for
+ * any number of threads. */
+static void train_in_rounds(const cpu_backend *cpu, w2v_worker *worker, w2v_status *status) {
+    const w2v_job *job = worker->job;
+    int me = omp_get_thread_num(), threads = omp_get_num_threads();
+    thread_state *thread = &cpu->thread[me];
+    uint32_t rounds = w2v_units_per_worker(job, worker->batch);
+    uint64_t workers = w2v_worker_count(job);
+    uint32_t begin = (uint32_t)(workers * me / threads) * rounds;
+    uint32_t end = W2V_MIN((uint32_t)(workers * (me + 1) / threads) * rounds, worker->batch->units);
+    worker->journal = &thread->journal;
+    for (uint32_t round = 0; round < rounds; round++) {
+        thread->journal.count = 0;
+        for (uint32_t unit = begin + round; unit < end; unit += rounds) {
+            w2v_status_share(status, reserve_unit(job, thread));
+            if (w2v_status_failed(status)) break;
+            cpu->shape->step(worker, unit, unit + rounds < end ? unit + rounds : begin + round + 1);
+        }
+#pragma omp barrier
+        for (int other = 0; other < threads; other++)
+            cpu->kernels->replay(&cpu->thread[other].journal, worker->sink, job->stride, me, threads);
+#pragma omp barrier
+    }
+}
+
+static w2v_status cpu_train(void *state, const w2v_batch *batch) {
+    cpu_backend *cpu = state;
+    w2v_status status = w2v_ok();
+    double sum = 0, terms = 0;
+#pragma omp parallel num_threads(cpu->threads) reduction(+ : sum, terms)
+    {
+        w2v_worker worker = start_worker(cpu, batch);
+        if (worker.job->deterministic)
+            train_in_rounds(cpu, &worker, &status);
+        else
+            train_freely(cpu, &worker);
+        sum += worker.loss.sum;
+        terms += worker.loss.terms;
+    }
+    cpu->loss.sum += sum;
+    cpu->loss.terms += terms;
+    return status;
+}
+
+static w2v_status cpu_collect(void *state, bool wait, w2v_loss *loss) {
+    (void)wait;
+    cpu_backend *cpu = state;
+    loss->sum += cpu->loss.sum;
+    loss->terms += cpu->loss.terms;
+    cpu->loss = (w2v_loss){0};
+    return w2v_ok();
+}
+
+const w2v_backend w2v_backend_cpu = {cpu_create,  cpu_randomize, cpu_copy,    cpu_copy,
+                                     cpu_acquire, cpu_train,     cpu_collect, cpu_destroy};

@@ -1,0 +1,93 @@
+/* Computes: one example: dot products, sigmoid gradients, and their sums into every row.
+ * Shapes:   a hidden vector from the example's input rows, against its labelled output rows.
+ * Races:    Hogwild on the sink. Within an example every gradient comes from the old values.
+ * Reference: tests/reference.c. */
+#include "kernels/cpu/vector.h"
+
+enum { MAX_TERMS = 1 + W2V_MAX_NEGATIVE + W2V_MAX_DEPTH + LANES };
+
+typedef struct {
+    float hidden[W2V_MAX_DIM] ALIGNED, gradient[W2V_MAX_DIM] ALIGNED;
+    float score[MAX_TERMS] ALIGNED, label[MAX_TERMS] ALIGNED;
+    uint32_t row[MAX_TERMS];
+} scratch;
+
+INLINE void update_row(const w2v_worker *worker, uint32_t row, float scale, const float *direction) {
+    float *sink = sink_row(worker, row);
+    if (worker->journal) memset(sink, 0, worker->job->stride * sizeof(float));
+    add_scaled(sink, scale, direction, worker->job->stride);
+}
+
+/* Returns a . b, and adds b's squares to `squares`. */
+INLINE float dot(const float *a, const float *b, int stride, vector *squares) {
+    vector product[LINE_FLOATS / LANES] = {0}, square[LINE_FLOATS / LANES] = {0}, sum = {0};
+    for (int d = 0; d < stride; d += LINE_FLOATS) {
+        UNROLLED for (int v = 0; v < LINE_FLOATS / LANES; v++) {
+            vector value = AT(b + d + (size_t)v * LANES);
+            product[v] += AT(a + d + (size_t)v * LANES) * value;
+            square[v] += value * value;
+        }
+    }
+    UNROLLED for (int v = 0; v < LINE_FLOATS / LANES; v++) {
+        sum += product[v];
+        *squares += square[v];
+    }
+    return add_lanes(sum);
+}
+
+/* Turns the scores into gradients. */
+static void differentiate(w2v_worker *worker, scratch *s, int terms) {
+    float loss[LANES] = {0};
+    for (int first = 0; first < terms; first += LANES) {
+        float *restrict score = s->score + first;
+        const float *restrict label = s->label + first;
+#pragma omp simd
+        for (int i = 0; i < LANES; i++) {
+            float weight = first + i < terms ? 1.0F : 0.0F;
+            score[i] = w2v_logistic(score[i], label[i] * weight, weight, &loss[i]);
+        }
+    }
+    worker->loss.sum += add_lanes(AT(loss));
+    worker->loss.terms += terms;
+}
+
+static void train_example(w2v_worker *worker, uint32_t unit, uint32_t next) {
+    const w2v_job *job = worker->job;
+    scratch *s = worker->scratch;
+    int stride = job->stride;
+    w2v_example example = w2v_example_at(job, worker->batch, unit);
+    w2v_example upcoming = w2v_example_at(job, worker->batch, next < worker->batch->units ? next : unit);
+    prefetch_row(worker, upcoming.inputs[upcoming.input_count - 1]);
+
+    memset(s->hidden, 0, stride * sizeof(float));
+    memset(s->gradient, 0, stride * sizeof(float));
+    for (int k = 0; k < example.input_count; k++)
+        add_scaled(s->hidden, example.input_weight, source_row(worker, example.inputs[k]), stride);
+    vector hidden_squares = {0}, output_squares = {0};
+    dot(s->hidden, s->hidden, stride, &hidden_squares);
+    for (int term = 0; term < example.terms; term++) {
+        if (term < upcoming.terms) prefetch_row(worker, w2v_term_row(job, &upcoming, term));
+        s->row[term] = w2v_term_row(job, &example, term);
+        s->label[term] = w2v_term_label(&example, term);
+        s->score[term] = dot(s->hidden, source_row(worker, s->row[term]), stride, &output_squares);
+    }
+    differentiate(worker, s, example.terms);
+
+    float rate = w2v_unit_rate(worker->batch, unit);
+    float hidden_length2 = add_lanes(hidden_squares);
+    float output_length2 = add_lanes(output_squares) / (float)example.terms;
+    for (int term = 0; term < example.terms; term++)
+        add_scaled(s->gradient, s->score[term], source_row(worker, s->row[term]), stride);
+    for (int term = 0; term < example.terms; term++) {
+        float step = w2v_step_size(job, rate, job->busy[s->row[term]] + 1, hidden_length2);
+        update_row(worker, s->row[term], step * s->score[term], s->hidden);
+    }
+    for (int k = 0; k < example.input_count; k++) {
+        float crowd = job->busy[example.inputs[k]] + w2v_example_input_load(&example);
+        float step = w2v_step_size(job, rate, crowd, output_length2);
+        update_row(worker, example.inputs[k], step * example.input_weight, s->gradient);
+    }
+}
+
+extern const w2v_cpu_shape W2V_FOR_ISA(w2v_examples);
+const w2v_cpu_shape W2V_FOR_ISA(w2v_examples) = {train_example, sizeof(scratch)};

@@ -1,0 +1,48 @@
+/* The CPU's steps. Their sources are compiled once for each instruction set. */
+#ifndef W2V_KERNELS_CPU_KERNELS_H
+#define W2V_KERNELS_CPU_KERNELS_H
+
+#include "kernels/batch.h"
+
+/* Changes that wait for the end of a deterministic round, in the order they were made. */
+typedef struct {
+    uint32_t *rows;
+    float *changes; /* [count, stride] */
+    size_t count;
+} w2v_journal;
+
+/* One thread's view of a batch. Threads that share a sink race on purpose (Hogwild): an update
+ * is now and then lost, which costs less than any lock. */
+typedef struct {
+    const w2v_job *job;
+    const w2v_batch *batch;
+    const float *source;
+    float *sink;
+    w2v_journal *journal; /* if set, takes the place of `sink`, and has room for one more unit */
+    void *scratch;        /* zeroed at first, 64-byte aligned, kept for one job */
+    w2v_loss loss;
+} w2v_worker;
+
+/* Trains `unit`, and prefetches for `next` if the batch has such a unit. */
+typedef void w2v_cpu_step(w2v_worker *worker, uint32_t unit, uint32_t next);
+
+typedef struct {
+    w2v_cpu_step *step;
+    size_t scratch_bytes;
+} w2v_cpu_shape;
+
+typedef struct {
+    const char *name;
+    bool (*supported)(void);
+    const w2v_cpu_shape *tiles, *examples;
+    /* Adds the journal's changes to the rows whose number is `part` modulo `parts`. */
+    void (*replay)(const w2v_journal *journal, float *sink, int stride, int part, int parts);
+} w2v_cpu_kernels;
+
+/* Best first, ending on NULL. The last is always supported. */
+extern const w2v_cpu_kernels *const w2v_cpu_variants[];
+
+/* NULL or "auto" gives the best that this CPU runs. */
+w2v_status w2v_cpu_select(const char *name, const w2v_cpu_kernels **out);
+
+#endif

@@ -1,0 +1,87 @@
+/* The register blocks of the tile step's three products. Rows are read where they lie in the
+ * tables, and results are added straight to their destination. */
+#ifndef W2V_KERNELS_CPU_PRODUCTS_H
+#define W2V_KERNELS_CPU_PRODUCTS_H
+
+#include "kernels/cpu/vector.h"
+
+enum {
+    /* A block of scores is SCORE_ROWS rows against four centres. */
+    SCORE_ROWS = W2V_REGISTERS / 8,
+    /* A block of sums is SUM_ROWS rows by up to SUM_LINES cache lines. */
+    SUM_ROWS = W2V_LANES == 16 ? 4 : 2,
+    LINE_VECTORS = LINE_FLOATS / LANES,
+    SUM_LINES = W2V_LANES == 16 ? 4 : W2V_REGISTERS * 3 / 4 / SUM_ROWS / LINE_VECTORS
+};
+
+/* scores[r][c] = rows[r] . centres[c]; consecutive rows of `scores` lie W2V_TILE apart. */
+INLINE void score_block(const float *const rows[SCORE_ROWS], const float *centres, int stride,
+                        float *scores) {
+    vector sum[SCORE_ROWS][4] = {0};
+    for (int d = 0; d < stride; d += LINE_FLOATS) {
+        UNROLLED for (int v = 0; v < LINE_FLOATS; v += LANES) {
+            UNROLLED for (int c = 0; c < 4; c++) {
+                vector centre = AT(centres + (size_t)c * stride + d + v);
+                UNROLLED for (int r = 0; r < SCORE_ROWS; r++) sum[r][c] += centre * AT(rows[r] + d + v);
+            }
+        }
+    }
+    UNROLLED for (int r = 0; r < SCORE_ROWS; r++)
+        *(quad *)(scores + (size_t)r * W2V_TILE) = add_lanes4(sum[r]);
+}
+
+/* out[r] += scale[r] * (sum over k in `terms` of weights[k * term_step + r * row_step] * rows[k]) */
+typedef struct {
+    float *out[SUM_ROWS];
+    float scale[SUM_ROWS];
+    bool overwrite;
+    const float *const *rows;
+    const float *weights;
+    const uint32_t *terms;
+    int term_count;
+} weighted_sum;
+
+INLINE void sum_columns(const weighted_sum *s, size_t term_step, size_t row_step, int column,
+                        int lines) {
+    vector sum[SUM_ROWS][SUM_LINES * LINE_VECTORS] = {0};
+    for (int t = 0; t < s->term_count; t++) {
+        size_t k = s->terms[t];
+        const float *row = s->rows[k] + column, *weight = s->weights + k * term_step;
+        UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++) {
+            vector value = AT(row + (size_t)v * LANES);
+            UNROLLED for (int r = 0; r < SUM_ROWS; r++) sum[r][v] += weight[r * row_step] * value;
+        }
+    }
+    UNROLLED for (int r = 0; r < SUM_ROWS; r++) {
+        float *out = s->out[r] + column, scale = s->scale[r];
+        if (s->overwrite)
+            UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++)
+                AT(out + (size_t)v * LANES) = scale * sum[r][v];
+        else
+            UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++)
+                AT(out + (size_t)v * LANES) += scale * sum[r][v];
+    }
+}
+
+/* Whole blocks first. A last block of one line would have too few sums in flight to hide the
+ * latency of the multiply-add, so the two last blocks share their lines. */
+INLINE void sum_block(const weighted_sum *s, size_t term_step, size_t row_step, int stride) {
+    for (int column = 0, left = stride / LINE_FLOATS; left > 0;) {
+        int lines = left <= SUM_LINES ? left : left == SUM_LINES + 1 ? (left + 1) / 2 : SUM_LINES;
+        UNROLLED for (int n = 1; n <= SUM_LINES; n++)
+            if (lines == n) sum_columns(s, term_step, row_step, column, n);
+        column += lines * LINE_FLOATS;
+        left -= lines;
+    }
+}
+
+INLINE float mean_squared_length(const float *const *rows, int count, int stride) {
+    vector sum[4] = {0};
+    for (int r = 0; r < count; r += 4)
+        for (int d = 0; d < stride; d += LANES)
+            UNROLLED for (int k = 0; k < 4; k++)
+                if (r + k < count) sum[k] += AT(rows[r + k] + d) * AT(rows[r + k] + d);
+    return add_lanes(sum[0] + sum[1] + sum[2] + sum[3]) / (float)count;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* Computes: the second half of a deterministic round, which adds a journal to the tables.
+ * Races:    none; each thread takes its own rows, in the journal's order. */
+#include "kernels/cpu/vector.h"
+
+void W2V_FOR_ISA(w2v_replay)(const w2v_journal *journal, float *sink, int stride, int part,
+                             int parts);
+
+void W2V_FOR_ISA(w2v_replay)(const w2v_journal *journal, float *sink, int stride, int part,
+                             int parts) {
+    enum { GROUP = 256, AHEAD = 3 };
+    for (size_t first = 0; first < journal->count; first += GROUP) {
+        size_t own[GROUP], count = 0;
+        for (size_t k = first; k < first + GROUP && k < journal->count; k++) {
+            own[count] = k;
+            count += journal->rows[k] % (uint32_t)parts == (uint32_t)part;
+        }
+        for (size_t k = 0; k < count; k++) {
+            size_t later = own[k + AHEAD < count ? k + AHEAD : k];
+            for (int d = 0; d < stride; d += LINE_FLOATS) {
+                __builtin_prefetch(journal->changes + later * stride + d);
+                __builtin_prefetch(sink + (size_t)journal->rows[later] * stride + d, 1);
+            }
+            add_scaled(sink + (size_t)journal->rows[own[k]] * stride, 1,
+                       journal->changes + own[k] * stride, stride);
+        }
+    }
+}

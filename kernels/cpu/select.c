@@ -1,0 +1,53 @@
+/* Choosing an instruction set at run time. This file has the baseline flags. */
+#include "kernels/cpu/kernels.h"
+
+#include "base/status.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#define VARIANT(isa, supported)                                                                    \
+    extern const w2v_cpu_shape w2v_tiles_##isa, w2v_examples_##isa;                                \
+    void w2v_replay_##isa(const w2v_journal *, float *, int, int, int);                            \
+    static const w2v_cpu_kernels isa = {#isa, supported, &w2v_tiles_##isa, &w2v_examples_##isa,    \
+                                        w2v_replay_##isa}
+
+static bool always(void) { return true; }
+VARIANT(plain, always);
+
+#ifdef __x86_64__
+static bool has_avx2(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi");
+}
+
+static bool has_avx512(void) {
+    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+}
+
+VARIANT(avx512, has_avx512);
+VARIANT(avx2, has_avx2);
+const w2v_cpu_kernels *const w2v_cpu_variants[] = {&avx512, &avx2, &plain, NULL};
+#elif defined(__aarch64__)
+VARIANT(neon, always);
+const w2v_cpu_kernels *const w2v_cpu_variants[] = {&neon, &plain, NULL};
+#else
+const w2v_cpu_kernels *const w2v_cpu_variants[] = {&plain, NULL};
+#endif
+
+w2v_status w2v_cpu_select(const char *name, const w2v_cpu_kernels **out) {
+    bool best = !name || strcasecmp(name, "auto") == 0, known = false;
+    char usable[64] = "auto";
+    for (const w2v_cpu_kernels *const *variant = w2v_cpu_variants; *variant; variant++) {
+        bool named = best || strcasecmp(name, (*variant)->name) == 0;
+        known = known || named;
+        if (!(*variant)->supported()) continue;
+        *out = *variant;
+        if (named) return w2v_ok();
+        size_t used = strlen(usable);
+        snprintf(usable + used, sizeof usable - used, ", %s", (*variant)->name);
+    }
+    return W2V_FAIL(known ? W2V_ERROR_DEVICE : W2V_ERROR_USAGE,
+                    "--isa takes %s on this CPU, not '%s'", usable, name);
+}

@@ -1,0 +1,193 @@
+/* Computes: Z = A B', G = W+ - (W+ + W-) * sigmoid(Z), A += step G B, B += step G' A.
+ * Shapes:   A is the tile's 16 hidden vectors, copied or combined from input rows; B is its
+ *           output slots. Each product skips the blocks where the weights are zero.
+ * Races:    Hogwild on the sink. Within a tile every gradient comes from the old values.
+ * Reference: tests/reference.c. */
+#include "kernels/cpu/operands.h"
+#include "kernels/cpu/products.h"
+
+typedef struct {
+    operands operands;
+    per_centre scores[MAX_SLOTS];
+    float hidden[W2V_TILE * W2V_MAX_DIM] ALIGNED, gradient[W2V_TILE * W2V_MAX_DIM] ALIGNED;
+    float unused[W2V_MAX_DIM] ALIGNED; /* where the spare rows of a last block go */
+    uint32_t terms[MAX_SLOTS];
+    uint32_t upcoming[MAX_SLOTS]; /* the next tile's rows, fetched a few at a time */
+    int upcoming_count, fetched;
+} scratch;
+
+static void list_upcoming(const w2v_worker *worker, uint32_t unit, uint32_t next, scratch *s) {
+    const w2v_job *job = worker->job;
+    s->upcoming_count = s->fetched = 0;
+    if (next >= worker->batch->units) return;
+    w2v_tile tile = w2v_tile_at(job, worker->batch, next);
+    if (tile.count <= 0) return;
+    bool same_run = next / W2V_RUN_TILES == unit / W2V_RUN_TILES;
+    uint32_t *row = s->upcoming;
+    if (job->sampled || !job->cbow)
+        for (int i = 0; i < tile.count; i++)
+            *row++ = (job->cbow ? job->output_base : 0) + w2v_token_word(tile.centres[i]);
+    if (job->sampled || job->cbow)
+        for (int at = same_run ? job->right : tile.begin; at < tile.end; at++)
+            *row++ = (job->cbow ? 0 : job->output_base) + w2v_token_word(tile.centres[at]);
+    for (int k = 0; !same_run && k < job->shared; k++) *row++ = job->output_base + tile.noise[k];
+    w2v_tile_nodes list = w2v_nodes_at(job, worker->batch, next, &tile);
+    for (int k = 0; k < list.count; k++) *row++ = list.nodes[k].row;
+    s->upcoming_count = (int)(row - s->upcoming);
+}
+
+/* Called between blocks of arithmetic, which then hide the wait for memory. */
+INLINE void fetch_ahead(const w2v_worker *worker, scratch *s) {
+    if (s->fetched < s->upcoming_count) prefetch_row(worker, s->upcoming[s->fetched++]);
+}
+
+/* Lets loops run on to a whole block or vector. */
+static void pad(operand *o, const scratch *s) {
+    for (int slot = o->count; slot < o->count + 4; slot++) {
+        o->data[slot] = s->hidden;
+        o->mask[slot] = 0;
+    }
+}
+
+static void score(const w2v_worker *worker, const operand *outputs, scratch *s) {
+    int stride = worker->job->stride;
+    for (int slot = 0; slot < outputs->count; slot += SCORE_ROWS) {
+        uint32_t mask = 0;
+        UNROLLED for (int r = 0; r < SCORE_ROWS; r++) mask |= outputs->mask[slot + r];
+        while (mask) {
+            int first = __builtin_ctz(mask | 1U << (W2V_TILE - 4));
+            fetch_ahead(worker, s);
+            score_block(outputs->data + slot, s->hidden + (size_t)first * stride, stride,
+                        s->scores[slot].of + first);
+            mask &= ~(15U << first);
+        }
+    }
+}
+
+/* Turns the outputs' W+ into G. Scores that were skipped are left over from earlier tiles, and
+ * meet weights of zero. */
+static void differentiate(w2v_worker *worker, operands *o, const per_centre *scores) {
+    float loss[W2V_TILE] ALIGNED = {0}, terms = 0;
+    for (int slot = 0; slot < o->outputs.count; slot++) {
+        float *restrict weight = o->outputs.weight[slot].of;
+        const float *restrict total = o->total[slot].of, *restrict score = scores[slot].of;
+#pragma omp simd
+        for (int i = 0; i < W2V_TILE; i++)
+            weight[i] = w2v_logistic(score[i], weight[i], total[i], &loss[i]);
+        terms += o->outputs.load[slot];
+    }
+    vector sum = {0};
+    EACH_CENTRE(i) sum += AT(loss + i);
+    worker->loss.sum += add_lanes(sum);
+    worker->loss.terms += terms;
+}
+
+/* A row's crowd takes in every slot that holds it; only the first `repeatable` can share rows. */
+static void choose_steps(const w2v_job *job, operand *o, int repeatable, float rate, float length2) {
+    for (int slot = 0; slot < repeatable; slot += 2 * LANES) {
+        bits rows[2] = {BITS_AT(o->row + slot), BITS_AT(o->row + slot + LANES)};
+        vector own[2] = {0};
+        for (int other = 0; other < repeatable; other++) {
+            bits load = (bits)(o->load[other] - (vector){0});
+            UNROLLED for (int v = 0; v < 2; v++)
+                own[v] += (vector)((rows[v] == (int32_t)o->row[other]) & load);
+        }
+        AT(o->step + slot) = own[0];
+        AT(o->step + slot + LANES) = own[1];
+    }
+    for (int slot = repeatable; slot < o->count; slot++) o->step[slot] = o->load[slot];
+    for (int slot = 0; slot < o->count; slot++) o->step[slot] += job->busy[o->row[slot]];
+#pragma omp simd
+    for (int slot = 0; slot < o->count; slot++)
+        o->step[slot] = w2v_step_size(job, rate, o->step[slot], length2);
+}
+
+/* Aims a block of sums at the sink rows of consecutive slots. */
+INLINE void aim_at_slots(const w2v_worker *worker, const operand *o, int slot, scratch *s,
+                         weighted_sum *sum) {
+    sum->overwrite = worker->journal != NULL;
+    UNROLLED for (int r = 0; r < SUM_ROWS; r++) {
+        bool real = slot + r < o->count;
+        sum->out[r] = real ? sink_row(worker, o->row[slot + r]) : s->unused;
+        sum->scale[r] = real ? o->step[slot + r] : 0;
+    }
+}
+
+/* For each centre, the sum of the slots' rows by their weights: into the rows of `to` if it is
+ * given, and else into the local matrix `local`. */
+static void gather(const w2v_worker *worker, const operand *from, int centres, const operand *to,
+                   float *local, scratch *s) {
+    int stride = worker->job->stride;
+    for (int first = 0; first < centres; first += SUM_ROWS) {
+        weighted_sum sum = {.overwrite = true, .rows = from->data,
+                            .weights = from->weight[0].of + first, .terms = s->terms};
+        uint32_t wanted = ((1U << SUM_ROWS) - 1) << first;
+        int count = 0;
+        for (int slot = 0, slots = from->count; slot < slots; slot++) {
+            s->terms[count] = slot;
+            count += (from->mask[slot] & wanted) != 0;
+        }
+        sum.term_count = count;
+        UNROLLED for (int r = 0; r < SUM_ROWS; r++) {
+            sum.out[r] = local + (size_t)(first + r) * stride;
+            sum.scale[r] = 1;
+        }
+        if (to) aim_at_slots(worker, to, first, s, &sum);
+        fetch_ahead(worker, s);
+        sum_block(&sum, W2V_TILE, 1, stride);
+    }
+}
+
+/* Adds to each slot's row the sum of the centres' vectors by its weights. */
+static void scatter(const w2v_worker *worker, const float *const centres[W2V_TILE],
+                    const operand *to, scratch *s) {
+    for (int slot = 0; slot < to->count; slot += SUM_ROWS) {
+        uint32_t terms[W2V_TILE], mask = 0;
+        weighted_sum sum = {.rows = centres, .weights = to->weight[slot].of, .terms = terms};
+        UNROLLED for (int r = 0; r < SUM_ROWS; r++) mask |= to->mask[slot + r];
+        for (; mask; mask &= mask - 1) terms[sum.term_count++] = __builtin_ctz(mask);
+        aim_at_slots(worker, to, slot, s, &sum);
+        fetch_ahead(worker, s);
+        sum_block(&sum, 1, W2V_TILE, worker->job->stride);
+    }
+}
+
+static void train_tile(w2v_worker *worker, uint32_t unit, uint32_t next) {
+    const w2v_job *job = worker->job;
+    scratch *s = worker->scratch;
+    w2v_tile tile = w2v_tile_at(job, worker->batch, unit);
+    if (tile.count <= 0) return;
+    operand *inputs = list_operands(worker, unit, &tile, &s->operands);
+    operand *outputs = &s->operands.outputs;
+    pad(inputs, s);
+    pad(outputs, s);
+    list_upcoming(worker, unit, next, s);
+
+    const float *hidden[W2V_TILE], *gradient[W2V_TILE];
+    for (size_t i = 0; i < W2V_TILE; i++) {
+        hidden[i] = s->hidden + i * job->stride;
+        gradient[i] = s->gradient + i * job->stride;
+    }
+    if (job->cbow)
+        gather(worker, inputs, tile.count, NULL, s->hidden, s);
+    else
+        for (int i = 0; i < tile.count; i++)
+            memcpy((float *)hidden[i], inputs->data[i], job->stride * sizeof(float));
+
+    score(worker, outputs, s);
+    differentiate(worker, &s->operands, s->scores);
+
+    float rate = w2v_unit_rate(worker->batch, unit);
+    int probed = outputs->count < W2V_TILE ? outputs->count : W2V_TILE;
+    choose_steps(job, inputs, inputs->count, rate,
+                 mean_squared_length(outputs->data, probed, job->stride));
+    choose_steps(job, outputs, s->operands.repeatable, rate,
+                 mean_squared_length(hidden, tile.count, job->stride));
+
+    gather(worker, outputs, tile.count, job->cbow ? NULL : inputs, s->gradient, s);
+    scatter(worker, hidden, outputs, s);
+    if (job->cbow) scatter(worker, gradient, inputs, s);
+}
+
+extern const w2v_cpu_shape W2V_FOR_ISA(w2v_tiles);
+const w2v_cpu_shape W2V_FOR_ISA(w2v_tiles) = {train_tile, sizeof(scratch)};

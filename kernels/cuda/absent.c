@@ -1,0 +1,16 @@
+/* Takes the CUDA backend's place in a build without nvcc. No GPU is ever found, so nothing calls
+ * through the empty table. */
+#include "base/status.h"
+#include "kernels/backend.h"
+
+const w2v_backend w2v_backend_cuda = {0};
+
+w2v_status w2v_gpu_count(int *count) {
+    *count = 0;
+    return W2V_FAIL(W2V_ERROR_DEVICE, "this program was built without CUDA");
+}
+
+w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu) {
+    *gpu = (w2v_gpu){0};
+    return w2v_gpu_count(&device);
+}

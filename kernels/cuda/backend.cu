@@ -1,0 +1,230 @@
+/* The CUDA backend. The tables stay on the device. Batches take turns in two pinned buffers, so
+ * that the host builds one while the last is copied and trained. One stream copies and one
+ * computes: kernels never overlap, which keeps the number of tiles in flight at P. */
+#include "kernels/backend.h"
+#include "kernels/cuda/launch.cuh"
+
+#include <initializer_list>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct batch_buffer {
+    char *pinned, *d_batch;
+    w2v_loss *pinned_loss, *d_loss;
+    cudaEvent_t copied, finished;
+    bool pending; /* its loss has not been collected */
+};
+
+struct cuda_backend {
+    w2v_backend_setup setup;
+    w2v_device_step step;
+    cudaStream_t copy_stream, compute_stream;
+    char *d_memory; /* one allocation holds all that follows */
+    float *d_tables;
+    batch_buffer buffers[2];
+    int next;
+    w2v_loss loss;
+};
+
+/* Hands out parts of one allocation; from a null base, it only measures. */
+struct device_layout {
+    char *base;
+    size_t size_bytes;
+
+    template <typename T> T *take(size_t count) {
+        T *part = base ? reinterpret_cast<T *>(base + size_bytes) : nullptr;
+        size_bytes += (count * sizeof(T) + 255) / 256 * 256;
+        return part;
+    }
+};
+
+static size_t path_count(const w2v_job &job) { return job.tree ? job.path_starts[job.words] : 0; }
+
+static size_t lay_out(cuda_backend *gpu, char *base) {
+    const w2v_job &job = *gpu->setup.job;
+    const size_t values = (size_t)job.rows * job.stride, leaves = job.tree ? job.words : 0;
+    device_layout layout = {base, 0};
+    w2v_device_step &step = gpu->step;
+    step.job = job;
+    step.job.busy = layout.take<float>(job.rows);
+    step.job.codes = layout.take<uint64_t>(leaves);
+    step.job.path_starts = layout.take<uint64_t>(leaves + 1);
+    step.job.paths = layout.take<uint32_t>(path_count(job));
+    for (batch_buffer &buffer : gpu->buffers) {
+        buffer.d_loss = layout.take<w2v_loss>(1);
+        buffer.d_batch = layout.take<char>(gpu->setup.batch_bytes);
+    }
+    step.source = gpu->d_tables = layout.take<float>(values);
+    step.sink = gpu->setup.changes ? layout.take<float>(values) : gpu->d_tables;
+    return layout.size_bytes;
+}
+
+/* For memory that is not pinned, on the compute stream; returns when the copy is done. */
+static w2v_status copy_now(cuda_backend *gpu, const void *to, const void *from, size_t size_bytes,
+                           cudaMemcpyKind kind) {
+    if (size_bytes == 0) return w2v_ok();
+    W2V_CUDA(cudaMemcpyAsync(const_cast<void *>(to), from, size_bytes, kind, gpu->compute_stream));
+    W2V_CUDA(cudaStreamSynchronize(gpu->compute_stream));
+    return w2v_ok();
+}
+
+static w2v_status allocate(cuda_backend *gpu) {
+    const size_t needed = lay_out(gpu, nullptr);
+    size_t available, total;
+    W2V_CUDA(cudaMemGetInfo(&available, &total));
+    if (needed > available)
+        return W2V_FAIL(W2V_ERROR_DEVICE,
+                        "cuda:%d has %.2f GB free and the job needs %.2f GB; lower --dim, raise "
+                        "--min-count, or use --device cpu",
+                        gpu->setup.device, (double)available / 1e9, (double)needed / 1e9);
+    W2V_CUDA(cudaMalloc(&gpu->d_memory, needed));
+    lay_out(gpu, gpu->d_memory);
+    W2V_CUDA(cudaMemsetAsync(gpu->d_memory, 0, needed, gpu->compute_stream));
+    for (batch_buffer &buffer : gpu->buffers) {
+        W2V_CUDA(cudaMallocHost(&buffer.pinned, gpu->setup.batch_bytes));
+        W2V_CUDA(cudaMallocHost(&buffer.pinned_loss, sizeof(w2v_loss)));
+        W2V_CUDA(cudaEventCreateWithFlags(&buffer.copied, cudaEventDisableTiming));
+        W2V_CUDA(cudaEventCreateWithFlags(&buffer.finished, cudaEventDisableTiming));
+    }
+    return w2v_ok();
+}
+
+static w2v_status cuda_create(const w2v_backend_setup *setup, void **state) {
+    cuda_backend *gpu = static_cast<cuda_backend *>(*state = calloc(1, sizeof(cuda_backend)));
+    if (!gpu) return W2V_BAD_DATA("out of memory");
+    gpu->setup = *setup;
+    W2V_CUDA(cudaSetDevice(setup->device));
+    W2V_CUDA(cudaStreamCreateWithFlags(&gpu->copy_stream, cudaStreamNonBlocking));
+    W2V_CUDA(cudaStreamCreateWithFlags(&gpu->compute_stream, cudaStreamNonBlocking));
+    W2V_CHECK(allocate(gpu));
+    const w2v_job &job = *setup->job, &d_job = gpu->step.job;
+    const cudaMemcpyKind up = cudaMemcpyHostToDevice;
+    W2V_CHECK(copy_now(gpu, d_job.busy, job.busy, job.rows * sizeof(float), up));
+    if (!job.tree) return w2v_ok();
+    W2V_CHECK(copy_now(gpu, d_job.codes, job.codes, job.words * sizeof(uint64_t), up));
+    W2V_CHECK(copy_now(gpu, d_job.path_starts, job.path_starts, (job.words + 1) * sizeof(uint64_t), up));
+    return copy_now(gpu, d_job.paths, job.paths, path_count(job) * sizeof(uint32_t), up);
+}
+
+/* Errors are of no use here: the first one has been reported. */
+static void cuda_destroy(void *state) {
+    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    if (!gpu) return;
+    for (cudaStream_t stream : {gpu->compute_stream, gpu->copy_stream}) {
+        if (!stream) continue;
+        cudaStreamSynchronize(stream);
+        cudaStreamDestroy(stream);
+    }
+    for (const batch_buffer &buffer : gpu->buffers) {
+        if (buffer.finished) cudaEventDestroy(buffer.finished);
+        if (buffer.copied) cudaEventDestroy(buffer.copied);
+        if (buffer.pinned_loss) cudaFreeHost(buffer.pinned_loss);
+        if (buffer.pinned) cudaFreeHost(buffer.pinned);
+    }
+    if (gpu->d_memory) cudaFree(gpu->d_memory);
+    free(gpu);
+}
+
+static w2v_status cuda_randomize(void *state, uint32_t first_row, uint32_t count, uint64_t seed) {
+    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    return w2v_randomize_launch(&gpu->step.job, gpu->d_tables, first_row, count, seed,
+                                gpu->compute_stream);
+}
+
+static w2v_status cuda_upload(void *state, uint32_t first_row, uint32_t count) {
+    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    const size_t stride = gpu->step.job.stride, offset = first_row * stride;
+    return copy_now(gpu, gpu->d_tables + offset, gpu->setup.tables + offset,
+                    count * stride * sizeof(float), cudaMemcpyHostToDevice);
+}
+
+static w2v_status cuda_download(void *state, uint32_t first_row, uint32_t count) {
+    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    const size_t stride = gpu->step.job.stride, offset = first_row * stride;
+    const float *host = gpu->setup.changes ? gpu->setup.changes : gpu->setup.tables;
+    return copy_now(gpu, host + offset, gpu->step.sink + offset, count * stride * sizeof(float),
+                    cudaMemcpyDeviceToHost);
+}
+
+static w2v_status finish(cuda_backend *gpu, batch_buffer &buffer) {
+    if (!buffer.pending) return w2v_ok();
+    W2V_CUDA(cudaEventSynchronize(buffer.finished));
+    gpu->loss.sum += buffer.pinned_loss->sum;
+    gpu->loss.terms += buffer.pinned_loss->terms;
+    buffer.pending = false;
+    return w2v_ok();
+}
+
+static w2v_status cuda_acquire(void *state, void **memory) {
+    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    *memory = gpu->buffers[gpu->next].pinned;
+    return finish(gpu, gpu->buffers[gpu->next]);
+}
+
+template <typename T> static void rebase(const T *&array, const batch_buffer &buffer) {
+    if (!array) return;
+    array = reinterpret_cast<const T *>(buffer.d_batch + (reinterpret_cast<const char *>(array) - buffer.pinned));
+}
+
+static w2v_status cuda_train(void *state, const w2v_batch *batch) {
+    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    batch_buffer &buffer = gpu->buffers[gpu->next];
+    w2v_device_step &step = gpu->step;
+    step.loss = buffer.d_loss;
+    step.batch = *batch;
+    rebase(step.batch.noise, buffer);
+    rebase(step.batch.tokens, buffer);
+    rebase(step.batch.lengths, buffer);
+    rebase(step.batch.tile_lists, buffer);
+    rebase(step.batch.lists, buffer);
+    rebase(step.batch.inputs, buffer);
+    rebase(step.batch.targets, buffer);
+
+    cudaStream_t compute = gpu->compute_stream;
+    W2V_CUDA(cudaMemcpyAsync(buffer.d_batch, buffer.pinned, batch->size_bytes, cudaMemcpyHostToDevice,
+                             gpu->copy_stream));
+    W2V_CUDA(cudaEventRecord(buffer.copied, gpu->copy_stream));
+    W2V_CUDA(cudaMemsetAsync(buffer.d_loss, 0, sizeof(w2v_loss), compute));
+    W2V_CUDA(cudaStreamWaitEvent(compute, buffer.copied, 0));
+    W2V_CHECK(step.job.examples ? w2v_example_launch(&step, compute) : w2v_tile_launch(&step, compute));
+    W2V_CUDA(cudaMemcpyAsync(buffer.pinned_loss, buffer.d_loss, sizeof(w2v_loss),
+                             cudaMemcpyDeviceToHost, compute));
+    W2V_CUDA(cudaEventRecord(buffer.finished, compute));
+    buffer.pending = true;
+    gpu->next = 1 - gpu->next;
+    return w2v_ok();
+}
+
+static w2v_status cuda_collect(void *state, bool wait, w2v_loss *loss) {
+    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    for (int i = 0; wait && i < 2; i++) W2V_CHECK(finish(gpu, gpu->buffers[(gpu->next + i) % 2]));
+    loss->sum += gpu->loss.sum;
+    loss->terms += gpu->loss.terms;
+    gpu->loss = {};
+    return w2v_ok();
+}
+
+const w2v_backend w2v_backend_cuda = {cuda_create,  cuda_randomize, cuda_upload,  cuda_download,
+                                      cuda_acquire, cuda_train,     cuda_collect, cuda_destroy};
+
+w2v_status w2v_gpu_count(int *count) {
+    *count = 0;
+    int driver = 0;
+    W2V_CUDA(cudaDriverGetVersion(&driver));
+    if (driver == 0) return W2V_FAIL(W2V_ERROR_DEVICE, "no NVIDIA driver is installed");
+    const cudaError_t error = cudaGetDeviceCount(count);
+    if (error == cudaSuccess) return w2v_ok();
+    *count = 0;
+    return W2V_FAIL(W2V_ERROR_DEVICE, "no usable GPU: %s", cudaGetErrorString(error));
+}
+
+w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu) {
+    cudaDeviceProp properties;
+    W2V_CUDA(cudaGetDeviceProperties(&properties, device));
+    snprintf(gpu->name, sizeof gpu->name, "%.127s", properties.name);
+    gpu->major = properties.major;
+    gpu->minor = properties.minor;
+    gpu->multiprocessors = properties.multiProcessorCount;
+    gpu->memory_bytes = properties.totalGlobalMem;
+    return w2v_ok();
+}

@@ -1,0 +1,99 @@
+/* Computes: for each example, dot products, sigmoid gradients, and their atomic sums into every
+ *           row, all in f32.
+ * Shapes:   a hidden vector from the example's input rows, against its labelled output rows.
+ * Threads:  one warp for each example in flight, which takes a stretch of examples in turn.
+ *           Lane l holds the columns 4l .. 4l + 3 of every 128.
+ * Races:    rows are read past L1 while other warps add to them; the step cap allows for that.
+ * Launcher: w2v_example_launch. Reference: tests/reference.c. */
+#include "kernels/cuda/launch.cuh"
+
+enum { BLOCK_WARPS = 4, SPAN = 4 * WARP };
+
+/* A row in the registers of a warp. */
+template <int SPANS> struct warp_row {
+    float4 part[SPANS];
+
+    __device__ static int column(int span) { return span * SPAN + 4 * (int)(threadIdx.x % WARP); }
+
+    __device__ __forceinline__ static warp_row load(const w2v_device_step &step, uint32_t row) {
+        warp_row loaded = {};
+#pragma unroll
+        for (int s = 0; s < SPANS; s++)
+            if (column(s) < step.job.stride)
+                loaded.part[s] = load_fresh(source_row(step, row) + column(s));
+        return loaded;
+    }
+
+    __device__ __forceinline__ void add_to(const w2v_device_step &step, uint32_t row, float scale) const {
+#pragma unroll
+        for (int s = 0; s < SPANS; s++)
+            if (column(s) < step.job.stride) add_to_row(step, row, column(s), scale, part[s]);
+    }
+
+    __device__ __forceinline__ void add(float scale, const warp_row &other) {
+#pragma unroll
+        for (int s = 0; s < SPANS; s++) {
+            part[s].x += scale * other.part[s].x;
+            part[s].y += scale * other.part[s].y;
+            part[s].z += scale * other.part[s].z;
+            part[s].w += scale * other.part[s].w;
+        }
+    }
+
+    __device__ __forceinline__ float lane_dot(const warp_row &other) const {
+        float sum = 0;
+#pragma unroll
+        for (int s = 0; s < SPANS; s++) sum += dot(part[s], other.part[s]);
+        return sum;
+    }
+};
+
+template <int SPANS>
+static __device__ __forceinline__ void train_example(const w2v_device_step &step, uint32_t unit,
+                                                     float &loss, float &terms) {
+    const w2v_job *job = &step.job;
+    const w2v_example example = w2v_example_at(job, &step.batch, unit);
+    const float rate = w2v_unit_rate(&step.batch, unit);
+    warp_row<SPANS> hidden = {}, gradient = {};
+    for (int k = 0; k < example.input_count; k++)
+        hidden.add(example.input_weight, warp_row<SPANS>::load(step, example.inputs[k]));
+    const float hidden_length2 = warp_sum(hidden.lane_dot(hidden));
+
+    float output_squares = 0;
+    for (int term = 0; term < example.terms; term++) {
+        const uint32_t row = w2v_term_row(job, &example, term);
+        const warp_row<SPANS> output = warp_row<SPANS>::load(step, row);
+        const float size = w2v_step_size(job, rate, job->busy[row] + 1, hidden_length2);
+        const float score = warp_sum(hidden.lane_dot(output));
+        const float g = w2v_logistic(score, w2v_term_label(&example, term), 1, &loss);
+        output_squares += output.lane_dot(output);
+        gradient.add(g, output);
+        hidden.add_to(step, row, size * g);
+    }
+    terms += (float)example.terms;
+
+    const float output_length2 = warp_sum(output_squares) / (float)example.terms;
+    for (int k = 0; k < example.input_count; k++) {
+        const float crowd = job->busy[example.inputs[k]] + w2v_example_input_load(&example);
+        const float size = w2v_step_size(job, rate, crowd, output_length2);
+        gradient.add_to(step, example.inputs[k], size * example.input_weight);
+    }
+}
+
+template <int SPANS>
+static __global__ void __launch_bounds__(BLOCK_WARPS * WARP)
+    example_kernel(const __grid_constant__ w2v_device_step step) {
+    float loss = 0, terms = 0;
+    const unit_range units = units_of(step, blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP);
+    for (uint32_t unit = units.begin; unit < units.end; unit++)
+        train_example<SPANS>(step, unit, loss, terms);
+    add_loss(step, loss / WARP, terms / WARP); /* every lane has counted the same */
+}
+
+extern "C" w2v_status w2v_example_launch(const w2v_device_step *step, cudaStream_t stream) {
+    const int stride = step->job.stride;
+    return launch(stride <= SPAN       ? example_kernel<1>
+                  : stride <= 3 * SPAN ? example_kernel<3>
+                                       : example_kernel<W2V_MAX_DIM / SPAN>,
+                  w2v_worker_count(&step->job) / BLOCK_WARPS, BLOCK_WARPS * WARP, 0, stream, *step);
+}

@@ -1,0 +1,87 @@
+/* What the CUDA backend and its kernels share. */
+#ifndef W2V_KERNELS_CUDA_LAUNCH_CUH
+#define W2V_KERNELS_CUDA_LAUNCH_CUH
+
+#include "base/status.h"
+#include "kernels/batch.h"
+#include "kernels/cuda/ptx.cuh"
+
+enum { WARP = 32 };
+
+/* A kernel's argument. Every pointer in it is the device's. */
+struct w2v_device_step {
+    w2v_job job;
+    w2v_batch batch;
+    const float *source;
+    float *sink;
+    w2v_loss *loss;
+};
+
+/* Launchers check the launch. A fault while running surfaces at the next wait. */
+extern "C" w2v_status w2v_tile_launch(const w2v_device_step *step, cudaStream_t stream);
+extern "C" w2v_status w2v_example_launch(const w2v_device_step *step, cudaStream_t stream);
+extern "C" w2v_status w2v_randomize_launch(const w2v_job *job, float *d_tables, uint32_t first_row,
+                                           uint32_t count, uint64_t seed, cudaStream_t stream);
+
+static inline w2v_status w2v_cuda_status(cudaError_t error, const char *call) {
+    if (error == cudaSuccess) return w2v_ok();
+    return W2V_FAIL(W2V_ERROR_DEVICE, "CUDA failed: %s, in %s", cudaGetErrorString(error), call);
+}
+
+#define W2V_CUDA(call) W2V_CHECK(w2v_cuda_status(call, #call))
+
+template <typename... Parameters, typename... Arguments>
+static w2v_status launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
+                         size_t shared_bytes, cudaStream_t stream, Arguments... arguments) {
+    cudaLaunchConfig_t config = {};
+    config.gridDim = dim3(blocks);
+    config.blockDim = dim3(threads);
+    config.dynamicSmemBytes = shared_bytes;
+    config.stream = stream;
+    return w2v_cuda_status(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel's launch");
+}
+
+static __device__ __forceinline__ float warp_sum(float value) {
+#pragma unroll
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(~0U, value, distance);
+    return value;
+}
+
+static __device__ __forceinline__ float dot(float4 a, float4 b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+}
+
+static __device__ __forceinline__ const float *source_row(const w2v_device_step &step,
+                                                          uint32_t row) {
+    return step.source + (size_t)row * step.job.stride;
+}
+
+/* Adds scale * change to four values of a row. */
+static __device__ __forceinline__ void add_to_row(const w2v_device_step &step, uint32_t row,
+                                                  int column, float scale, float4 change) {
+    add_to_global(step.sink + (size_t)row * step.job.stride + column,
+                  make_float4(scale * change.x, scale * change.y, scale * change.z, scale * change.w));
+}
+
+/* By a whole warp. */
+static __device__ __forceinline__ void add_loss(const w2v_device_step &step, float sum,
+                                                float terms) {
+    sum = warp_sum(sum);
+    terms = warp_sum(terms);
+    if (threadIdx.x % WARP != 0) return;
+    atomicAdd(&step.loss->sum, (double)sum);
+    atomicAdd(&step.loss->terms, (double)terms);
+}
+
+/* The units [begin, end) of one worker. */
+struct unit_range {
+    uint32_t begin, end;
+};
+
+static __device__ __forceinline__ unit_range units_of(const w2v_device_step &step, uint32_t worker) {
+    const uint32_t share = w2v_units_per_worker(&step.job, &step.batch);
+    return {worker * share, min((worker + 1) * share, step.batch.units)};
+}
+
+#endif

@@ -1,0 +1,73 @@
+/* All inline PTX. tests/shim has a header of this name that does the same in plain C++.
+ *
+ * In the layouts below, a lane is 4 * group + member, and a register holds two f16 values, the
+ * first in its low half. They follow the PTX ISA's "Matrix Fragments for mma.m16n8k16". */
+#ifndef W2V_KERNELS_CUDA_PTX_CUH
+#define W2V_KERNELS_CUDA_PTX_CUH
+
+#include <cuda_fp16.h>
+#include <cuda_runtime.h>
+#include <stdint.h>
+
+static __device__ __forceinline__ char *dynamic_shared_memory() {
+    extern __shared__ __align__(16) char memory[];
+    return memory;
+}
+
+/* Past L1, where a busy row could stay stale for the whole launch. */
+static __device__ __forceinline__ float4 load_fresh(const float *address) {
+    return __ldcg(reinterpret_cast<const float4 *>(address));
+}
+
+/* Four atomic adds whose results nobody waits for; one instruction from sm_90 on. */
+static __device__ __forceinline__ void add_to_global(float *address, float4 value) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};"
+                 :
+                 : "l"(__cvta_generic_to_global(address)), "f"(value.x), "f"(value.y), "f"(value.z),
+                   "f"(value.w)
+                 : "memory");
+#else
+    atomicAdd(address, value.x);
+    atomicAdd(address + 1, value.y);
+    atomicAdd(address + 2, value.z);
+    atomicAdd(address + 3, value.w);
+#endif
+}
+
+/* Rounds to nearest, and saturates at the largest finite f16. */
+static __device__ __forceinline__ uint32_t pack_halves(float low, float high) {
+    const __half2 pair = __floats2half2_rn(fminf(fmaxf(low, -65504.0F), 65504.0F),
+                                           fminf(fmaxf(high, -65504.0F), 65504.0F));
+    return *reinterpret_cast<const uint32_t *>(&pair);
+}
+
+/* A warp holds an 8 x 8 matrix, each lane the columns 2 * member and the next of row `group`. */
+static __device__ __forceinline__ uint32_t transpose_8x8(uint32_t pair) {
+    uint32_t result;
+    asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(result) : "r"(pair));
+    return result;
+}
+
+/* C (16 x 8) += A (16 x 16) * B (16 x 8), by a whole warp. With k = 2 * member:
+ *   a[0], a[1]  columns k, k + 1 of rows group, group + 8;  a[2], a[3]  columns k + 8, k + 9
+ *   b0, b1      rows k, k + 1 and k + 8, k + 9 of column `group`
+ *   c0 .. c3    columns k, k + 1 of row group, then of row group + 8 */
+static __device__ __forceinline__ void mma_16x8x16(const uint32_t a[4], uint32_t b0, uint32_t b1,
+                                                   float &c0, float &c1, float &c2, float &c3) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+                 "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                 : "+f"(c0), "+f"(c1), "+f"(c2), "+f"(c3)
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+#else
+#pragma unroll
+    for (int half = 0; half < 2; half++)
+        asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 "
+                     "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+                     : "+f"(c0), "+f"(c1), "+f"(c2), "+f"(c3)
+                     : "r"(a[half ? 2 : 0]), "r"(a[half ? 3 : 1]), "r"(half ? b1 : b0));
+#endif
+}
+
+#endif

@@ -1,0 +1,107 @@
+/* What stays fixed through a training run, and the formulas that every backend shares.
+ * docs/design.md gives the reasons for them. */
+#ifndef W2V_KERNELS_JOB_H
+#define W2V_KERNELS_JOB_H
+
+#include "kernels/token.h"
+#include "w2v.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    W2V_TILE = 16,         /* centres in a tile */
+    W2V_RUN_TILES = 4,     /* tiles that share one draw of noise */
+    W2V_RUN = 64,          /* centres in a run */
+    W2V_ROW_ALIGN = 16,    /* rows are padded with zeros to a multiple of this many floats */
+    W2V_MAX_SHARED = 1024, /* noise rows of a run */
+    W2V_MAX_BAND = W2V_TILE + 2 * W2V_MAX_WINDOW,
+    W2V_MAX_DEPTH = 63 /* of the Huffman tree */
+};
+
+/* All tables lie in one array of rows: `words` input rows, then the output rows, then the tree's
+ * nodes. A table that the loss does not use has no rows. */
+typedef struct {
+    int dim, stride;
+    uint32_t words, output_base, node_base, rows;
+
+    bool cbow, sum;             /* CBOW; its context is the sum and not the mean */
+    bool sampled, tree, softmax; /* the losses in use */
+    bool flat;                  /* window weights */
+    bool examples;              /* the batch shape */
+    int left, right;            /* the window */
+    int negative;               /* K, noise terms for each true pair */
+    int shared;                 /* S, noise rows of a run */
+    int depth;                  /* of the tree */
+
+    float cap;          /* c of the step cap */
+    float input_terms;  /* loss terms that a unit of weight puts on an input row */
+    int in_flight;      /* P */
+    bool deterministic; /* rounds of 2P tiles that read the same tables */
+
+    const float *busy; /* [rows] loss terms expected in flight on each row */
+
+    /* The tree. Word w passes the rows paths[path_starts[w] .. path_starts[w + 1]) from the root,
+     * and turns at each as the next bit of codes[w] says, from the top. Bit 0 is label 1. */
+    const uint64_t *codes;
+    const uint64_t *path_starts;
+    const uint32_t *paths;
+} w2v_job;
+
+typedef struct {
+    double sum, terms;
+} w2v_loss;
+
+/* The weight of the word `offset` places from its centre, for an offset within the window.
+ * Linear weights are the expectation of word2vec's randomly shrunk window. */
+W2V_SHARED float w2v_window_weight(const w2v_job *job, int offset) {
+    int side = offset < 0 ? job->left : job->right, distance = offset < 0 ? -offset : offset;
+    if (offset == 0) return 0;
+    return job->flat ? 1.0F : (float)(side + 1 - distance) / (float)side;
+}
+
+/* The rate for one row. Terms that are computed from the same stale value all push the same way,
+ * so their joint step must stay below what the loss's curvature allows. `crowd` counts the terms
+ * on the row, in flight and in this tile; `length2` is the mean squared length of the rows that
+ * it meets. */
+W2V_SHARED float w2v_step_size(const w2v_job *job, float rate, float crowd, float length2) {
+    float cap = job->cap / (crowd * (4.0F + length2));
+    return cap < rate ? cap : rate;
+}
+
+#ifdef __CUDA_ARCH__
+W2V_SHARED float w2v_exp_negative(float x) { return __expf(-x); }
+W2V_SHARED float w2v_log1p_unit(float x) { return __logf(1.0F + x); }
+#else
+/* exp(-x) for x >= 0, to 4e-6, in a form that compilers vectorise. It stops at exp(-40), which
+ * keeps slow subnormal numbers out of the gradients. */
+W2V_SHARED float w2v_exp_negative(float x) {
+    float power = (x < 40.0F ? x : 40.0F) * -1.44269504F;
+    int32_t whole = (int32_t)(power - 0.5F), bits = (whole + 127) << 23;
+    float f = power - (float)whole, scale;
+    memcpy(&scale, &bits, sizeof scale);
+    return scale * (1.0F + f * (0.69312419F + f * (0.24024099F + f * (0.05590643F + f * 0.00958285F))));
+}
+
+/* log(1 + x) for x from 0 to 1, to 1e-5. */
+W2V_SHARED float w2v_log1p_unit(float x) {
+    return x * (0.99949556F +
+                x * (-0.49190896F + x * (0.28947478F + x * (-0.13606275F + x * 0.03215845F))));
+}
+#endif
+
+/* One score under logistic terms of weight `total`, of which `positive` have label 1.
+ * Adds their loss to `loss`, and returns minus its derivative by the score. */
+W2V_SHARED float w2v_logistic(float score, float positive, float total, float *loss) {
+    float tail = w2v_exp_negative(fabsf(score));
+    float sigmoid = (score > 0 ? 1.0F : tail) / (1.0F + tail);
+    *loss += total * ((score > 0 ? score : 0.0F) + w2v_log1p_unit(tail)) - positive * score;
+    return positive - total * sigmoid;
+}
+
+/* A starting value of an input row, uniform in +-1/dim, from 32 random bits. */
+W2V_SHARED float w2v_initial_value(const w2v_job *job, uint32_t bits) {
+    return (float)((int32_t)(bits >> 8) - (1 << 23)) * (0x1p-23F / (float)job->dim);
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* Dense products on the host, by OpenBLAS. The library is loaded on first use, so that commands
+ * which do not need it neither wait for it nor start its threads. */
+#ifndef W2V_BASE_BLAS_H
+#define W2V_BASE_BLAS_H
+
+#include "base/status.h"
+
+/* Row-major. With `transposed`, the product uses its transpose. */
+typedef struct {
+    const float *values;
+    size_t stride;
+    bool transposed;
+} w2v_factor;
+
+/* Must have succeeded before the first product. */
+w2v_status w2v_blas_load(void);
+
+/* c [rows, columns] = a [rows, depth] * b [depth, columns] + keep * c, on the calling thread.
+ * Up to W2V_BLAS_THREADS threads may call it at once. */
+void w2v_blas_multiply(size_t rows, size_t columns, size_t depth, w2v_factor a, w2v_factor b,
+                       float keep, float *c, size_t c_stride);
+
+/* Distributions build OpenBLAS with work space for at least this many. */
+enum { W2V_BLAS_THREADS = 64 };
+
+#endif

@@ -1,0 +1,241 @@
+#include "base/input.h"
+
+#include "base/codec.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 64 << 10, MAX_STEP_BYTES = 1 << 30, MAX_LINE_BYTES = 64 << 20 };
+
+/* Inputs stack: the lowest reads the file, and each other decodes the one below it. */
+struct w2v_input {
+    char *name;
+    int file;
+    w2v_input *below;
+    const w2v_codec *codec;
+    void *state;
+    const char *encoding;
+    bool complete; /* the codec stands between streams */
+    bool ended;
+    uint64_t produced;
+    size_t line_number;
+    char *buffer; /* unread bytes are [begin, end) */
+    size_t begin, end, capacity;
+};
+
+static w2v_status read_file(w2v_input *input, size_t room, size_t *size) {
+    ssize_t got;
+    do got = read(input->file, input->buffer + input->end, room);
+    while (got < 0 && errno == EINTR);
+    if (got < 0) return W2V_BAD_DATA("cannot read %s: %s", input->name, strerror(errno));
+    *size = (size_t)got;
+    input->ended = got == 0;
+    return w2v_ok();
+}
+
+static w2v_status decode(w2v_input *input, size_t room, size_t *size) {
+    enum { LONGEST_CHARACTER = 16 };
+    w2v_span source;
+    W2V_CHECK(w2v_input_peek(input->below, LONGEST_CHARACTER, &source));
+    input->ended = source.size == 0 && input->complete;
+    if (input->ended) return w2v_ok();
+    w2v_flow flow = {source.data, input->buffer + input->end, source.size, room,
+                     input->below->ended};
+    w2v_codec_result result = input->codec->step(input->state, &flow);
+    w2v_input_skip(input->below, source.size - flow.in_size);
+    *size = room - flow.out_size;
+    input->complete = result == W2V_CODEC_COMPLETE;
+    bool stuck = result == W2V_CODEC_MORE && *size == 0 && flow.in_size == source.size;
+    if (result != W2V_CODEC_INVALID && !stuck) return w2v_ok();
+    if (input->encoding)
+        return W2V_BAD_DATA("%s is not valid %s at byte %llu", input->name, input->encoding,
+                            (unsigned long long)(input->below->produced - flow.in_size));
+    return W2V_BAD_DATA("%s: the %s data is %s", input->name, input->codec->name,
+                        stuck ? "cut short" : "damaged");
+}
+
+w2v_status w2v_input_peek(w2v_input *input, size_t wanted, w2v_span *out) {
+    if (input->end - input->begin < wanted && input->begin > 0) {
+        memmove(input->buffer, input->buffer + input->begin, input->end - input->begin);
+        input->end -= input->begin;
+        input->begin = 0;
+    }
+    while (input->end - input->begin < wanted && !input->ended) {
+        /* The buffer grows with what arrives, not with what is wanted, and keeps one spare byte
+         * for the NUL after a last line. */
+        W2V_CHECK(w2v_grow((void *)&input->buffer, &input->capacity, input->end + READ_BYTES, 1));
+        size_t room = W2V_MIN(input->capacity - input->end - 1, (size_t)MAX_STEP_BYTES), size = 0;
+        W2V_CHECK(input->below ? decode(input, room, &size) : read_file(input, room, &size));
+        input->end += size;
+        input->produced += size;
+    }
+    *out = (w2v_span){input->buffer + input->begin, input->end - input->begin};
+    return w2v_ok();
+}
+
+void w2v_input_skip(w2v_input *input, size_t size) { input->begin += size; }
+
+static w2v_status push_layer(w2v_input **top, const char *name) {
+    w2v_status status = w2v_ok();
+    w2v_input *layer = w2v_alloc(&status, 1, sizeof *layer);
+    if (!layer) return status;
+    *layer = (w2v_input){.name = strdup(name), .file = -1, .below = *top};
+    *top = layer;
+    return layer->name ? status : w2v_no_memory(strlen(name));
+}
+
+static w2v_status push_codec(w2v_input **top, const w2v_codec *codec, const char *encoding) {
+    W2V_CHECK(push_layer(top, (*top)->name));
+    w2v_input *layer = *top;
+    layer->codec = codec;
+    layer->encoding = encoding;
+    layer->state = codec->create(encoding);
+    if (!layer->state) return W2V_BAD_DATA("out of memory for decoding %s", layer->name);
+    return w2v_ok();
+}
+
+static bool starts_with(w2v_span span, const char *prefix) {
+    return span.size >= strlen(prefix) && memcmp(span.data, prefix, strlen(prefix)) == 0;
+}
+
+static w2v_status open_layers(const char *path, const char *encoding, w2v_input **top) {
+    bool standard = strcmp(path, "-") == 0;
+    W2V_CHECK(push_layer(top, standard ? "standard input" : path));
+    (*top)->file = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if ((*top)->file < 0) return W2V_BAD_DATA("cannot read %s: %s", path, strerror(errno));
+    w2v_span head;
+    W2V_CHECK(w2v_input_peek(*top, W2V_CODEC_MAGIC_BYTES, &head));
+    const w2v_codec *codec = w2v_codec_detect(head.data, head.size);
+    if (codec) W2V_CHECK(push_codec(top, codec, NULL));
+    if (encoding) W2V_CHECK(push_codec(top, &w2v_codec_iconv, encoding));
+    W2V_CHECK(w2v_input_peek(*top, 3, &head));
+    if (starts_with(head, "\xef\xbb\xbf")) w2v_input_skip(*top, 3);
+    return w2v_ok();
+}
+
+static w2v_status refuse_unless_text(w2v_input *input, const char *advice) {
+    enum { PROBE_BYTES = 256 };
+    w2v_span head;
+    W2V_CHECK(w2v_input_peek(input, PROBE_BYTES, &head));
+    if (starts_with(head, "\xff\xfe") || starts_with(head, "\xfe\xff"))
+        return W2V_BAD_DATA("%s is UTF-16 text; %s", input->name, advice);
+    if (memchr(head.data, '\0', W2V_MIN(head.size, (size_t)PROBE_BYTES)))
+        return W2V_BAD_DATA("%s holds NUL bytes, so it is UTF-16 or not text; if UTF-16, %s",
+                            input->name, advice);
+    return w2v_ok();
+}
+
+static w2v_status keep_on_success(w2v_status status, w2v_input **input) {
+    if (status.code != W2V_OK) {
+        w2v_input_destroy(*input);
+        *input = NULL;
+    }
+    return status;
+}
+
+w2v_status w2v_input_create(const char *path, w2v_input **out) {
+    *out = NULL;
+    return keep_on_success(open_layers(path, NULL, out), out);
+}
+
+bool w2v_encoding_is_bytes(const char *encoding) {
+    return encoding && strcasecmp(encoding, "bytes") == 0;
+}
+
+static bool needs_conversion(const char *encoding) {
+    return encoding && !w2v_encoding_is_bytes(encoding) && strcasecmp(encoding, "utf-8") != 0 &&
+           strcasecmp(encoding, "utf8") != 0;
+}
+
+w2v_status w2v_encoding_check(const char *encoding) {
+    if (!needs_conversion(encoding)) return w2v_ok();
+    void *state = w2v_codec_iconv.create(encoding);
+    if (!state)
+        return W2V_BAD_USAGE("unknown encoding '%s'; `iconv --list` shows the names", encoding);
+    w2v_codec_iconv.destroy(state);
+    return w2v_ok();
+}
+
+w2v_status w2v_input_create_text(const char *path, const char *encoding, const char *advice,
+                                 w2v_input **out) {
+    *out = NULL;
+    w2v_status status = open_layers(path, needs_conversion(encoding) ? encoding : NULL, out);
+    if (status.code == W2V_OK && !w2v_encoding_is_bytes(encoding))
+        status = refuse_unless_text(*out, advice);
+    return keep_on_success(status, out);
+}
+
+void w2v_input_destroy(w2v_input *input) {
+    while (input) {
+        w2v_input *below = input->below;
+        if (input->state) input->codec->destroy(input->state);
+        if (input->file >= 0) close(input->file);
+        free(input->buffer);
+        free(input->name);
+        free(input);
+        input = below;
+    }
+}
+
+const char *w2v_input_name(const w2v_input *input) { return input->name; }
+size_t w2v_input_line_number(const w2v_input *input) { return input->line_number; }
+
+uint64_t w2v_input_file_offset(const w2v_input *input) {
+    while (input->below) input = input->below;
+    return input->produced;
+}
+
+/* Consumes one line, blank or not. */
+static w2v_status take_line(w2v_input *input, w2v_span *line) {
+    w2v_span text;
+    size_t size = 0;
+    for (size_t wanted = 2;; wanted = 2 * text.size + 2) {
+        W2V_CHECK(w2v_input_peek(input, wanted, &text));
+        while (size < text.size && text.data[size] != '\n' && text.data[size] != '\r') size++;
+        if (size + 1 < text.size || text.size < wanted) break; /* a CR needs the byte after it */
+        if (size > MAX_LINE_BYTES)
+            return W2V_BAD_DATA("%s, line %zu: longer than %d MB", input->name,
+                                input->line_number + 1, MAX_LINE_BYTES >> 20);
+    }
+    *line = (w2v_span){text.size ? text.data : NULL, size};
+    bool crlf = size + 1 < text.size && text.data[size] == '\r' && text.data[size + 1] == '\n';
+    w2v_input_skip(input, W2V_MIN(text.size, size + 1 + crlf));
+    input->line_number += text.size > 0;
+    return w2v_ok();
+}
+
+w2v_status w2v_input_line(w2v_input *input, w2v_span *line) {
+    do {
+        W2V_CHECK(take_line(input, line));
+        if (!line->data) return w2v_ok();
+        while (line->size && strchr(" \t", line->data[line->size - 1])) line->size--;
+    } while (line->size == 0);
+    line->data[line->size] = '\0';
+    return w2v_ok();
+}
+
+w2v_status w2v_input_map(w2v_input *input, w2v_region *out) {
+    struct stat info;
+    bool untouched = !input->below && input->produced == input->end - input->begin;
+    if (untouched && fstat(input->file, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0) {
+        void *data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, input->file, 0);
+        if (data == MAP_FAILED)
+            return W2V_BAD_DATA("cannot map %s: %s", input->name, strerror(errno));
+        *out = (w2v_region){data, (size_t)info.st_size, (size_t)info.st_size};
+        return w2v_ok();
+    }
+    for (;;) {
+        w2v_span part;
+        W2V_CHECK(w2v_input_peek(input, 1, &part));
+        if (part.size == 0) return w2v_ok();
+        W2V_CHECK(w2v_region_reserve(out, out->used + part.size));
+        memcpy(out->data + out->used, part.data, part.size);
+        out->used += part.size;
+        w2v_input_skip(input, part.size);
+    }
+}

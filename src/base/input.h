@@ -1,0 +1,46 @@
+/* Buffered reading of a file or "-", decompressed and converted to UTF-8 on the way. */
+#ifndef W2V_BASE_INPUT_H
+#define W2V_BASE_INPUT_H
+
+#include "base/memory.h"
+
+typedef struct w2v_input w2v_input;
+
+/* Bytes that the input owns, valid until the next call on it. */
+typedef struct {
+    char *data;
+    size_t size;
+} w2v_span;
+
+/* The content as it is, less compression and a leading BOM. */
+w2v_status w2v_input_create(const char *path, w2v_input **out);
+
+/* Text in `encoding`: an iconv name, "bytes", or NULL for UTF-8. UTF-16 read as UTF-8 is refused,
+ * and the message ends on `advice`. */
+w2v_status w2v_input_create_text(const char *path, const char *encoding, const char *advice,
+                                 w2v_input **out);
+void w2v_input_destroy(w2v_input *input);
+
+/* For messages. */
+const char *w2v_input_name(const w2v_input *input);
+size_t w2v_input_line_number(const w2v_input *input);
+
+/* Bytes taken from the file so far, before decompression. */
+uint64_t w2v_input_file_offset(const w2v_input *input);
+
+/* Shows at least `wanted` bytes, fewer only at the end, without consuming them. */
+w2v_status w2v_input_peek(w2v_input *input, size_t wanted, w2v_span *out);
+void w2v_input_skip(w2v_input *input, size_t size);
+
+/* The next line that is not blank, NUL-terminated and without trailing white space.
+ * LF, CRLF and CR end a line. `data` is NULL at the end. */
+w2v_status w2v_input_line(w2v_input *input, w2v_span *line);
+
+/* All that remains: mapped from a plain file, read into memory otherwise. */
+w2v_status w2v_input_map(w2v_input *input, w2v_region *out);
+
+/* Whether `encoding` is one that w2v_input_create_text takes. */
+w2v_status w2v_encoding_check(const char *encoding);
+bool w2v_encoding_is_bytes(const char *encoding);
+
+#endif

@@ -1,0 +1,154 @@
+#include "base/output.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct w2v_output {
+    const char *path;
+    FILE *file;
+    int error;  /* errno of the first failure */
+    int folder; /* -1 when written in place */
+    char name[NAME_MAX + 1];
+    char temporary[64];
+    bool named; /* `temporary` exists in the folder */
+    char buffer[1 << 18];
+};
+
+static w2v_status cannot_write(const char *path, int error) {
+    return W2V_BAD_DATA("cannot write %s: %s", strcmp(path, "-") == 0 ? "standard output" : path,
+                        strerror(error));
+}
+
+/* The descriptor that a path such as "-" or /dev/stdout stands for, or -1. Replacing the file
+ * behind one would cut it off from the shell that opened it. */
+static int descriptor_of(const char *path) {
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0) return STDERR_FILENO;
+    return strncmp(path, "/dev/fd/", 8) == 0 ? (int)strtol(path + 8, NULL, 10) : -1;
+}
+
+bool w2v_output_is_stream(const char *path) {
+    struct stat info;
+    return descriptor_of(path) >= 0 ||
+           (stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode));
+}
+
+/* Opens a file beside the target. Where the file system allows, it has no name until it is
+ * complete, so that a killed job leaves nothing behind. */
+static int open_temporary(w2v_output *output) {
+    char target[PATH_MAX];
+    struct stat old;
+    bool exists = stat(output->path, &old) == 0;
+    if (!exists && errno != ENOENT) return -1;
+    if (exists && S_ISDIR(old.st_mode)) return errno = EISDIR, -1;
+    if (exists && access(output->path, W_OK) != 0) return -1;
+    if (!realpath(output->path, target)) snprintf(target, sizeof target, "%s", output->path);
+    const char *slash = strrchr(target, '/');
+    snprintf(output->name, sizeof output->name, "%.*s", NAME_MAX, slash ? slash + 1 : target);
+    if (!*output->name) return errno = ENOENT, -1;
+    output->folder = open(dirname(target), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (output->folder < 0) return -1;
+    snprintf(output->temporary, sizeof output->temporary, ".w2v-%d-%p.tmp", getpid(),
+             (void *)output);
+    int file = access("/proc/self/fd", X_OK) == 0
+                   ? openat(output->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
+                   : -1;
+    if (file < 0) {
+        file = openat(output->folder, output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
+                      0666);
+        output->named = file >= 0;
+    }
+    if (file >= 0 && exists) fchmod(file, old.st_mode & 0777);
+    return file;
+}
+
+static void destroy(w2v_output *output) {
+    if (output->file) fclose(output->file);
+    if (output->named) unlinkat(output->folder, output->temporary, 0);
+    if (output->folder >= 0) close(output->folder);
+    free(output);
+}
+
+w2v_status w2v_output_create(const char *path, w2v_output **out) {
+    w2v_status status = w2v_ok();
+    w2v_output *output = *out = w2v_alloc(&status, 1, sizeof *output);
+    if (!output) return status;
+    output->path = path;
+    output->folder = -1;
+    int file = descriptor_of(path) >= 0     ? dup(descriptor_of(path))
+               : w2v_output_is_stream(path) ? open(path, O_WRONLY | O_CLOEXEC)
+                                            : open_temporary(output);
+    if (file >= 0) output->file = fdopen(file, "w");
+    if (output->file) {
+        setvbuf(output->file, output->buffer, _IOFBF, sizeof output->buffer);
+        return status;
+    }
+    status = cannot_write(path, errno);
+    if (file >= 0) close(file);
+    destroy(output);
+    *out = NULL;
+    return status;
+}
+
+w2v_status w2v_output_check(const char *path) {
+    if (descriptor_of(path) >= 0)
+        return fcntl(descriptor_of(path), F_GETFD) >= 0 ? w2v_ok() : cannot_write(path, errno);
+    /* Opening and closing a pipe would end its reader's input. */
+    if (w2v_output_is_stream(path))
+        return access(path, W_OK) == 0 ? w2v_ok() : cannot_write(path, errno);
+    w2v_output *output;
+    W2V_CHECK(w2v_output_create(path, &output));
+    destroy(output);
+    return w2v_ok();
+}
+
+void w2v_output_write(w2v_output *output, const void *data, size_t size) {
+    if (!output->error && size && fwrite(data, 1, size, output->file) != size)
+        output->error = errno;
+}
+
+void w2v_output_print(w2v_output *output, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!output->error && vfprintf(output->file, format, arguments) < 0) output->error = errno;
+    va_end(arguments);
+}
+
+bool w2v_output_failed(const w2v_output *output) { return output->error != 0; }
+
+/* Returns 0 or an errno. */
+static int commit(w2v_output *output) {
+    if (output->error) return output->error;
+    if (fflush(output->file) != 0) return errno;
+    if (output->folder < 0) return 0;
+    if (fsync(fileno(output->file)) != 0) return errno;
+    if (!output->named) {
+        char self[64];
+        snprintf(self, sizeof self, "/proc/self/fd/%d", fileno(output->file));
+        if (linkat(AT_FDCWD, self, output->folder, output->temporary, AT_SYMLINK_FOLLOW) != 0)
+            return errno;
+        output->named = true;
+    }
+    if (renameat(output->folder, output->temporary, output->folder, output->name) != 0)
+        return errno;
+    output->named = false;
+    fsync(output->folder); /* not every file system can; the file is whole either way */
+    return 0;
+}
+
+w2v_status w2v_output_finish(w2v_output *output, w2v_status status) {
+    if (!output) return status;
+    int error = status.code == W2V_OK ? commit(output) : 0;
+    if (error) status = cannot_write(output->path, error);
+    destroy(output);
+    return status;
+}

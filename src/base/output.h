@@ -1,0 +1,25 @@
+/* Writing a file whole or not at all. "-", pipes and devices are written in place. */
+#ifndef W2V_BASE_OUTPUT_H
+#define W2V_BASE_OUTPUT_H
+
+#include "base/status.h"
+
+typedef struct w2v_output w2v_output;
+
+/* Fails as writing `path` would, and changes nothing. */
+w2v_status w2v_output_check(const char *path);
+bool w2v_output_is_stream(const char *path);
+
+w2v_status w2v_output_create(const char *path, w2v_output **out);
+
+/* A failed write is remembered, and reported by w2v_output_finish. */
+void w2v_output_write(w2v_output *output, const void *data, size_t size);
+__attribute__((format(printf, 2, 3))) void w2v_output_print(w2v_output *output, const char *format,
+                                                            ...);
+bool w2v_output_failed(const w2v_output *output);
+
+/* Destroys the output. If `status` and every write were good, the file is synced and takes its
+ * name; otherwise it is dropped, and the first failure is returned. */
+w2v_status w2v_output_finish(w2v_output *output, w2v_status status);
+
+#endif

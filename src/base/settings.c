@@ -1,0 +1,123 @@
+#include "base/settings.h"
+
+#include "base/memory.h"
+#include "base/strings.h"
+
+#define OPTION(name, kind, field) name, W2V_OPTION_##kind, offsetof(w2v_settings, field)
+
+/* clang-format off */
+const w2v_option w2v_reading_options[] = {
+    {OPTION("tokenize", CHOICE, tokenize), "space|words", "space",
+     "split at white space, or fold case and split at punctuation too", .recorded = true},
+    {OPTION("separator", TEXT, separator), "CHAR", NULL,
+     "split at this character or 'tab'; items may then hold spaces", .recorded = true},
+    {OPTION("encoding", TEXT, encoding), "NAME", "utf-8",
+     "the corpus's encoding as iconv names it; 'bytes' keeps words as they are"},
+    {OPTION("min-count", INT64, min_count), "N", "5",
+     "drop words that occur less often", 0, 1e18, .recorded = true},
+    {OPTION("max-vocab", INT64, max_vocab), "N", "none",
+     "keep only the N most frequent words", 1, 1 << 30, .recorded = true},
+    {OPTION("vocab", TEXT, vocab), "FILE", NULL,
+     "take words and counts from a file that `w2v vocab` wrote"},
+    {OPTION("sentence-marker", FLAG, sentence_marker), NULL, NULL,
+     "keep an untrained </s> in row 0, as word2vec.c does", .recorded = true},
+    {0},
+};
+
+const w2v_option w2v_training_options[] = {
+    {OPTION("model", CHOICE, model), "skipgram|cbow", "skipgram",
+     "predict the context from the centre, or the centre from its context", .recorded = true},
+    {OPTION("loss", CHOICE, loss), "ns|hs|ns+hs|softmax", "ns",
+     "negative sampling, hierarchical softmax, both, or full softmax", .recorded = true},
+    {OPTION("dim", INT, dim), "N", "100",
+     "values in each vector", 1, W2V_MAX_DIM, .recorded = true},
+    {OPTION("window", WINDOW, window), "N|L,R|line", "5",
+     "context words on each side, left and right, or the whole line", .recorded = true},
+    {OPTION("window-weights", CHOICE, window_weights), "linear|flat", "auto",
+     "linear favours near words; auto is linear, but flat for the whole line", .recorded = true},
+    {OPTION("combine", CHOICE, combine), "mean|sum", "mean",
+     "how CBOW joins the context's vectors", .recorded = true},
+    {OPTION("negative", INT, negative), "N", "5",
+     "noise words for each true pair", 1, W2V_MAX_NEGATIVE, .recorded = true},
+    {OPTION("sample", REAL, sample), "T", "auto",
+     "thin out words above this frequency; 0 keeps all; auto is 1e-3, relaxed where that would "
+     "discard most of the corpus", 0, 1, .recorded = true},
+    {OPTION("noise-power", REAL, noise_power), "X", "0.75",
+     "draw noise words in proportion to count^X", -4, 4, .recorded = true},
+    {OPTION("epochs", INT, epochs), "N", "5",
+     "passes over the corpus", 1, 1e6, .recorded = true},
+    {OPTION("lr", REAL, lr), "RATE", "auto",
+     "the first learning rate, which falls linearly; auto suits the model", 1e-30, 1e30,
+     .recorded = true},
+    {OPTION("seed", INT64, seed), "N", "1",
+     "for the starting vectors and every random draw", 0, 0x1p63, .recorded = true},
+    {OPTION("batching", CHOICE, batching), "tiles|examples", "tiles",
+     "tiles share noise words and are much faster; examples draw fresh ones for each pair",
+     .recorded = true},
+    {0},
+};
+
+const w2v_option w2v_device_options[] = {
+    {OPTION("device", TEXT, device), "auto|cpu|cuda[:N]", "auto",
+     "auto says which it chose and why; cuda never falls back"},
+    {OPTION("isa", TEXT, isa), "NAME", "auto",
+     "the CPU's instruction set: avx512, avx2, neon or plain"},
+    {OPTION("deterministic", FLAG, deterministic), NULL, NULL,
+     "the same bytes for any thread count, on one device type and build", .recorded = true},
+    {OPTION("in-flight", INT, in_flight), "P", "auto",
+     "tiles in flight at once; with --deterministic, any device trains as one with that P would",
+     1, 16384, .recorded = true},
+    {0},
+};
+
+const w2v_option w2v_resource_options[] = {
+    {OPTION("threads", INT, threads), "N", "auto",
+     "auto is the least of affinity, cgroup quota and SLURM_CPUS_PER_TASK", 1, 4096},
+    {0},
+};
+/* clang-format on */
+
+static const w2v_option *const tables[] = {w2v_reading_options, w2v_training_options,
+                                           w2v_device_options, w2v_resource_options};
+
+w2v_settings w2v_settings_default(void) {
+    w2v_settings settings = {0};
+    for (size_t i = 0; i < W2V_COUNT(tables); i++) w2v_options_reset(tables[i], &settings);
+    return settings;
+}
+
+w2v_status w2v_settings_set(w2v_settings *settings, const char *name, const char *value) {
+    w2v_suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < W2V_COUNT(tables); i++) {
+        for (const w2v_option *option = tables[i]; option->name; option++) {
+            if (w2v_option_is(option, name)) return w2v_option_set(option, settings, value);
+            w2v_suggestion_offer(&suggestion, option->name);
+        }
+    }
+    return W2V_BAD_USAGE("unknown setting '%s'%s", name, w2v_suggestion_text(&suggestion, ""));
+}
+
+w2v_status w2v_settings_check(const w2v_settings *settings) {
+    for (size_t i = 0; i < W2V_COUNT(tables); i++)
+        W2V_CHECK(w2v_options_check(tables[i], settings));
+    return w2v_ok();
+}
+
+json_t *w2v_settings_to_json(const w2v_settings *settings, bool recorded_only) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < W2V_COUNT(tables); i++)
+        w2v_options_to_json(tables[i], settings, recorded_only, object);
+    return object;
+}
+
+w2v_status w2v_settings_from_json(w2v_settings *settings, const json_t *object) {
+    const char *key;
+    const json_t *value;
+    json_object_foreach((json_t *)object, key, value) {
+        for (size_t i = 0; i < W2V_COUNT(tables); i++)
+            for (const w2v_option *option = tables[i]; option->name; option++)
+                if (option->recorded && w2v_option_is(option, key))
+                    W2V_CHECK(w2v_option_from_json(option, settings, value));
+    }
+    return w2v_ok();
+}

@@ -1,0 +1,19 @@
+/* The tables that describe w2v_settings. */
+#ifndef W2V_BASE_SETTINGS_H
+#define W2V_BASE_SETTINGS_H
+
+#include "base/option.h"
+
+extern const w2v_option w2v_reading_options[], w2v_training_options[], w2v_device_options[],
+    w2v_resource_options[];
+
+/* Ranges only; each part of the library checks the combinations that concern it. */
+w2v_status w2v_settings_check(const w2v_settings *settings);
+
+/* An object keyed by field name. */
+json_t *w2v_settings_to_json(const w2v_settings *settings, bool recorded_only);
+
+/* Reads the recorded settings. Strings are borrowed from `object`. */
+w2v_status w2v_settings_from_json(w2v_settings *settings, const json_t *object);
+
+#endif

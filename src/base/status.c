@@ -1,0 +1,37 @@
+#include "base/status.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+w2v_status w2v_status_format(const char *format, ...) {
+    w2v_status status = w2v_ok();
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(status.message, sizeof status.message, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+void w2v_status_share(w2v_status *shared, w2v_status status) {
+    w2v_code none = W2V_OK;
+    if (status.code != W2V_OK && __atomic_compare_exchange_n(&shared->code, &none, status.code,
+                                                             false, __ATOMIC_RELAXED,
+                                                             __ATOMIC_RELAXED))
+        memcpy(shared->message, status.message, sizeof status.message);
+}
+
+w2v_status w2v_notify(const w2v_monitor *monitor, const w2v_progress *progress) {
+    if (monitor && monitor->notify && !monitor->notify(progress, monitor->context))
+        return W2V_FAIL(W2V_STOPPED, "stopped on request");
+    return w2v_ok();
+}
+
+void w2v_note(const w2v_monitor *monitor, const char *format, ...) {
+    char note[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    w2v_notify(monitor, &(w2v_progress){.event = W2V_EVENT_NOTE, .note = note});
+}

@@ -1,0 +1,112 @@
+#include "base/strings.h"
+
+#include "base/memory.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <utf8proc.h>
+
+static locale_t c_locale;
+static void create_c_locale(void) { c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); }
+
+locale_t w2v_c_locale(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_c_locale);
+    return c_locale;
+}
+
+bool w2v_parse_real(const char *text, double *value) {
+    char *end;
+    *value = strtod_l(text, &end, w2v_c_locale());
+    return end != text && *end == '\0' && isfinite(*value);
+}
+
+char *w2v_format_float(float value, char *out) {
+    locale_t previous = uselocale(w2v_c_locale());
+    out += strfromf(out, W2V_FLOAT_BYTES, "%.9g", value);
+    uselocale(previous);
+    return out;
+}
+
+/* The size of the first character; negative if it is not UTF-8. */
+static ptrdiff_t character_size(const char *text, size_t size) {
+    utf8proc_int32_t character;
+    return utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, &character);
+}
+
+bool w2v_is_utf8(const char *text, size_t size) {
+    for (size_t at = 0; at < size;) {
+        ptrdiff_t step = character_size(text + at, size - at);
+        if (step < 0) return false;
+        at += (size_t)step;
+    }
+    return true;
+}
+
+char *w2v_escape(const char *text, char *out, size_t out_size) {
+    size_t used = 0;
+    for (size_t left = strlen(text); left > 0;) {
+        ptrdiff_t step = character_size(text, left);
+        size_t taken = step < 0 ? 1 : (size_t)step, written = step < 0 ? 4 : taken;
+        if (used + written >= out_size) break;
+        if (step < 0)
+            snprintf(out + used, 5, "\\x%02X", (unsigned char)*text);
+        else
+            memcpy(out + used, text, taken);
+        used += written;
+        text += taken;
+        left -= taken;
+    }
+    out[used] = '\0';
+    return out;
+}
+
+char *w2v_trim(char *text) {
+    text += strspn(text, " \t");
+    size_t size = strlen(text);
+    while (size && (text[size - 1] == ' ' || text[size - 1] == '\t')) text[--size] = '\0';
+    return text;
+}
+
+enum { MAX_COMPARED = 48 };
+
+/* Insertions, deletions, changes and swaps of neighbours; letter case is free. */
+static int edit_distance(const char *a, int a_size, const char *b, int b_size) {
+    int cost[MAX_COMPARED + 1][MAX_COMPARED + 1];
+    for (int i = 0; i <= a_size; i++) {
+        for (int j = 0; j <= b_size; j++) {
+            int best = i + j;
+            if (i > 0 && j > 0) {
+                bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+                best = W2V_MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+                best = W2V_MIN(best, cost[i - 1][j - 1] + differ);
+            }
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                best = W2V_MIN(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = best;
+        }
+    }
+    return cost[a_size][b_size];
+}
+
+void w2v_suggestion_offer(w2v_suggestion *suggestion, const char *candidate) {
+    int typed = (int)strnlen(suggestion->typed, MAX_COMPARED + 1);
+    int size = (int)strnlen(candidate, MAX_COMPARED + 1);
+    int allowed = suggestion->best ? suggestion->distance - 1 : W2V_MIN(3, (typed + 2) / 3);
+    if (typed > MAX_COMPARED || size > MAX_COMPARED || abs(typed - size) > allowed) return;
+    int distance = edit_distance(suggestion->typed, typed, candidate, size);
+    if (distance > allowed) return;
+    suggestion->best = candidate;
+    suggestion->distance = distance;
+}
+
+const char *w2v_suggestion_text(w2v_suggestion *suggestion, const char *prefix) {
+    char shown[2 * MAX_COMPARED];
+    if (!suggestion->best) return "";
+    snprintf(suggestion->text, sizeof suggestion->text, "; did you mean '%s%s'?", prefix,
+             w2v_escape(suggestion->best, shown, sizeof shown));
+    return suggestion->text;
+}

@@ -1,0 +1,42 @@
+/* Small string helpers: numbers, printable text, near misses. */
+#ifndef W2V_BASE_STRINGS_H
+#define W2V_BASE_STRINGS_H
+
+#include <locale.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The "C" locale, so that a host program's decimal comma never reaches a file. */
+locale_t w2v_c_locale(void);
+
+/* Whether all of `text` is one finite number. */
+bool w2v_parse_real(const char *text, double *value);
+
+enum { W2V_FLOAT_BYTES = 24 };
+
+/* Writes a finite value so that it reads back the same, and returns the end. No NUL is kept. */
+char *w2v_format_float(float value, char *out);
+
+bool w2v_is_utf8(const char *text, size_t size);
+
+/* Copies text, writing bytes that are not UTF-8 as \xNN. What does not fit is cut at a character
+ * boundary; 4 * strlen(text) + 1 bytes always suffice. Returns `out`. */
+char *w2v_escape(const char *text, char *out, size_t out_size);
+
+/* Removes spaces and tabs from both ends, in place. */
+char *w2v_trim(char *text);
+
+/* Finds the candidate closest to a mistyped name: zero it, set `typed`, offer each candidate. */
+typedef struct {
+    const char *typed;
+    const char *best; /* NULL while nothing is close */
+    int distance;
+    char text[160];
+} w2v_suggestion;
+
+void w2v_suggestion_offer(w2v_suggestion *suggestion, const char *candidate);
+
+/* "; did you mean 'PREFIXbest'?", or "". */
+const char *w2v_suggestion_text(w2v_suggestion *suggestion, const char *prefix);
+
+#endif

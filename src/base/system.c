@@ -1,0 +1,81 @@
+#include "base/system.h"
+
+#include <limits.h>
+#include <math.h>
+#include <omp.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+
+double w2v_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* The number in field 0 or 1 of a cgroup file. "max", -1 and a missing file mean no limit. */
+static double read_limit(const char *folder, const char *name, int field) {
+    char path[PATH_MAX + 64], line[64] = "";
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
+    if (!file) return INFINITY;
+    const char *text = fgets(line, sizeof line, file);
+    fclose(file);
+    if (text && field == 1) text = strchr(text, ' ');
+    double value = text ? strtod(text, NULL) : 0;
+    return value > 0 ? value : INFINITY;
+}
+
+/* The least `limit` over this process's cgroups and their ancestors, in both hierarchies. */
+static double least_cgroup_limit(double (*limit)(const char *folder)) {
+    double least = INFINITY;
+    FILE *file = fopen("/proc/self/cgroup", "re");
+    if (!file) return least;
+    char line[PATH_MAX], folder[PATH_MAX + 32];
+    while (fgets(line, sizeof line, file)) { /* number:controllers:path */
+        char *rest = line;
+        strsep(&rest, ":");
+        const char *controllers = strsep(&rest, ":"), *path = strsep(&rest, "\n");
+        if (!path) continue;
+        snprintf(folder, sizeof folder, "/sys/fs/cgroup/%s%s", controllers, path);
+        while (strlen(folder) >= strlen("/sys/fs/cgroup")) {
+            least = fmin(least, limit(folder));
+            *strrchr(folder, '/') = '\0';
+        }
+    }
+    fclose(file);
+    return least;
+}
+
+/* No limit gives NaN, which fmin passes over. */
+static double cpu_quota(const char *folder) {
+    return fmin(read_limit(folder, "cpu.max", 0) / read_limit(folder, "cpu.max", 1),
+                read_limit(folder, "cpu.cfs_quota_us", 0) /
+                    read_limit(folder, "cpu.cfs_period_us", 0));
+}
+
+static int cpus_allowed(void) {
+    double allowed = fmin(omp_get_num_procs(), ceil(least_cgroup_limit(cpu_quota)));
+    const char *slurm = getenv("SLURM_CPUS_PER_TASK");
+    if (slurm && strtod(slurm, NULL) >= 1) allowed = fmin(allowed, strtod(slurm, NULL));
+    return (int)allowed;
+}
+
+static atomic_int default_threads;
+
+void w2v_threads_set_default(int threads) { default_threads = threads; }
+
+int w2v_threads(int requested) {
+    if (requested > 0) return requested;
+    if (default_threads <= 0) default_threads = cpus_allowed();
+    return default_threads;
+}
+
+uint64_t w2v_peak_memory_bytes(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (uint64_t)usage.ru_maxrss * 1024;
+}

@@ -1,0 +1,18 @@
+/* What the machine and the job scheduler allow this process. */
+#ifndef W2V_BASE_SYSTEM_H
+#define W2V_BASE_SYSTEM_H
+
+#include <stdint.h>
+
+/* Monotonic time. */
+double w2v_seconds(void);
+
+/* `requested`, or for W2V_AUTO the least of affinity, cgroup quota and SLURM_CPUS_PER_TASK. */
+int w2v_threads(int requested);
+
+/* Changes what W2V_AUTO gives, for work that takes no settings. */
+void w2v_threads_set_default(int threads);
+
+uint64_t w2v_peak_memory_bytes(void);
+
+#endif

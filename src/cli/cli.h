@@ -1,0 +1,51 @@
+/* The command line: what its parts share. */
+#ifndef W2V_CLI_CLI_H
+#define W2V_CLI_CLI_H
+
+#include "base/memory.h"
+#include "base/settings.h"
+
+#include <stdio.h>
+
+/* What a command line says. The settings come first, so that their tables describe this too. */
+typedef struct {
+    w2v_settings settings;
+    w2v_list words; /* the arguments that are not options */
+    w2v_list outputs, minus;
+    const char *config, *report;
+    int64_t k, restrict_rows;
+    bool json, quiet, force, help;
+    w2v_list owned; /* strings from a config file */
+} w2v_arguments;
+
+#define W2V_ARGUMENT(name, kind, field) name, W2V_OPTION_##kind, offsetof(w2v_arguments, field)
+
+typedef struct {
+    const char *name, *usage, *summary;
+    size_t least_words, most_words;
+    const w2v_option *tables[8]; /* ending on NULL */
+    w2v_status (*run)(const w2v_arguments *arguments);
+} w2v_command;
+
+extern const w2v_command w2v_train_command, w2v_vocab_command, w2v_nearest_command,
+    w2v_similarity_command, w2v_analogy_command, w2v_eval_command, w2v_devices_command;
+extern const w2v_option w2v_common_options[];
+
+/* Visits each option of a command. */
+#define W2V_EACH_OPTION(option, command)                                                           \
+    for (const w2v_option *const *table_ = (command)->tables; *table_; table_++)                   \
+        for (const w2v_option *option = *table_; option->name; option++)
+
+/* `argv[0]` is the command's name. Zero `out` first; free it after a failure too. */
+w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv, w2v_arguments *out);
+void w2v_arguments_free(w2v_arguments *arguments);
+
+/* Applies `arguments->config`. */
+w2v_status w2v_config_read(const w2v_command *command, w2v_arguments *arguments);
+
+/* Both lists end on NULL. */
+void w2v_print_overview(const w2v_command *const *commands);
+void w2v_print_help(const w2v_command *command);
+void w2v_print_reference(const w2v_command *const *commands);
+
+#endif

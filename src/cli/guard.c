@@ -1,0 +1,67 @@
+#include "cli/guard.h"
+
+#include "base/output.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The absolute path without links, of a file that need not exist yet. */
+static void resolve(const char *path, char out[2 * PATH_MAX]) {
+    char copy[PATH_MAX], folder[PATH_MAX];
+    if (realpath(path, out)) return;
+    snprintf(copy, sizeof copy, "%s", path);
+    const char *slash = strrchr(path, '/');
+    snprintf(out, 2 * (size_t)PATH_MAX, "%s/%s", realpath(dirname(copy), folder) ? folder : "", slash ? slash + 1 : path);
+}
+
+static w2v_status spare_input(const char *output, const char *input) {
+    struct stat from, to;
+    if (!input || (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &from) : stat(input, &from)) != 0)
+        return w2v_ok();
+    if (stat(output, &to) == 0 && to.st_dev == from.st_dev && to.st_ino == from.st_ino)
+        return W2V_BAD_DATA("%s is an input, and would be lost; choose another output", output);
+    char folder[2 * PATH_MAX], target[2 * PATH_MAX];
+    resolve(input, folder);
+    resolve(output, target);
+    size_t size = strlen(folder);
+    if (S_ISDIR(from.st_mode) && strncmp(target, folder, size) == 0 && (target[size] == '/' || size == 1))
+        return W2V_BAD_DATA("%s lies in the corpus folder %s, where the next run would read it as "
+                            "text; choose another place, or pass --force", output, input);
+    return w2v_ok();
+}
+
+static w2v_status spare_other_files(const w2v_arguments *arguments, const w2v_destination *output) {
+    for (size_t i = 0; i < arguments->words.count; i++)
+        W2V_CHECK(spare_input(output->path, arguments->words.items[i]));
+    W2V_CHECK(spare_input(output->path, arguments->config));
+    W2V_CHECK(spare_input(output->path, arguments->settings.vocab));
+    struct stat info;
+    if (stat(output->path, &info) == 0 && info.st_size > 0 && !output->is_kind(output->path))
+        return W2V_BAD_DATA("%s exists and is not a %s; choose another output, or pass --force to "
+                            "replace it", output->path, output->kind);
+    return w2v_ok();
+}
+
+static bool is_same_place(const char *a, const char *b) {
+    char a_path[2 * PATH_MAX], b_path[2 * PATH_MAX];
+    resolve(a, a_path);
+    resolve(b, b_path);
+    return strcmp(a_path, b_path) == 0 && strcmp(a_path, "/dev/null") != 0;
+}
+
+w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const char *path = outputs[i].path;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (is_same_place(path, outputs[earlier].path))
+                return W2V_BAD_USAGE("%s is named as an output twice", path);
+        if (arguments->json && strcmp(path, "-") == 0)
+            return W2V_BAD_USAGE("--json and an output of '-' both need standard output");
+        W2V_CHECK(w2v_output_check(path));
+        if (!arguments->force && !w2v_output_is_stream(path)) W2V_CHECK(spare_other_files(arguments, &outputs[i]));
+    }
+    return w2v_ok();
+}

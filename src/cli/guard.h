@@ -1,0 +1,17 @@
+/* Checks before work starts, so that a slip of the hand costs neither a file nor a day's run. */
+#ifndef W2V_CLI_GUARD_H
+#define W2V_CLI_GUARD_H
+
+#include "cli/cli.h"
+
+typedef struct {
+    const char *path;
+    const char *kind;                  /* as in "is not a ..." */
+    bool (*is_kind)(const char *path); /* such a file may be replaced */
+} w2v_destination;
+
+/* Each must be writable, and none named twice. Without --force none may replace a file of another
+ * kind or an input, or lie within an input folder. */
+w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs, size_t count);
+
+#endif

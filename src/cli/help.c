@@ -1,0 +1,71 @@
+/* Help and the reference page, both from the option tables. */
+#include "cli/cli.h"
+
+#include <string.h>
+
+enum { INDENT = 32, WIDTH = 100 };
+
+void w2v_print_overview(const w2v_command *const *commands) {
+    puts("usage: w2v COMMAND [ARGUMENT]... [OPTION]...\n");
+    for (; *commands; commands++) printf("  %-12s%s\n", (*commands)->name, (*commands)->summary);
+    puts("\n`w2v COMMAND --help` shows a command's options.");
+}
+
+static void name_option(const w2v_option *option, char *out, size_t size) {
+    char letter[] = {'-', option->letter, ',', ' ', '\0'};
+    snprintf(out, size, "%s--%s%s%s", option->letter ? letter : "", option->name,
+             option->argument ? " " : "", option->argument ? option->argument : "");
+}
+
+static void print_wrapped(const char *text, int column) {
+    if (column >= INDENT) column = printf("\n") - 1;
+    for (; *text; text += strspn(text, " ")) {
+        int size = (int)strcspn(text, " ");
+        if (column + 1 + size > WIDTH) column = printf("\n") - 1;
+        column += printf("%*s%.*s", column < INDENT ? INDENT - column : 1, "", size, text);
+        text += size;
+    }
+    putchar('\n');
+}
+
+void w2v_print_help(const w2v_command *command) {
+    printf("usage: w2v %s %s\n\n%s.\n\n", command->name, command->usage, command->summary);
+    W2V_EACH_OPTION(option, command) {
+        char name[128], text[512];
+        name_option(option, name, sizeof name);
+        int size = snprintf(text, sizeof text, "%s", option->help);
+        if (option->initial) snprintf(text + size, sizeof text - size, " [%s]", option->initial);
+        print_wrapped(text, printf("  %s", name));
+    }
+}
+
+static void print_table(const w2v_option *table) {
+    for (; table->name; table++) {
+        char name[128];
+        name_option(table, name, sizeof name);
+        fputs("| `", stdout);
+        for (const char *at = name; *at; at++) printf(*at == '|' ? "\\%c" : "%c", *at);
+        printf("` | %s | ", table->initial ? table->initial : "");
+        for (const char *at = table->help; *at; at++) printf(*at == '<' ? "\\%c" : "%c", *at);
+        puts(" |");
+    }
+}
+
+static bool is_general(const w2v_option *table) {
+    return table == w2v_common_options || table == w2v_resource_options;
+}
+
+void w2v_print_reference(const w2v_command *const *commands) {
+    const char *heading = "\n| Option | Default | Meaning |\n|---|---|---|";
+    puts("# Command reference\n\n`w2v help --markdown` writes this page.\n\n## Options of every command");
+    puts(heading);
+    print_table(w2v_resource_options);
+    print_table(w2v_common_options);
+    for (; *commands; commands++) {
+        const w2v_command *command = *commands;
+        printf("\n## %s\n\n`w2v %s %s`\n\n%s.\n", command->name, command->name, command->usage, command->summary);
+        if (!is_general(command->tables[0])) puts(heading);
+        for (const w2v_option *const *table = command->tables; *table; table++)
+            if (!is_general(*table)) print_table(*table);
+    }
+}

@@ -1,0 +1,69 @@
+#include "base/strings.h"
+#include "base/system.h"
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+static const w2v_command *const commands[] = {
+    &w2v_train_command,   &w2v_vocab_command, &w2v_nearest_command, &w2v_similarity_command,
+    &w2v_analogy_command, &w2v_eval_command,  &w2v_devices_command, NULL};
+
+static w2v_status find_command(const char *name, const w2v_command **out) {
+    w2v_suggestion suggestion = {.typed = name};
+    for (const w2v_command *const *command = commands; *command; command++) {
+        *out = *command;
+        if (strcmp(name, (*command)->name) == 0) return w2v_ok();
+        w2v_suggestion_offer(&suggestion, (*command)->name);
+    }
+    return W2V_BAD_USAGE("unknown command '%s'%s", name,
+                         suggestion.best ? w2v_suggestion_text(&suggestion, "") : "; see `w2v --help`");
+}
+
+static w2v_status help(const char *topic) {
+    const w2v_command *command;
+    if (!topic) {
+        w2v_print_overview(commands);
+    } else if (strcmp(topic, "--markdown") == 0) {
+        w2v_print_reference(commands);
+    } else {
+        W2V_CHECK(find_command(topic, &command));
+        w2v_print_help(command);
+    }
+    return w2v_ok();
+}
+
+static w2v_status run(int argc, char **argv) {
+    if (argc < 2) return W2V_BAD_USAGE("name a command; `w2v --help` lists them");
+    const char *name = argv[1];
+    if (strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0)
+        return help(argv[2]);
+    if (strcmp(name, "--version") == 0) {
+        puts("w2v " W2V_VERSION);
+        return w2v_ok();
+    }
+    const w2v_command *command;
+    W2V_CHECK(find_command(name, &command));
+    w2v_arguments arguments = {0};
+    w2v_status status = w2v_arguments_parse(command, argc - 1, argv + 1, &arguments);
+    if (status.code == W2V_OK && arguments.help) {
+        w2v_print_help(command);
+    } else if (status.code == W2V_OK) {
+        w2v_threads_set_default(arguments.settings.threads);
+        status = command->run(&arguments);
+    }
+    w2v_arguments_free(&arguments);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    /* A closed pipe or a file-size limit then fails a write, which is reported like any other. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    w2v_status status = run(argc, argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status.code == W2V_OK)
+        status = W2V_BAD_DATA("cannot write standard output: %s", strerror(errno));
+    if (status.code != W2V_OK) fprintf(stderr, "w2v: %s\n", status.message);
+    return (int)status.code;
+}

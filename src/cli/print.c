@@ -1,0 +1,43 @@
+#include "cli/print.h"
+
+#include "base/output.h"
+
+#include <math.h>
+
+w2v_status w2v_print_json(json_t *document, const char *path) {
+    char *text = document ? json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) : NULL;
+    json_decref(document);
+    if (!text) return W2V_BAD_DATA("out of memory for the JSON document");
+    w2v_output *output;
+    w2v_status status = w2v_output_create(path, &output);
+    if (output) w2v_output_print(output, "%s\n", text);
+    free(text);
+    return w2v_output_finish(output, status);
+}
+
+json_t *w2v_json_number(double value) { return isfinite(value) ? json_real(value) : json_null(); }
+
+void w2v_print_cell(const char *text) {
+    for (; *text; text++) {
+        if (*text == '\t' || *text == '\n')
+            fputs(*text == '\t' ? "\\t" : "\\n", stdout);
+        else
+            putchar(*text);
+    }
+    putchar('\t');
+}
+
+w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *model,
+                             const w2v_match *matches, size_t count, const char *score_name) {
+    json_t *rows = arguments->json ? json_array() : NULL;
+    for (const w2v_match *match = matches; match < matches + count; match++) {
+        const char *word = w2v_model_word(model, match->row);
+        if (arguments->json) {
+            json_array_append_new(rows, json_pack("{s:o, s:f}", "word", w2v_json_text(word), score_name, (double)match->score));
+        } else {
+            w2v_print_cell(word);
+            printf("%.6f\n", match->score);
+        }
+    }
+    return arguments->json ? w2v_print_json(rows, "-") : w2v_ok();
+}

@@ -1,0 +1,20 @@
+/* Results on standard output. */
+#ifndef W2V_CLI_PRINT_H
+#define W2V_CLI_PRINT_H
+
+#include "cli/cli.h"
+
+/* Takes the document, which is NULL if it could not be built. */
+w2v_status w2v_print_json(json_t *document, const char *path);
+
+/* null for NaN. */
+json_t *w2v_json_number(double value);
+
+/* One cell of a tab-separated row; a tab or line end within it is written as \t or \n. */
+void w2v_print_cell(const char *text);
+
+/* Rows of `word score`, or in JSON objects with those two fields. */
+w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *model,
+                             const w2v_match *matches, size_t count, const char *score_name);
+
+#endif

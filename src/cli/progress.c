@@ -1,0 +1,69 @@
+#include "cli/progress.h"
+
+#include "base/system.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { LINE_BYTES = 200 };
+
+static void append_duration(char *line, double seconds, const char *suffix) {
+    long whole = (long)(seconds + 0.5);
+    size_t used = strlen(line);
+    if (whole >= 3600)
+        snprintf(line + used, LINE_BYTES - used, "  %ld:%02ld:%02ld%s", whole / 3600, whole / 60 % 60, whole % 60, suffix);
+    else
+        snprintf(line + used, LINE_BYTES - used, "  %ld:%02ld%s", whole / 60, whole % 60, suffix);
+}
+
+static void describe(const w2v_progress *progress, bool with_bar, char line[LINE_BYTES]) {
+    enum { BAR = 16 };
+    bool reading = progress->event == W2V_EVENT_READING, known = progress->fraction >= 0;
+    double fraction = progress->fraction < 1 ? progress->fraction : 1;
+    int used = reading ? sprintf(line, "reading") : sprintf(line, "epoch %d/%d", progress->epoch, progress->epochs);
+    if (with_bar && known)
+        used += sprintf(line + used, " [%-*.*s]", BAR, (int)(fraction * BAR), "################");
+    if (!known)
+        used += sprintf(line + used, " %.1fM words", (double)progress->words / 1e6);
+    else if (progress->event != W2V_EVENT_EPOCH)
+        used += sprintf(line + used, " %3.0f%%", 100 * fraction);
+    if (!reading) used += sprintf(line + used, "  loss %.4f", progress->loss);
+    sprintf(line + used, "  %.2fM words/s", (double)progress->words / 1e6 / (progress->seconds + 1e-9));
+    if (fraction > 0 && fraction < 1)
+        append_duration(line, progress->seconds * (1 - fraction) / fraction, " left");
+}
+
+void w2v_display_clear(w2v_display *display) {
+    if (display->bar_shown) fputs("\r\033[K", stderr);
+    display->bar_shown = false;
+}
+
+static void draw_bar(w2v_display *display, const char *line) {
+    struct winsize size = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    fprintf(stderr, "\r%.*s\033[K", size.ws_col ? size.ws_col - 1 : 79, line);
+    display->bar_shown = true;
+}
+
+static bool show(const w2v_progress *progress, void *context) {
+    w2v_display *display = context;
+    bool lasting = progress->event == W2V_EVENT_NOTE || progress->event == W2V_EVENT_EPOCH;
+    double now = w2v_seconds();
+    if (display->quiet || (!lasting && now - display->last_shown < (display->terminal ? 0.1 : 30))) return true;
+    display->last_shown = now;
+    char line[LINE_BYTES];
+    if (!progress->note) describe(progress, display->terminal && !lasting, line);
+    if (display->terminal && !lasting) {
+        draw_bar(display, line);
+    } else {
+        w2v_display_clear(display);
+        fprintf(stderr, "%s\n", progress->note ? progress->note : line);
+    }
+    return true;
+}
+
+void w2v_display_init(w2v_display *display, bool quiet) {
+    *display = (w2v_display){{show, display}, quiet, isatty(STDERR_FILENO), false, w2v_seconds()};
+}

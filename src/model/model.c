@@ -1,0 +1,99 @@
+#include "model/model.h"
+
+#include "base/settings.h"
+#include "base/strings.h"
+#include "text/fold.h"
+
+w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out) {
+    w2v_status status = w2v_ok();
+    w2v_model *model = *out = w2v_alloc(&status, 1, sizeof *model);
+    if (!model) return status;
+    model->dim = job->dim;
+    model->stride = job->stride;
+    W2V_CHECK(w2v_region_reserve(&model->memory, job->rows * model->stride * sizeof(float)));
+    size_t starts[] = {0, job->output_base, job->node_base, job->rows};
+    for (int table = 0; table < W2V_TABLES; table++)
+        if (starts[table + 1] > starts[table])
+            model->tables[table] = (w2v_table){(float *)model->memory.data + starts[table] * model->stride,
+                                               starts[table + 1] - starts[table]};
+    return w2v_vocab_merge(&model->vocab, vocab);
+}
+
+w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings) {
+    json_decref(model->recorded);
+    model->recorded = w2v_settings_to_json(settings, true);
+    if (!model->recorded) return w2v_no_memory(sizeof *settings);
+    model->settings = w2v_settings_default();
+    return w2v_settings_from_json(&model->settings, model->recorded);
+}
+
+void w2v_model_destroy(w2v_model *model) {
+    if (!model) return;
+    free(model->inverse_lengths);
+    json_decref(model->recorded);
+    w2v_region_free(&model->memory);
+    w2v_vocab_free(&model->vocab);
+    free(model);
+}
+
+/* In double precision, where no finite row overflows. */
+static double squared_length(const float *row, int dim) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(8)
+    for (int d = 0; d < dim; d++) sum += (double)row[d] * row[d];
+    return sum;
+}
+
+w2v_status w2v_model_measure(w2v_model *model, int threads, size_t *bad_row) {
+    w2v_status status = w2v_ok();
+    model->inverse_lengths = w2v_alloc(&status, model->vocab.size, sizeof(float));
+    W2V_CHECK(status);
+    size_t bad = SIZE_MAX;
+    for (w2v_table_kind table = 0; table < W2V_TABLES; table++) {
+        size_t rows = model->tables[table].rows;
+#pragma omp parallel for num_threads(threads) reduction(min : bad) if (rows > 4096)
+        for (size_t row = 0; row < rows; row++) {
+            double length2 = squared_length(w2v_model_row(model, table, row), model->dim);
+            if (!isfinite(length2)) bad = W2V_MIN(bad, row);
+            if (table == W2V_INPUT && length2 > 1e-70)
+                model->inverse_lengths[row] = (float)(1 / sqrt(length2));
+        }
+    }
+    *bad_row = bad;
+    return status;
+}
+
+size_t w2v_model_size(const w2v_model *model) { return model->vocab.size; }
+int w2v_model_dim(const w2v_model *model) { return model->dim; }
+
+const char *w2v_model_word(const w2v_model *model, size_t row) {
+    return w2v_vocab_word(&model->vocab, row);
+}
+
+const float *w2v_model_vector(const w2v_model *model, size_t row) {
+    return w2v_model_row(model, W2V_INPUT, row);
+}
+
+static w2v_status unknown_word(const w2v_model *model, const char *word) {
+    w2v_suggestion suggestion = {.typed = word};
+    for (size_t row = 0; row < model->vocab.size; row++)
+        w2v_suggestion_offer(&suggestion, w2v_model_word(model, row));
+    char shown[200];
+    return W2V_BAD_DATA("'%s' is not in the vocabulary%s", w2v_escape(word, shown, sizeof shown),
+                        w2v_suggestion_text(&suggestion, ""));
+}
+
+w2v_status w2v_model_find(const w2v_model *model, const char *word, size_t *row) {
+    *row = w2v_vocab_find(&model->vocab, word, strlen(word));
+    if (*row == W2V_NO_WORD && model->settings.tokenize == W2V_TOKENIZE_WORDS) {
+        w2v_folder folder = {0};
+        w2v_status status = w2v_fold_words(&folder, word, strlen(word));
+        if (status.code == W2V_OK) {
+            const char *folded = w2v_trim(folder.text);
+            *row = w2v_vocab_find(&model->vocab, folded, strlen(folded));
+        }
+        w2v_folder_free(&folder);
+        W2V_CHECK(status);
+    }
+    return *row == W2V_NO_WORD ? unknown_word(model, word) : w2v_ok();
+}

@@ -1,0 +1,42 @@
+/* A model in memory. */
+#ifndef W2V_MODEL_MODEL_H
+#define W2V_MODEL_MODEL_H
+
+#include "kernels/job.h"
+#include "text/vocab.h"
+
+#include <jansson.h>
+
+typedef enum { W2V_INPUT, W2V_OUTPUT, W2V_NODES, W2V_TABLES } w2v_table_kind;
+
+typedef struct {
+    const float *values; /* NULL if the model lacks this table */
+    size_t rows;
+} w2v_table;
+
+struct w2v_model {
+    w2v_vocab vocab; /* counts are zero if the file had none */
+    int dim;
+    size_t stride; /* floats from one row to the next */
+    w2v_table tables[W2V_TABLES];
+    w2v_region memory; /* holds the tables; it may be a mapped file */
+
+    json_t *recorded;      /* the settings that shaped the vectors; NULL if unknown */
+    w2v_settings settings; /* the same, over the defaults */
+    float *inverse_lengths; /* of the input rows; 0 for a zero vector */
+};
+
+static inline const float *w2v_model_row(const w2v_model *model, w2v_table_kind table, size_t row) {
+    return model->tables[table].values + row * model->stride;
+}
+
+/* Zeroed tables, laid out as the job's. `out` needs destroying after a failure too. */
+w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out);
+
+w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings);
+
+/* Fills `inverse_lengths`. `bad_row` is the first with a value that is not finite in any table,
+ * or SIZE_MAX. */
+w2v_status w2v_model_measure(w2v_model *model, int threads, size_t *bad_row);
+
+#endif

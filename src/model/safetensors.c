@@ -1,0 +1,205 @@
+/* The whole model as a safetensors file: an 8-byte size, a JSON header, then the tensors. */
+#include "base/settings.h"
+#include "model/formats.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { FORMAT_VERSION = 1, MAX_HEADER_BYTES = 100000000, ALIGNMENT = 64 };
+
+static const char *const table_names[W2V_TABLES] = {"input", "output", "nodes"};
+
+/* `rows` stretches of `columns` values, `pitch` bytes apart. A list is one such stretch. */
+typedef struct {
+    const char *name, *type;
+    const char *data;
+    size_t value_bytes, rows, columns, pitch;
+    bool is_list;
+} tensor;
+
+static size_t row_bytes(const tensor *t) { return t->columns * t->value_bytes; }
+
+static tensor list_tensor(const char *name, const char *type, size_t value_bytes, const void *data,
+                          size_t count) {
+    return (tensor){name, type, data, value_bytes, 1, count, 0, true};
+}
+
+/* Widest values first, so that each tensor is aligned with no gap before it. */
+static size_t list_tensors(const w2v_model *model, tensor out[W2V_TABLES + 2]) {
+    const w2v_vocab *vocab = &model->vocab;
+    size_t count = 0;
+    out[count++] = list_tensor("counts", "I64", 8, vocab->counts, vocab->size);
+    for (int table = 0; table < W2V_TABLES; table++)
+        if (model->tables[table].values)
+            out[count++] = (tensor){table_names[table], "F32", (const char *)model->tables[table].values,
+                                    4, model->tables[table].rows, model->dim,
+                                    model->stride * sizeof(float), false};
+    out[count++] = list_tensor("words", "U8", 1, vocab->bytes, vocab->ends[vocab->size - 1]);
+    return count;
+}
+
+/* XXH3 of the settings' text followed by the tensors' bytes. */
+static void checksum(const char *settings, const tensor *tensors, size_t count, char out[24]) {
+    XXH3_state_t state;
+    XXH3_INITSTATE(&state);
+    XXH3_64bits_reset(&state);
+    XXH3_64bits_update(&state, settings, strlen(settings));
+    for (const tensor *t = tensors; t < tensors + count; t++) {
+        if (t->pitch == row_bytes(t))
+            XXH3_64bits_update(&state, t->data, t->rows * t->pitch);
+        else
+            for (size_t row = 0; row < t->rows; row++)
+                XXH3_64bits_update(&state, t->data + row * t->pitch, row_bytes(t));
+    }
+    snprintf(out, 24, "xxh3:%016" PRIx64, (uint64_t)XXH3_64bits_digest(&state));
+}
+
+static char *make_header(const w2v_model *model, const tensor *tensors, size_t count) {
+    char *settings = json_dumps(model->recorded ? model->recorded : json_null(), JSON_COMPACT | JSON_ENCODE_ANY);
+    if (!settings) return NULL;
+    char sum[24];
+    checksum(settings, tensors, count, sum);
+    json_t *header = json_pack("{s:{s:s, s:o, s:s, s:s}}", "__metadata__", "format", "w2v", "version",
+                               json_sprintf("%d", FORMAT_VERSION), "settings", settings, "checksum", sum);
+    free(settings);
+    json_int_t offset = 0;
+    int failed = 0;
+    for (const tensor *t = tensors; t < tensors + count; t++) {
+        json_int_t rows = (json_int_t)t->rows, columns = (json_int_t)t->columns;
+        json_int_t end = offset + rows * (json_int_t)row_bytes(t);
+        json_t *shape = t->is_list ? json_pack("[I]", columns) : json_pack("[I, I]", rows, columns);
+        failed |= json_object_set_new(header, t->name, json_pack("{s:s, s:o, s:[I, I]}", "dtype", t->type,
+                                                                 "shape", shape, "data_offsets", offset, end));
+        offset = end;
+    }
+    char *text = failed ? NULL : json_dumps(header, JSON_COMPACT);
+    json_decref(header);
+    return text;
+}
+
+static w2v_status write_model(const w2v_model *model, w2v_output *output) {
+    tensor tensors[W2V_TABLES + 2];
+    size_t count = list_tensors(model, tensors);
+    char *header = make_header(model, tensors, count);
+    if (!header) return W2V_BAD_DATA("out of memory for a model's header");
+    uint64_t size = w2v_round_up(sizeof size + strlen(header), ALIGNMENT) - sizeof size;
+    w2v_output_write(output, &size, sizeof size);
+    w2v_output_print(output, "%-*s", (int)size, header);
+    free(header);
+    for (const tensor *t = tensors; t < tensors + count; t++)
+        for (size_t row = 0; row < t->rows; row++)
+            w2v_output_write(output, t->data + row * t->pitch, row_bytes(t));
+    return w2v_ok();
+}
+
+static bool matches(w2v_span head) {
+    uint64_t size;
+    if (head.size <= sizeof size) return false;
+    memcpy(&size, head.data, sizeof size);
+    return size <= MAX_HEADER_BYTES && head.data[sizeof size] == '{';
+}
+
+typedef struct {
+    const char *name;
+    json_t *header;
+    w2v_span data; /* what follows the header */
+    tensor tensors[W2V_TABLES + 2];
+    size_t count;
+} reader;
+
+static w2v_status damaged(const reader *file, const char *what) {
+    return W2V_BAD_DATA("%s is damaged: '%s' does not fit the rest of the model", file->name, what);
+}
+
+/* Completes `t` from the header, trusting none of it, and adds it to the file's list. */
+static w2v_status find_tensor(reader *file, tensor *t) {
+    const char *type;
+    json_int_t rows = 1, columns, begin, end;
+    json_t *shape;
+    if (json_unpack(json_object_get(file->header, t->name), "{s:s, s:o, s:[II!]}", "dtype", &type,
+                    "shape", &shape, "data_offsets", &begin, &end) != 0 ||
+        (t->is_list ? json_unpack(shape, "[I!]", &columns) : json_unpack(shape, "[II!]", &rows, &columns)) != 0 ||
+        strcmp(type, t->type) != 0 || rows < 1 || columns < 1 || begin < 0 || end < begin)
+        return damaged(file, t->name);
+    if ((uint64_t)end > file->data.size)
+        return W2V_BAD_DATA("%s is cut short, within '%s'", file->name, t->name);
+    t->data = file->data.data + begin;
+    t->rows = (size_t)rows;
+    t->columns = (size_t)columns;
+    size_t size_bytes;
+    if (__builtin_mul_overflow(t->columns, t->value_bytes, &t->pitch) ||
+        __builtin_mul_overflow(t->rows, t->pitch, &size_bytes) || size_bytes != (size_t)(end - begin) ||
+        (uintptr_t)t->data % t->value_bytes != 0)
+        return damaged(file, t->name);
+    file->tensors[file->count++] = *t;
+    return w2v_ok();
+}
+
+static w2v_status find_tables(reader *file, size_t words, w2v_model *model) {
+    for (int table = 0; table < W2V_TABLES; table++) {
+        tensor t = {.name = table_names[table], .type = "F32", .value_bytes = 4};
+        if (table != W2V_INPUT && !json_object_get(file->header, t.name)) continue;
+        W2V_CHECK(find_tensor(file, &t));
+        if (table == W2V_INPUT) model->stride = t.columns;
+        if (t.rows != words - (table == W2V_NODES) || t.columns != model->stride || t.columns > INT32_MAX)
+            return damaged(file, t.name);
+        model->tables[table] = (w2v_table){(const float *)t.data, t.rows};
+    }
+    model->dim = (int)model->stride;
+    return w2v_ok();
+}
+
+static w2v_status read_words(const reader *file, const tensor *counts, const tensor *words,
+                             w2v_vocab *vocab) {
+    const char *word = words->data, *end = words->data + words->columns;
+    for (size_t id = 0; id < counts->columns; id++) {
+        const char *terminator = memchr(word, '\0', (size_t)(end - word));
+        if (!terminator) return damaged(file, words->name);
+        W2V_CHECK(w2v_vocab_add_text(vocab, word, (size_t)(terminator - word),
+                                     ((const uint64_t *)counts->data)[id]));
+        word = terminator + 1;
+    }
+    return vocab->size == counts->columns && word == end ? w2v_ok() : damaged(file, words->name);
+}
+
+static w2v_status read_contents(reader *file, w2v_model *model) {
+    const char *format, *version, *settings, *expected;
+    if (json_unpack(file->header, "{s:{s:s, s:s, s:s, s:s}}", "__metadata__", "format", &format,
+                    "version", &version, "settings", &settings, "checksum", &expected) != 0 ||
+        strcmp(format, "w2v") != 0)
+        return W2V_BAD_DATA("%s is a safetensors file, but not a w2v model", file->name);
+    if (strtol(version, NULL, 10) > FORMAT_VERSION)
+        return W2V_BAD_DATA("%s has format version %s, and this w2v reads up to %d; upgrade it",
+                            file->name, version, FORMAT_VERSION);
+    tensor counts = list_tensor("counts", "I64", 8, NULL, 0), words = list_tensor("words", "U8", 1, NULL, 0);
+    W2V_CHECK(find_tensor(file, &counts));
+    W2V_CHECK(find_tables(file, counts.columns, model));
+    W2V_CHECK(find_tensor(file, &words));
+    char actual[24];
+    checksum(settings, file->tensors, file->count, actual);
+    if (strcmp(actual, expected) != 0)
+        return W2V_BAD_DATA("%s is damaged: its content does not match its checksum", file->name);
+    model->recorded = json_loads(settings, 0, NULL);
+    if (w2v_settings_from_json(&model->settings, model->recorded).code != W2V_OK)
+        return damaged(file, "settings");
+    return read_words(file, &counts, &words, &model->vocab);
+}
+
+static w2v_status read_model(w2v_input *input, w2v_model *model) {
+    W2V_CHECK(w2v_input_map(input, &model->memory));
+    reader file = {.name = w2v_input_name(input)};
+    uint64_t size;
+    memcpy(&size, model->memory.data, sizeof size);
+    if (size > model->memory.used - sizeof size)
+        return W2V_BAD_DATA("%s is cut short, within its header", file.name);
+    json_error_t error;
+    file.header = json_loadb(model->memory.data + sizeof size, size, 0, &error);
+    if (!file.header) return W2V_BAD_DATA("%s has a damaged header: %s", file.name, error.text);
+    file.data = (w2v_span){model->memory.data + sizeof size + size, model->memory.used - sizeof size - size};
+    w2v_status status = read_contents(&file, model);
+    json_decref(file.header);
+    return status;
+}
+
+const w2v_format w2v_format_safetensors = {"safetensors", {".safetensors"}, matches, read_model,
+                                           write_model, NULL};

@@ -1,0 +1,171 @@
+/* Scoring analogies and word pairs by gensim's rules: letter case is ignored, the most frequent
+ * spelling supplies a word's vector, and a question with an unknown word is left out. */
+#include "base/strings.h"
+#include "query/questions.h"
+#include "query/search.h"
+#include "text/fold.h"
+
+enum { LEAST_PAIR_ROWS = 300000 };
+
+typedef struct {
+    const w2v_model *model;
+    w2v_questions questions;
+    size_t rows;
+    uint32_t *row_of;  /* for each of the file's words */
+    uint32_t *word_of; /* for each row */
+} scoring;
+
+static w2v_status match_words(scoring *s) {
+    const w2v_vocab *vocab = &s->model->vocab, *words = &s->questions.words;
+    w2v_folder folder = {0};
+    w2v_status status = w2v_ok();
+    s->row_of = w2v_alloc(&status, words->size, sizeof(uint32_t));
+    s->word_of = w2v_alloc(&status, s->rows, sizeof(uint32_t));
+    W2V_TRY(status);
+    memset(s->row_of, 0xff, words->size * sizeof(uint32_t));
+    for (size_t row = s->rows; row-- > 0;) {
+        W2V_TRY(w2v_fold_case(&folder, w2v_vocab_word(vocab, row), w2v_vocab_word_size(vocab, row)));
+        uint32_t word = s->word_of[row] = w2v_vocab_find(words, folder.text, folder.size);
+        if (word != W2V_NO_WORD && s->model->inverse_lengths[row] != 0) s->row_of[word] = (uint32_t)row;
+    }
+done:
+    w2v_folder_free(&folder);
+    return status;
+}
+
+static void tally(w2v_evaluation *out, const w2v_question *question, bool covered, bool correct) {
+    w2v_section *sections[] = {&out->all, question->section == W2V_NO_WORD ? NULL : &out->sections[question->section]};
+    for (int i = 0; i < 2 && sections[i]; i++) {
+        sections[i]->total++;
+        sections[i]->covered += covered;
+        sections[i]->correct += correct;
+    }
+}
+
+/* Counts and removes the questions with an unknown word. */
+static void keep_covered(scoring *s, w2v_evaluation *out) {
+    w2v_questions *questions = &s->questions;
+    size_t kept = 0;
+    for (size_t q = 0; q < questions->count; q++) {
+        bool covered = true;
+        for (int i = 0; i < (questions->analogies ? 4 : 2); i++)
+            covered = covered && s->row_of[questions->items[q].words[i]] != W2V_NO_WORD;
+        if (covered)
+            questions->items[kept++] = questions->items[q];
+        else
+            tally(out, &questions->items[q], false, false);
+    }
+    questions->count = kept;
+}
+
+enum { CANDIDATES = 3 + 5 }; /* the question's own rows, and five more */
+
+static bool answers(const scoring *s, const w2v_question *question, const w2v_match *best) {
+    const uint32_t *words = question->words;
+    for (int i = 0, tried = 0; i < CANDIDATES && tried < 5 && best[i].row != W2V_NO_MATCH; i++) {
+        uint32_t word = s->word_of[best[i].row];
+        if (word != words[0] && word != words[1] && word != words[2]) return word == words[3];
+        tried += s->row_of[word] != best[i].row;
+    }
+    return false;
+}
+
+static w2v_status score_analogies(const scoring *s, w2v_evaluation *out) {
+    const w2v_questions *questions = &s->questions;
+    size_t dim = s->model->dim;
+    w2v_status status = w2v_ok();
+    float *queries = w2v_alloc(&status, questions->count * dim, sizeof *queries);
+    w2v_match *best = w2v_alloc(&status, questions->count * CANDIDATES, sizeof *best);
+    W2V_TRY(status);
+    for (size_t q = 0; q < questions->count; q++) {
+        for (int i = 0; i < 3; i++)
+            w2v_add_unit_vector(s->model, s->row_of[questions->items[q].words[i]], i == 0 ? -1 : 1, queries + q * dim);
+        w2v_normalize(queries + q * dim, (int)dim);
+    }
+    W2V_TRY(w2v_search(s->model, queries, questions->count, s->rows, CANDIDATES, best));
+    for (size_t q = 0; q < questions->count; q++)
+        tally(out, &questions->items[q], true, answers(s, &questions->items[q], best + q * CANDIDATES));
+done:
+    free(best);
+    free(queries);
+    return status;
+}
+
+/* NaN if either list is constant. */
+static double correlation(const double *x, const double *y, size_t count) {
+    double x_mean = 0, y_mean = 0, xy = 0, xx = 0, yy = 0;
+    for (size_t i = 0; i < count; i++) x_mean += x[i], y_mean += y[i];
+    for (size_t i = 0; i < count; i++) {
+        double dx = x[i] - x_mean / (double)count, dy = y[i] - y_mean / (double)count;
+        xy += dx * dy, xx += dx * dx, yy += dy * dy;
+    }
+    return xy / sqrt(xx * yy);
+}
+
+static int by_value(const void *left, const void *right) {
+    double a = **(double *const *)left, b = **(double *const *)right;
+    return (a > b) - (a < b);
+}
+
+/* Ties get the mean of their ranks. */
+static void replace_by_ranks(double *values, size_t count, double **order) {
+    for (size_t i = 0; i < count; i++) order[i] = &values[i];
+    qsort((void *)order, count, sizeof *order, by_value);
+    for (size_t begin = 0, end; begin < count; begin = end) {
+        for (end = begin + 1; end < count && *order[end] == *order[begin];) end++;
+        for (size_t i = begin; i < end; i++) *order[i] = (double)(begin + end) / 2;
+    }
+}
+
+static w2v_status score_pairs(const scoring *s, w2v_evaluation *out) {
+    size_t count = s->questions.count;
+    w2v_status status = w2v_ok();
+    double *cosines = w2v_alloc(&status, count, sizeof *cosines);
+    double *ratings = w2v_alloc(&status, count, sizeof *ratings);
+    double **order = (double **)w2v_alloc(&status, count, sizeof *order);
+    W2V_TRY(status);
+    for (size_t q = 0; q < count; q++) {
+        const w2v_question *pair = &s->questions.items[q];
+        cosines[q] = w2v_cosine(s->model, s->row_of[pair->words[0]], s->row_of[pair->words[1]]);
+        ratings[q] = pair->rating;
+        tally(out, pair, true, false);
+    }
+    out->pearson = correlation(cosines, ratings, count);
+    replace_by_ranks(cosines, count, order);
+    replace_by_ranks(ratings, count, order);
+    out->spearman = correlation(cosines, ratings, count);
+done:
+    free((void *)order);
+    free(ratings);
+    free(cosines);
+    return status;
+}
+
+w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restrict_rows,
+                        w2v_evaluation *out) {
+    *out = (w2v_evaluation){.all.name = "total"};
+    scoring s = {.model = model};
+    w2v_status status;
+    W2V_TRY(w2v_questions_read(path, &s.questions));
+    out->analogies = s.questions.analogies;
+    out->sections = w2v_alloc(&status, s.questions.sections.size, sizeof *out->sections);
+    W2V_TRY(status);
+    out->section_count = s.questions.sections.size;
+    for (size_t i = 0; i < out->section_count; i++)
+        w2v_escape(w2v_vocab_word(&s.questions.sections, i), out->sections[i].name, sizeof out->sections[i].name);
+    s.rows = out->analogies ? restrict_rows : W2V_MAX(restrict_rows, (size_t)LEAST_PAIR_ROWS);
+    s.rows = W2V_MIN(s.rows, model->vocab.size);
+    W2V_TRY(match_words(&s));
+    keep_covered(&s, out);
+    status = out->analogies ? score_analogies(&s, out) : score_pairs(&s, out);
+done:
+    free(s.word_of);
+    free(s.row_of);
+    w2v_questions_free(&s.questions);
+    return status;
+}
+
+void w2v_evaluation_clear(w2v_evaluation *evaluation) {
+    free(evaluation->sections);
+    *evaluation = (w2v_evaluation){0};
+}

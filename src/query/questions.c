@@ -1,0 +1,110 @@
+#include "query/questions.h"
+
+#include "base/input.h"
+#include "base/strings.h"
+#include "text/fold.h"
+
+enum { MAX_FIELDS = 5, MAX_TITLE_ROWS = 5 };
+
+typedef enum { MALFORMED, PAIR, ANALOGY } row_kind;
+
+typedef struct {
+    w2v_input *input;
+    w2v_folder folder;
+    w2v_questions *questions;
+    uint32_t section;
+    size_t rows; /* comments aside */
+} reader;
+
+static char *unquoted(char *field) {
+    size_t size = strlen(field);
+    if (size < 2 || field[0] != '"' || field[size - 1] != '"') return field;
+    field[size - 1] = '\0';
+    return field + 1;
+}
+
+static size_t occurrences(const char *text, char byte) {
+    size_t count = 0;
+    for (; *text; text++) count += *text == byte;
+    return count;
+}
+
+static row_kind split_row(char *line, char *fields[MAX_FIELDS], double *rating) {
+    const char *separators = occurrences(line, '\t') >= 2  ? "\t"
+                             : occurrences(line, ';') >= 2 ? ";"
+                             : occurrences(line, ',') >= 2 ? ","
+                                                           : " \t";
+    int count = 0;
+    for (char *field; count < MAX_FIELDS && (field = strsep(&line, separators));) {
+        field = unquoted(w2v_trim(field));
+        if (*field) fields[count++] = field;
+    }
+    if (count == 3 && strchr(fields[2], ',')) *strchr(fields[2], ',') = '.'; /* a decimal comma */
+    if (count == 3 && w2v_parse_real(fields[2], rating)) return PAIR;
+    return count == 4 ? ANALOGY : MALFORMED;
+}
+
+static w2v_status add_question(reader *r, char *const *fields, double rating) {
+    w2v_questions *questions = r->questions;
+    w2v_question question = {.section = r->section, .rating = rating};
+    for (int i = 0; i < (questions->analogies ? 4 : 2); i++) {
+        W2V_CHECK(w2v_fold_case(&r->folder, fields[i], strlen(fields[i])));
+        w2v_key key = w2v_key_of(r->folder.text, r->folder.size);
+        W2V_CHECK(w2v_vocab_add(&questions->words, &key, 1, &question.words[i]));
+    }
+    W2V_CHECK(w2v_grow((void *)&questions->items, &questions->capacity, questions->count + 1, sizeof question));
+    questions->items[questions->count++] = question;
+    return w2v_ok();
+}
+
+static w2v_status start_section(reader *r, const char *name) {
+    w2v_questions *questions = r->questions;
+    /* A title of four words looks like an analogy until the first section starts. */
+    if (questions->sections.size == 0 && r->rows <= MAX_TITLE_ROWS) questions->count = 0;
+    w2v_key key = w2v_key_of(name, strlen(name));
+    return w2v_vocab_add(&questions->sections, &key, 1, &r->section);
+}
+
+static w2v_status read_row(reader *r, char *line) {
+    w2v_questions *questions = r->questions;
+    if (line[0] == ':' && !strchr(line, '\t')) return start_section(r, w2v_trim(line + 1));
+    char *fields[MAX_FIELDS];
+    double rating = 0;
+    row_kind kind = split_row(line, fields, &rating);
+    bool early = ++r->rows <= MAX_TITLE_ROWS && questions->sections.size == 0;
+    if (early && kind == PAIR && questions->analogies) questions->count = 0; /* those were titles */
+    if (questions->count == 0 && kind != MALFORMED) questions->analogies = kind == ANALOGY;
+    if (kind == (questions->analogies ? ANALOGY : PAIR)) return add_question(r, fields, rating);
+    if (early && (questions->count == 0 || (questions->analogies && questions->count == 1))) {
+        questions->count = 0;
+        return w2v_ok();
+    }
+    return W2V_BAD_DATA("%s, line %zu: expected %s", w2v_input_name(r->input), w2v_input_line_number(r->input),
+                        questions->count == 0  ? "an analogy of four words, or two words and a rating"
+                        : questions->analogies ? "four words"
+                                               : "two words and a rating");
+}
+
+w2v_status w2v_questions_read(const char *path, w2v_questions *out) {
+    reader r = {.questions = out, .section = W2V_NO_WORD};
+    w2v_status status = w2v_input_create_text(path, NULL, "save it as UTF-8", &r.input);
+    while (status.code == W2V_OK) {
+        w2v_span line;
+        W2V_TRY(w2v_input_line(r.input, &line));
+        if (!line.data) break;
+        char *text = w2v_trim(line.data);
+        if (*text != '#' && text[strspn(text, ",; \t")]) status = read_row(&r, text);
+    }
+    if (status.code == W2V_OK && out->count == 0)
+        status = W2V_BAD_DATA("%s has no analogies and no rated pairs", path);
+done:
+    w2v_folder_free(&r.folder);
+    w2v_input_destroy(r.input);
+    return status;
+}
+
+void w2v_questions_free(w2v_questions *questions) {
+    free(questions->items);
+    w2v_vocab_free(&questions->sections);
+    w2v_vocab_free(&questions->words);
+}

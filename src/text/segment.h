@@ -1,0 +1,54 @@
+/* What one thread has read: IDs that are local to it, and the words that they stand for.
+ * Segments meet only after reading, so that no lock is taken for a word. */
+#ifndef W2V_TEXT_SEGMENT_H
+#define W2V_TEXT_SEGMENT_H
+
+#include "text/sources.h"
+
+/* Words are sealed into groups by their hash, and each group is merged on its own. */
+enum { W2V_PARTITIONS = 1024 };
+
+/* The IDs of one piece of text. */
+typedef struct {
+    size_t file;
+    uint64_t number;
+    size_t offset, count; /* within the segment's IDs */
+    /* Filled in when the IDs are renumbered: */
+    uint64_t kept, position;
+    bool ends_line;   /* a line ends after its last kept word */
+    bool starts_line; /* one ended before the piece */
+} w2v_chunk;
+
+typedef struct {
+    uint64_t count;
+    uint32_t id, size;
+    char text[]; /* padded to 8 bytes */
+} w2v_record;
+
+typedef struct {
+    w2v_region ids;
+    w2v_chunk *chunks;
+    size_t chunk_count, chunk_capacity;
+    w2v_vocab vocab; /* while reading */
+
+    /* Once sealed: */
+    size_t id_count; /* distinct local IDs, line ends included */
+    uint64_t words, lines;
+    w2v_region records; /* partition p is [starts[p], starts[p + 1]) */
+    size_t starts[W2V_PARTITIONS + 1];
+} w2v_segment;
+
+w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, const w2v_piece *piece);
+
+/* Trades the hash table for a list of records. */
+w2v_status w2v_segment_seal(w2v_segment *segment);
+void w2v_segment_free(w2v_segment *segment);
+
+/* The record at `*offset`, which moves on to the next. */
+const w2v_record *w2v_segment_record(const w2v_segment *segment, size_t *offset);
+
+/* Adds to `out` the words whose counts over all segments reach `min_count`, in no order. */
+w2v_status w2v_segments_merge(const w2v_segment *segments, size_t count, uint64_t min_count,
+                              int threads, w2v_vocab *out);
+
+#endif

@@ -1,0 +1,165 @@
+#include "text/sources.h"
+
+#include "base/input.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+typedef struct {
+    char *path;
+    pthread_mutex_t lock; /* guards the fields below */
+    w2v_input *input;
+    uint64_t pieces, offset;
+    atomic_bool finished;
+} source_file;
+
+struct w2v_sources {
+    source_file *files;
+    size_t count, capacity;
+    const char *encoding;
+    uint64_t total_bytes;
+    bool has_pipe;
+    atomic_size_t started;
+    atomic_uint_least64_t read_bytes;
+};
+
+static w2v_status add_file(w2v_sources *sources, const char *path, const struct stat *info) {
+    W2V_CHECK(w2v_grow((void *)&sources->files, &sources->capacity, sources->count + 1,
+                       sizeof(source_file)));
+    char *copy = strdup(path);
+    if (!copy) return w2v_no_memory(strlen(path));
+    sources->files[sources->count++] =
+        (source_file){.path = copy, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (info && S_ISREG(info->st_mode))
+        sources->total_bytes += (uint64_t)info->st_size;
+    else
+        sources->has_pipe = true;
+    return w2v_ok();
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b) {
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static w2v_status add_entry(w2v_sources *sources, FTS *tree, FTSENT *entry) {
+    bool named_by_user = entry->fts_level == FTS_ROOTLEVEL;
+    if (!named_by_user && entry->fts_name[0] == '.') {
+        fts_set(tree, entry, FTS_SKIP);
+        return w2v_ok();
+    }
+    switch (entry->fts_info) {
+    case FTS_DNR:
+    case FTS_ERR:
+    case FTS_NS:
+        return W2V_BAD_DATA("cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
+    case FTS_SLNONE: return W2V_BAD_DATA("cannot read %s: the link is broken", entry->fts_path);
+    case FTS_F: return add_file(sources, entry->fts_path, entry->fts_statp);
+    case FTS_DEFAULT: return named_by_user ? add_file(sources, entry->fts_path, NULL) : w2v_ok();
+    default: return w2v_ok();
+    }
+}
+
+static w2v_status add_path(w2v_sources *sources, const char *path) {
+    if (strcmp(path, "-") == 0) return add_file(sources, path, NULL);
+    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    if (!tree) return W2V_BAD_DATA("cannot read '%s': %s", path, strerror(errno));
+    w2v_status status = w2v_ok();
+    size_t before = sources->count;
+    for (FTSENT *entry; status.code == W2V_OK && (entry = fts_read(tree));)
+        status = add_entry(sources, tree, entry);
+    fts_close(tree);
+    if (status.code == W2V_OK && sources->count == before)
+        return W2V_BAD_DATA("the folder %s holds no files", path);
+    return status;
+}
+
+w2v_status w2v_sources_create(const char *const *paths, size_t count, const char *encoding,
+                              w2v_sources **out) {
+    *out = NULL;
+    size_t standard_inputs = 0;
+    for (size_t i = 0; i < count; i++) standard_inputs += strcmp(paths[i], "-") == 0;
+    if (standard_inputs > 1) return W2V_BAD_USAGE("standard input can be read only once");
+    w2v_status status = w2v_ok();
+    w2v_sources *sources = w2v_alloc(&status, 1, sizeof *sources);
+    if (!sources) return status;
+    sources->encoding = encoding;
+    for (size_t i = 0; i < count && status.code == W2V_OK; i++)
+        status = add_path(sources, paths[i]);
+    if (status.code == W2V_OK)
+        *out = sources;
+    else
+        w2v_sources_destroy(sources);
+    return status;
+}
+
+void w2v_sources_destroy(w2v_sources *sources) {
+    if (!sources) return;
+    for (size_t i = 0; i < sources->count; i++) {
+        w2v_input_destroy(sources->files[i].input);
+        free(sources->files[i].path);
+    }
+    free(sources->files);
+    free(sources);
+}
+
+static w2v_status read_piece(w2v_sources *sources, source_file *file,
+                             const w2v_tokenizer *tokenizer, w2v_piece *piece) {
+    if (!file->input)
+        W2V_CHECK(w2v_input_create_text(file->path, sources->encoding, "pass --encoding utf-16",
+                                        &file->input));
+    w2v_span text;
+    W2V_CHECK(w2v_input_peek(file->input, W2V_PIECE_BYTES, &text));
+    size_t size = text.size;
+    if (size >= W2V_PIECE_BYTES) size = w2v_tokenize_cut(tokenizer, text.data, W2V_PIECE_BYTES);
+    if (size == 0 && text.size > 0)
+        return W2V_BAD_DATA("%s has a word of more than %d bytes; is it text, with spaces "
+                            "between the words?",
+                            w2v_input_name(file->input), W2V_MAX_WORD_BYTES);
+    memcpy(piece->text, text.data, size);
+    w2v_input_skip(file->input, size);
+    piece->size = size;
+    piece->number = file->pieces++;
+    sources->read_bytes += w2v_input_file_offset(file->input) - file->offset;
+    file->offset = w2v_input_file_offset(file->input);
+    return w2v_ok();
+}
+
+/* A file that no thread has started, or else the next unfinished one; `count` if there is none. */
+static size_t choose_file(w2v_sources *sources, size_t previous) {
+    size_t fresh = sources->started++;
+    if (fresh < sources->count) return fresh;
+    for (size_t step = 1; step <= sources->count; step++)
+        if (!sources->files[(previous + step) % sources->count].finished)
+            return (previous + step) % sources->count;
+    return sources->count;
+}
+
+w2v_status w2v_sources_next(w2v_sources *sources, const w2v_tokenizer *tokenizer,
+                            w2v_piece *piece) {
+    w2v_status status = w2v_ok();
+    piece->size = 0;
+    while (piece->size == 0 && status.code == W2V_OK) {
+        if (!piece->started || sources->files[piece->file].finished)
+            piece->file = choose_file(sources, piece->file);
+        piece->started = piece->file < sources->count;
+        if (!piece->started) break;
+        source_file *file = &sources->files[piece->file];
+        pthread_mutex_lock(&file->lock);
+        if (!file->finished) status = read_piece(sources, file, tokenizer, piece);
+        if (piece->size == 0 || status.code != W2V_OK) {
+            file->finished = true;
+            w2v_input_destroy(file->input);
+            file->input = NULL;
+        }
+        pthread_mutex_unlock(&file->lock);
+    }
+    return status;
+}
+
+double w2v_sources_fraction(const w2v_sources *sources) {
+    if (sources->has_pipe || sources->total_bytes == 0) return -1;
+    return (double)sources->read_bytes / (double)sources->total_bytes;
+}

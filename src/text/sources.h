@@ -1,0 +1,32 @@
+/* The files of a corpus, handed to threads as pieces of text that end between words. */
+#ifndef W2V_TEXT_SOURCES_H
+#define W2V_TEXT_SOURCES_H
+
+#include "text/tokenize.h"
+
+enum { W2V_PIECE_BYTES = 1 << 20, W2V_MAX_WORD_BYTES = W2V_PIECE_BYTES - 1 };
+
+typedef struct w2v_sources w2v_sources;
+
+/* Zero it before its first use: a thread stays with the file of its last piece. */
+typedef struct {
+    bool started;
+    size_t file;
+    uint64_t number; /* within the file */
+    size_t size;     /* 0 when the corpus is used up */
+    char text[W2V_PIECE_BYTES + W2V_TEXT_PADDING];
+} w2v_piece;
+
+/* A folder stands for the files below it in byte order of their names, hidden ones aside. */
+w2v_status w2v_sources_create(const char *const *paths, size_t count, const char *encoding,
+                              w2v_sources **out);
+void w2v_sources_destroy(w2v_sources *sources);
+
+/* Threads may call this at once. Each starts a file of its own while there are any, so that
+ * shards decompress in parallel, and then helps with the others'. */
+w2v_status w2v_sources_next(w2v_sources *sources, const w2v_tokenizer *tokenizer, w2v_piece *piece);
+
+/* The share of the files' bytes that has been read; negative if a pipe is among them. */
+double w2v_sources_fraction(const w2v_sources *sources);
+
+#endif

@@ -1,0 +1,127 @@
+#include "text/tokenize.h"
+
+#include <strings.h>
+
+/* Words are hashed, and their slots prefetched, a group ahead of the look-ups. */
+enum { GROUP = 96, STEP_BYTES = 64 };
+
+typedef struct {
+    w2v_vocab *vocab;
+    w2v_region *ids;
+    w2v_key keys[GROUP + 2 * STEP_BYTES];
+    size_t count;
+} word_queue;
+
+static bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
+static bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r') || !byte; }
+
+w2v_status w2v_tokenizer_init(w2v_tokenizer *tokenizer, const w2v_settings *settings) {
+    *tokenizer = (w2v_tokenizer){.mode = settings->tokenize};
+    const char *separator = settings->separator;
+    if (!separator) return w2v_ok();
+    if (strcmp(separator, "\\t") == 0 || strcasecmp(separator, "tab") == 0) separator = "\t";
+    if (strlen(separator) != 1 || (*separator & 0x80) || is_line_end(*separator))
+        return W2V_BAD_USAGE("--separator takes one ASCII character or 'tab', not '%s'", separator);
+    if (settings->tokenize == W2V_TOKENIZE_WORDS)
+        return W2V_BAD_USAGE("--separator and --tokenize words are two ways to split; choose one");
+    tokenizer->separator = *separator;
+    return w2v_ok();
+}
+
+void w2v_tokenizer_free(w2v_tokenizer *tokenizer) { w2v_folder_free(&tokenizer->folder); }
+
+static bool ends_item(char separator, char byte) {
+    return byte == separator || is_line_end(byte) || !byte;
+}
+
+size_t w2v_tokenize_cut(const w2v_tokenizer *tokenizer, const char *text, size_t size) {
+    for (; size > 0; size--) {
+        char byte = text[size - 1];
+        if (tokenizer->separator ? ends_item(tokenizer->separator, byte) : is_space(byte)) break;
+        if (tokenizer->mode == W2V_TOKENIZE_WORDS && strchr(",.;", byte)) break;
+    }
+    return size;
+}
+
+static inline void enqueue(word_queue *queue, const char *text, size_t size) {
+    w2v_key key = w2v_key_padded(text, size);
+    __builtin_prefetch((w2v_slot *)queue->vocab->slots.data + (key.hash & queue->vocab->mask));
+    queue->keys[queue->count++] = key;
+}
+
+static w2v_status flush(word_queue *queue) {
+    w2v_region *ids = queue->ids;
+    W2V_CHECK(w2v_region_reserve(ids, ids->used + sizeof queue->keys));
+    uint32_t *out = (uint32_t *)(ids->data + ids->used);
+    for (size_t i = 0; i < queue->count; i++) {
+        const w2v_slot *slot = w2v_vocab_slot(queue->vocab, &queue->keys[i]);
+        if (slot->tag)
+            queue->vocab->counts[out[i] = slot->id]++;
+        else
+            W2V_CHECK(w2v_vocab_add(queue->vocab, &queue->keys[i], 1, &out[i]));
+    }
+    ids->used += queue->count * sizeof *out;
+    queue->count = 0;
+    return w2v_ok();
+}
+
+/* Bit i tells whether text[i] is white space, for STEP_BYTES bytes. */
+static uint64_t space_bits(const char *text) {
+    typedef unsigned char bytes __attribute__((vector_size(16)));
+    uint64_t bits = 0;
+    for (int at = 0; at < STEP_BYTES; at += 16) {
+        bytes part;
+        memcpy(&part, text + at, sizeof part);
+        bytes flags = (bytes)((part == ' ') | (part - '\t' <= '\r' - '\t') | (part == 0)) & 1;
+        uint64_t halves[2];
+        memcpy(halves, &flags, sizeof halves);
+        for (int half = 0; half < 2; half++) /* the product gathers bit 0 of eight bytes */
+            bits |= (halves[half] * 0x0102040810204080 >> 56) << (at + 8 * half);
+    }
+    return bits;
+}
+
+static w2v_status split_at_spaces(word_queue *queue, const char *text, size_t size) {
+    size_t begin = 0;
+    for (size_t base = 0; base < size; base += STEP_BYTES) {
+        uint64_t spaces = space_bits(text + base);
+        if (size - base < STEP_BYTES) spaces &= (1ULL << (size - base)) - 1;
+        for (; spaces; spaces &= spaces - 1) {
+            size_t end = base + (size_t)__builtin_ctzll(spaces);
+            if (end > begin) enqueue(queue, text + begin, end - begin);
+            if (is_line_end(text[end])) enqueue(queue, text + end, 1);
+            begin = end + 1;
+        }
+        if (queue->count >= GROUP) W2V_CHECK(flush(queue));
+    }
+    if (size > begin) enqueue(queue, text + begin, size - begin);
+    return flush(queue);
+}
+
+static w2v_status split_at_separator(word_queue *queue, char separator, const char *text,
+                                     size_t size) {
+    for (size_t at = 0; at < size; at++) {
+        size_t begin = at;
+        while (at < size && !ends_item(separator, text[at])) at++;
+        size_t end = at;
+        while (begin < end && is_space(text[begin])) begin++;
+        while (begin < end && is_space(text[end - 1])) end--;
+        if (end > begin) enqueue(queue, text + begin, end - begin);
+        if (at < size && is_line_end(text[at])) enqueue(queue, text + at, 1);
+        if (queue->count >= GROUP) W2V_CHECK(flush(queue));
+    }
+    return flush(queue);
+}
+
+w2v_status w2v_tokenize_count(w2v_tokenizer *tokenizer, const char *text, size_t size,
+                              w2v_vocab *vocab, w2v_region *ids) {
+    if (vocab->size == 0) {
+        W2V_CHECK(w2v_vocab_add_text(vocab, "\n", 1, 0));
+        W2V_CHECK(w2v_vocab_add_text(vocab, "\r", 1, 0));
+    }
+    word_queue queue = {.vocab = vocab, .ids = ids};
+    if (tokenizer->separator) return split_at_separator(&queue, tokenizer->separator, text, size);
+    if (tokenizer->mode == W2V_TOKENIZE_SPACE) return split_at_spaces(&queue, text, size);
+    W2V_CHECK(w2v_fold_words(&tokenizer->folder, text, size));
+    return split_at_spaces(&queue, tokenizer->folder.text, tokenizer->folder.size);
+}

@@ -1,0 +1,31 @@
+/* Splitting text into words, and counting them. */
+#ifndef W2V_TEXT_TOKENIZE_H
+#define W2V_TEXT_TOKENIZE_H
+
+#include "text/fold.h"
+#include "text/vocab.h"
+
+/* In a vocabulary that w2v_tokenize_count fills, the first two IDs are the line ends. */
+enum { W2V_ID_LF, W2V_ID_CR, W2V_FIRST_WORD_ID };
+
+/* Readable bytes that must follow the text. */
+enum { W2V_TEXT_PADDING = 64 };
+
+/* One for each thread. */
+typedef struct {
+    w2v_tokenize mode;
+    char separator; /* NUL splits at white space */
+    w2v_folder folder;
+} w2v_tokenizer;
+
+w2v_status w2v_tokenizer_init(w2v_tokenizer *tokenizer, const w2v_settings *settings);
+void w2v_tokenizer_free(w2v_tokenizer *tokenizer);
+
+/* The size of the longest prefix that ends between words; 0 if there is none. */
+size_t w2v_tokenize_cut(const w2v_tokenizer *tokenizer, const char *text, size_t size);
+
+/* Counts the text's words and line ends in `vocab`, and appends their 32-bit IDs to `ids`. */
+w2v_status w2v_tokenize_count(w2v_tokenizer *tokenizer, const char *text, size_t size,
+                              w2v_vocab *vocab, w2v_region *ids);
+
+#endif

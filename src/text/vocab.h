@@ -1,0 +1,103 @@
+/* A set of byte strings with dense IDs in order of arrival, and a 64-bit count for each. */
+#ifndef W2V_TEXT_VOCAB_H
+#define W2V_TEXT_VOCAB_H
+
+#include "base/memory.h"
+
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define W2V_NO_WORD UINT32_MAX
+
+/* Three tables of this many rows still have 32-bit row numbers. */
+enum { W2V_MAX_VOCAB = 1 << 30 };
+
+/* A slot decides most look-ups alone: a word of up to 8 bytes is its `head`. */
+typedef struct {
+    uint64_t head;
+    uint32_t tag; /* hash bits above min(size, 15); zero in an empty slot */
+    uint32_t id;
+} w2v_slot;
+
+/* All zeros is an empty vocabulary. */
+typedef struct {
+    size_t size;
+    uint64_t *counts;
+    size_t *ends; /* word i and its NUL end at bytes + ends[i] */
+    char *bytes;
+    size_t capacity, bytes_capacity;
+    w2v_region slots;
+    size_t mask; /* slots - 1 */
+} w2v_vocab;
+
+/* A word, hashed. */
+typedef struct {
+    const char *text;
+    size_t size;
+    uint64_t head, hash;
+} w2v_key;
+
+enum { W2V_KEY_PADDING = 16 };
+
+/* For text with W2V_KEY_PADDING readable bytes from its start. Hashing a fixed 16 bytes spares
+ * the reader a mispredicted branch on the length of each word. */
+static inline w2v_key w2v_key_padded(const char *text, size_t size) {
+    static const unsigned char ones[32] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                           255, 255, 255, 255, 255, 255, 255, 255};
+    uint64_t word[2], mask[2];
+    memcpy(word, text, 16);
+    memcpy(mask, ones + 16 - W2V_MIN(size, (size_t)16), 16);
+    word[0] &= mask[0];
+    word[1] &= mask[1];
+    return (w2v_key){text, size, word[0],
+                     size <= 16 ? XXH3_64bits(word, 16) : XXH3_64bits(text, size)};
+}
+
+w2v_key w2v_key_of(const char *text, size_t size);
+
+static inline const char *w2v_vocab_word(const w2v_vocab *vocab, size_t id) {
+    return vocab->bytes + (id ? vocab->ends[id - 1] : 0);
+}
+
+static inline size_t w2v_vocab_word_size(const w2v_vocab *vocab, size_t id) {
+    return vocab->ends[id] - (id ? vocab->ends[id - 1] : 0) - 1;
+}
+
+static inline uint32_t w2v_key_tag(const w2v_key *key) {
+    return (uint32_t)(key->hash >> 32) << 5 | 16 | (uint32_t)W2V_MIN(key->size, (size_t)15);
+}
+
+/* The slot that holds `key`, or the empty one where it belongs. Needs a word in the vocabulary. */
+static inline w2v_slot *w2v_vocab_slot(const w2v_vocab *vocab, const w2v_key *key) {
+    uint32_t tag = w2v_key_tag(key);
+    for (size_t at = key->hash;; at++) {
+        w2v_slot *slot = (w2v_slot *)vocab->slots.data + (at & vocab->mask);
+        if (slot->tag == tag && slot->head == key->head &&
+            (key->size <= 8 || (w2v_vocab_word_size(vocab, slot->id) == key->size &&
+                                memcmp(w2v_vocab_word(vocab, slot->id), key->text, key->size) == 0)))
+            return slot;
+        if (slot->tag == 0) return slot;
+    }
+}
+
+/* The word's ID, or W2V_NO_WORD. */
+uint32_t w2v_vocab_find(const w2v_vocab *vocab, const char *text, size_t size);
+
+/* Adds to the word's count, entering it first if it is new. `id` may be NULL. */
+w2v_status w2v_vocab_add(w2v_vocab *vocab, const w2v_key *key, uint64_t count, uint32_t *id);
+w2v_status w2v_vocab_add_text(w2v_vocab *vocab, const char *text, size_t size, uint64_t count);
+
+/* Adds to `out` the words that reach `min_count`, by falling count and then by bytes, until it
+ * has `max_size`. */
+w2v_status w2v_vocab_select(const w2v_vocab *vocab, uint64_t min_count, size_t max_size,
+                            w2v_vocab *out);
+
+/* Adds every word and count, in order. */
+w2v_status w2v_vocab_merge(w2v_vocab *vocab, const w2v_vocab *other);
+
+/* Forgets the words and keeps the memory. */
+void w2v_vocab_reset(w2v_vocab *vocab);
+void w2v_vocab_free(w2v_vocab *vocab);
+
+#endif

@@ -1,0 +1,24 @@
+/* Choosing where a job runs, and how many tiles it keeps in flight there. */
+#ifndef W2V_TRAIN_DEVICE_H
+#define W2V_TRAIN_DEVICE_H
+
+#include "kernels/backend.h"
+#include "train/plan.h"
+
+typedef struct {
+    const w2v_backend *backend;
+    bool is_gpu;
+    int index;
+    int in_flight;
+    char name[160];
+    char reason[600]; /* why `auto` chose it; otherwise empty */
+} w2v_device;
+
+/* Fails as w2v_device_choose would for any job, so that nobody waits for a corpus to learn it. */
+w2v_status w2v_device_check(const w2v_settings *settings);
+
+w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device);
+w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_device *device);
+bool w2v_device_is_automatic(const w2v_settings *settings);
+
+#endif

@@ -1,0 +1,59 @@
+#include "train/feed.h"
+
+enum {
+    MOST_BATCH_BYTES = 64 << 20,
+    /* Some tens of milliseconds on a CPU and a few on a GPU: long against the cost of starting a
+     * batch, and short enough to stop promptly. */
+    LEAST_RUNS = 2048,
+    RUNS_FOR_EACH_IN_FLIGHT = 64
+};
+
+w2v_status w2v_feed_init(w2v_feed *feed, const w2v_plan *plan, int threads) {
+    const w2v_job *job = &plan->job;
+    W2V_CHECK(w2v_shuffle_init(&feed->shuffle, plan, threads));
+    feed->shape = job->examples ? &w2v_example_shape : &w2v_tile_shape;
+    size_t run_bytes = feed->shape->run_bytes(job), in_flight = job->in_flight;
+    size_t runs = W2V_MAX(LEAST_RUNS, RUNS_FOR_EACH_IN_FLIGHT * in_flight);
+    runs = W2V_MAX((size_t)((double)runs / fmax(plan->tile_cost, 1)), 4 * in_flight);
+    runs = W2V_MIN(runs, w2v_divide_up(MOST_BATCH_BYTES, run_bytes));
+    feed->most_runs = W2V_MIN(runs, feed->shuffle.most_runs);
+    feed->batch_bytes = feed->most_runs * run_bytes;
+    return w2v_ok();
+}
+
+void w2v_feed_free(w2v_feed *feed) { w2v_shuffle_free(&feed->shuffle); }
+
+static double progress_at(const w2v_shuffle *shuffle, size_t run) {
+    double within = run ? (double)run / (double)shuffle->run_count : 0;
+    return shuffle->epoch + ((double)shuffle->fill + within) / (double)shuffle->fills;
+}
+
+/* Falls linearly to a ten-thousandth. */
+static double rate_at(const w2v_settings *settings, double progress) {
+    return settings->lr * (1 - 0.9999 * progress / settings->epochs);
+}
+
+void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch) {
+    w2v_shuffle *shuffle = &feed->shuffle;
+    w2v_place *place = &feed->place;
+    if (!feed->filled) w2v_shuffle_fill(shuffle, place->epoch, place->fill);
+    *batch = (w2v_batch){0};
+    feed->centres = 0;
+    if (place->run < shuffle->run_count) {
+        size_t batches = w2v_divide_up(shuffle->run_count, feed->most_runs);
+        size_t runs = W2V_MIN(w2v_divide_up(shuffle->run_count, batches), shuffle->run_count - place->run);
+        feed->shape->build(shuffle, place->run, runs, memory, batch);
+        for (size_t r = 0; r < runs; r++) feed->centres += shuffle->runs[place->run + r].length;
+
+        double rate = rate_at(&shuffle->plan->settings, progress_at(shuffle, place->run));
+        place->run += runs;
+        feed->progress = progress_at(shuffle, place->run);
+        batch->rate = (float)rate;
+        batch->rate_fall = (float)((rate - rate_at(&shuffle->plan->settings, feed->progress)) /
+                                   W2V_MAX(batch->units, 1));
+    }
+    feed->filled = place->run < shuffle->run_count;
+    if (feed->filled) return;
+    place->run = 0;
+    if (++place->fill == shuffle->fills) *place = (w2v_place){place->epoch + 1, 0, 0};
+}

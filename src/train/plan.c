@@ -1,0 +1,199 @@
+/* docs/design.md has the measurements behind the constants here. */
+#include "train/plan.h"
+
+#include <inttypes.h>
+
+static double tune(const char *name, double value) { const char *e = getenv(name); return e ? atof(e) : value; }
+
+/* Row 0 of a word2vec.c vocabulary counts line ends, and takes no part. */
+static double count_of(const w2v_corpus *corpus, size_t word) {
+    return corpus->has_marker && word == 0 ? 0 : (double)corpus->vocab.counts[word];
+}
+
+static double total_count(const w2v_corpus *corpus) {
+    double total = 0;
+    for (size_t word = 0; word < corpus->vocab.size; word++) total += count_of(corpus, word);
+    return total;
+}
+
+/* Fills `keep` by word2vec's rule, and `kept`. */
+static void subsample(w2v_plan *plan, double sample) {
+    const w2v_corpus *corpus = plan->corpus;
+    double threshold = sample * total_count(corpus);
+    plan->settings.sample = sample;
+    plan->kept = 0;
+    for (size_t word = 0; word < corpus->vocab.size; word++) {
+        double ratio = threshold / fmax(count_of(corpus, word), 1);
+        double chance = sample > 0 ? fmin(1, sqrt(ratio) + ratio) : 1;
+        plan->keep[word] = (uint16_t)fmax(0, round(chance * 65536) - 1);
+        plan->kept += (plan->keep[word] + 1) / 65536.0 * (double)corpus->occurrences[word];
+    }
+}
+
+/* Where every word is frequent, as in a toy corpus, 1e-3 would leave almost nothing to train. */
+static void choose_sample(w2v_plan *plan) {
+    if (plan->settings.sample != W2V_AUTO) {
+        subsample(plan, plan->settings.sample);
+        return;
+    }
+    subsample(plan, W2V_CLAMP(10 / total_count(plan->corpus), 1e-3, 1.0));
+    while (plan->kept < (double)plan->corpus->size / 2)
+        subsample(plan, fmin(2 * plan->settings.sample, 1));
+}
+
+static w2v_status choose_window(w2v_plan *plan) {
+    const w2v_corpus *corpus = plan->corpus;
+    w2v_settings *settings = &plan->settings;
+    w2v_job *job = &plan->job;
+    if (corpus->pairs_at[1] == 0)
+        return W2V_BAD_DATA("nothing to train on: %" PRIu64 " tokens read, and no line has two "
+                            "words of the vocabulary; each line should be a sentence",
+                            corpus->words_read);
+    bool whole_line = settings->window.left == W2V_WINDOW_LINE;
+    if (settings->window_weights == W2V_WEIGHTS_AUTO)
+        settings->window_weights = whole_line ? W2V_WEIGHTS_FLAT : W2V_WEIGHTS_LINEAR;
+    job->flat = settings->window_weights == W2V_WEIGHTS_FLAT;
+    job->left = settings->window.left;
+    job->right = settings->window.right;
+    if (whole_line) {
+        if (corpus->pairs_at[W2V_MAX_WINDOW + 1] > 0)
+            return W2V_BAD_DATA("--window line takes lines of up to %d words, since a line's cost "
+                                "is the square of its length, and the corpus has longer ones; "
+                                "split them, or use --window %d --window-weights flat",
+                                W2V_MAX_WINDOW + 1, W2V_MAX_WINDOW);
+        int reach = 1;
+        while (corpus->pairs_at[reach + 1] > 0) reach++;
+        job->left = job->right = reach;
+    }
+    for (int offset = -job->left; offset <= job->right; offset++)
+        plan->pairs += w2v_window_weight(job, offset) * (double)corpus->pairs_at[abs(offset)] /
+                       (double)corpus->size;
+    return w2v_ok();
+}
+
+static double default_rate(const w2v_plan *plan) {
+    const w2v_job *job = &plan->job;
+    if (!job->cbow) return 0.05;
+    return job->sum ? 0.025 : 0.15;
+}
+
+static void describe_job(w2v_plan *plan) {
+    w2v_settings *settings = &plan->settings;
+    w2v_job *job = &plan->job;
+    job->dim = settings->dim;
+    job->stride = (int)w2v_round_up(settings->dim, W2V_ROW_ALIGN);
+    job->cbow = settings->model == W2V_CBOW;
+    job->sum = job->cbow && settings->combine == W2V_COMBINE_SUM;
+    job->sampled = settings->loss == W2V_LOSS_NS || settings->loss == W2V_LOSS_NS_HS;
+    job->tree = settings->loss == W2V_LOSS_HS || settings->loss == W2V_LOSS_NS_HS;
+    job->softmax = settings->loss == W2V_LOSS_SOFTMAX;
+    job->examples = settings->batching == W2V_EXAMPLES;
+    job->deterministic = settings->deterministic;
+    job->words = job->output_base = (uint32_t)plan->corpus->vocab.size;
+    job->node_base = job->output_base + (job->sampled || job->softmax ? job->words : 0);
+    job->rows = job->node_base + (job->tree ? job->words - 1 : 0);
+    job->negative = job->sampled ? settings->negative : 0;
+
+    /* Enough noise rows that each bears no more than at window 5 with 5 negatives. */
+    double noise_terms = job->negative * (job->cbow ? tune("CS", 1) : plan->pairs);
+    size_t panels = (size_t)ceil(noise_terms / 30 - 1e-6);
+    if (job->sampled && !job->examples)
+        job->shared = (int)W2V_CLAMP(panels * W2V_TILE, W2V_TILE, W2V_MAX_SHARED);
+
+    if (settings->lr == W2V_AUTO) settings->lr = default_rate(plan);
+    /* The cap would otherwise make every rate above 1 the same, and hide a mistyped one. */
+    job->cap = (float)(tune("CAP", 20) * fmax(1, settings->lr));
+}
+
+/* Fills `noise`, and adds each word's share of the noise terms to its output row. */
+static w2v_status prepare_noise(w2v_plan *plan) {
+    const w2v_job *job = &plan->job;
+    w2v_status status = w2v_ok();
+    double *chance = w2v_alloc(&status, job->words, sizeof *chance), total = 0;
+    if (!chance) return status;
+    for (uint32_t word = plan->corpus->has_marker; word < job->words; word++)
+        total += chance[word] = pow(fmax(count_of(plan->corpus, word), 1), plan->settings.noise_power);
+    for (uint32_t word = 0; word < job->words; word++) {
+        chance[word] /= total;
+        plan->row_shares[job->output_base + word] += (float)(job->negative * chance[word]);
+    }
+    status = w2v_noise_init(&plan->noise, chance, job->words);
+    free(chance);
+    return status;
+}
+
+/* Adds each word's share of the true pairs to its input row, its output row and its path. */
+static void share_out_terms(w2v_plan *plan) {
+    w2v_job *job = &plan->job;
+    double depth = 0;
+    for (uint32_t word = 0; word < job->words; word++) {
+        float share = (float)((plan->keep[word] + 1) / 65536.0 *
+                              (double)plan->corpus->occurrences[word] / plan->kept);
+        plan->row_shares[word] = share;
+        if (job->node_base > job->output_base) plan->row_shares[job->output_base + word] += share;
+        if (!job->tree) continue;
+        for (uint64_t at = job->path_starts[word]; at < job->path_starts[word + 1]; at++) {
+            plan->row_shares[job->paths[at]] += share;
+            depth += share;
+        }
+    }
+    /* Under CBOW's mean an input row has a small share in each score, and the curvature that it
+     * meets goes with the square of that share. */
+    double terms = (job->sampled || job->softmax) + job->negative + depth;
+    job->input_terms = (float)(job->cbow && !job->sum ? terms * tune("GAIN", 1) / fmax(plan->pairs, 1) : terms);
+    for (uint32_t word = 0; word < job->words; word++)
+        plan->row_shares[word] *= job->input_terms * (job->sum ? (float)plan->pairs : 1);
+
+    double slots = job->shared + (job->cbow ? W2V_TILE : 0) + W2V_TILE + 2 * plan->pairs;
+    slots += depth * (job->cbow ? W2V_TILE : W2V_TILE + 2 * plan->pairs) / 2;
+    if (job->examples) slots = 2 * W2V_TILE * (job->cbow ? terms + plan->pairs : terms * plan->pairs) / 4;
+    if (job->softmax) slots = job->words;
+    plan->tile_cost = slots * job->stride / (44.0 * 128);
+}
+
+w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_settings *settings) {
+    w2v_job *job = &plan->job;
+    plan->corpus = corpus;
+    plan->settings = *settings;
+    W2V_CHECK(choose_window(plan));
+    describe_job(plan);
+    w2v_status status = w2v_ok();
+    plan->keep = w2v_alloc(&status, job->words, sizeof *plan->keep);
+    plan->row_shares = w2v_alloc(&status, job->rows, sizeof(float));
+    job->busy = plan->busy = w2v_alloc(&status, job->rows, sizeof(float));
+    W2V_CHECK(status);
+    choose_sample(plan);
+    if (job->sampled) W2V_CHECK(prepare_noise(plan));
+    if (job->tree) {
+        W2V_CHECK(w2v_tree_init(&plan->tree, corpus->vocab.counts, job->words, job->node_base));
+        job->codes = plan->tree.codes;
+        job->path_starts = plan->tree.path_starts;
+        job->paths = plan->tree.paths;
+        job->depth = plan->tree.depth;
+    }
+    share_out_terms(plan);
+    return status;
+}
+
+void w2v_plan_free(w2v_plan *plan) {
+    free(plan->busy);
+    free(plan->row_shares);
+    w2v_tree_free(&plan->tree);
+    w2v_noise_free(&plan->noise);
+    free(plan->keep);
+}
+
+int w2v_plan_most_in_flight(const w2v_plan *plan) {
+    enum { LEAST_STEPS = 2000 }; /* fresh looks at the tables, over the whole run */
+    double tiles = plan->kept / W2V_TILE;
+    double most = fmin(tiles * plan->settings.epochs / LEAST_STEPS, tiles / (2 * W2V_RUN_TILES));
+    return (int)W2V_CLAMP(most, 1, 1 << 20);
+}
+
+void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight) {
+    w2v_job *job = &plan->job;
+    plan->settings.in_flight = job->in_flight = in_flight;
+    double pairs = (in_flight + 1.0) * W2V_TILE * (job->cbow || job->examples ? 1 : plan->pairs);
+    for (uint32_t row = 0; row < job->rows; row++)
+        plan->busy[row] = (float)pairs * plan->row_shares[row];
+}

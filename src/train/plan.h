@@ -1,0 +1,34 @@
+/* Everything that follows from a corpus and the settings, worked out before training. */
+#ifndef W2V_TRAIN_PLAN_H
+#define W2V_TRAIN_PLAN_H
+
+#include "kernels/batch.h"
+#include "model/huffman.h"
+#include "text/corpus.h"
+#include "train/noise.h"
+
+typedef struct {
+    const w2v_corpus *corpus;
+    w2v_settings settings; /* with the automatic choices filled in */
+    w2v_job job;
+
+    uint16_t *keep; /* an occurrence stays if 16 random bits are at most this */
+    w2v_noise noise;
+    w2v_tree tree;
+
+    double kept;       /* tokens expected to stay in an epoch */
+    double pairs;      /* the mean sum of a centre's window weights */
+    double tile_cost;  /* a tile's work, where that of the default objective at 128 dimensions is 1 */
+    float *row_shares; /* [rows] loss terms on each row, for one true pair */
+    float *busy;
+} w2v_plan;
+
+/* Zero `plan` first, and free it after a failure too. It is ready once P is set. */
+w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_settings *settings);
+void w2v_plan_free(w2v_plan *plan);
+
+/* The largest P at which the job still learns as a serial run would. */
+int w2v_plan_most_in_flight(const w2v_plan *plan);
+void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight);
+
+#endif

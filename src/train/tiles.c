@@ -1,0 +1,102 @@
+/* The `tiles` shape: runs with their margins, shared noise, and each tile's tree nodes. */
+#include "train/shapes.h"
+
+static size_t run_bytes(const w2v_job *job) {
+    size_t bytes = (1 + w2v_run_width(job) + job->shared) * sizeof(uint32_t);
+    if (job->tree)
+        bytes += W2V_RUN_TILES * (sizeof(w2v_tile_list) + w2v_most_targets(job) * sizeof(uint32_t) +
+                                  w2v_most_nodes(job) * sizeof(w2v_node));
+    return bytes;
+}
+
+/* A tile's targets in the order of their codes, where those below any node are consecutive. */
+typedef struct {
+    int count;
+    uint32_t order[W2V_MAX_BAND];
+    uint64_t codes[W2V_MAX_BAND];
+    const uint32_t *paths[W2V_MAX_BAND];
+    int depths[W2V_MAX_BAND];
+    int common[W2V_MAX_BAND + 1]; /* nodes that a target's path shares with the one before */
+} sorted_targets;
+
+/* Returns the number of distinct nodes. A sort by counting ranks has no branch to mispredict. */
+static size_t sort_targets(const w2v_job *job, const w2v_tile *tile, sorted_targets *t) {
+    const uint32_t *tokens = tile->centres + w2v_first_target(job, tile);
+    int count = t->count = w2v_target_count(job, tile);
+    uint64_t codes[W2V_MAX_BAND];
+    for (int k = 0; k < count; k++) codes[k] = job->codes[w2v_token_word(tokens[k])];
+    for (int k = 0; k < count; k++) {
+        int rank = 0;
+        for (int other = 0; other < k; other++) rank += codes[other] <= codes[k];
+        for (int other = k + 1; other < count; other++) rank += codes[other] < codes[k];
+        const uint64_t *start = job->path_starts + w2v_token_word(tokens[k]);
+        t->order[rank] = k;
+        t->codes[rank] = codes[k];
+        t->paths[rank] = job->paths + start[0];
+        t->depths[rank] = (int)(start[1] - start[0]);
+        __builtin_prefetch(t->paths[rank] + t->depths[rank] - 1);
+    }
+    size_t nodes = 0;
+    for (int k = 0; k < count; k++) {
+        uint64_t differ = k ? t->codes[k] ^ t->codes[k - 1] : 0;
+        t->common[k] = k == 0 ? 0 : differ ? __builtin_clzll(differ) + 1 : t->depths[k];
+        nodes += t->depths[k] - t->common[k];
+    }
+    t->common[count] = 0;
+    return nodes;
+}
+
+/* Depth first, so that neighbouring nodes mostly serve the same centres. */
+static void write_nodes(const sorted_targets *t, w2v_node *out) {
+    for (int k = 0; k < t->count; k++) {
+        for (int depth = t->common[k]; depth < t->depths[k]; depth++) {
+            int end = k, middle = k;
+            do middle += !(t->codes[end++] << depth >> 63);
+            while (t->common[end] > depth);
+            *out++ = (w2v_node){t->paths[k][depth], k, middle, end};
+        }
+    }
+}
+
+/* Threads claim room in `lists` as they go, so a list's place varies but not its content. */
+static w2v_tile_list list_nodes(const w2v_job *job, const w2v_tile *tile, uint32_t *lists,
+                                size_t *used) {
+    if (tile->count <= 0) return (w2v_tile_list){0};
+    sorted_targets targets;
+    size_t nodes = sort_targets(job, tile, &targets);
+    size_t size = targets.count + nodes * sizeof(w2v_node) / sizeof *lists;
+    size_t offset = __atomic_fetch_add(used, size, __ATOMIC_RELAXED);
+    memcpy(lists + offset, targets.order, targets.count * sizeof *lists);
+    write_nodes(&targets, (w2v_node *)(lists + offset + targets.count));
+    return (w2v_tile_list){(uint32_t)offset, (uint32_t)nodes};
+}
+
+static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uint32_t *memory,
+                  w2v_batch *batch) {
+    enum { AHEAD = 4 };
+    const w2v_plan *plan = shuffle->plan;
+    const w2v_job *job = &plan->job;
+    size_t width = w2v_run_width(job), units = runs * W2V_RUN_TILES, used = 0;
+    uint32_t *tokens = memory, *lengths = tokens + runs * width, *noise = lengths + runs;
+    w2v_tile_list *tile_lists = (w2v_tile_list *)(noise + runs * job->shared);
+    uint32_t *lists = (uint32_t *)(tile_lists + (job->tree ? units : 0));
+    *batch = (w2v_batch){.units = (uint32_t)units, .data = memory, .noise = noise, .tokens = tokens,
+                         .lengths = lengths, .tile_lists = tile_lists, .lists = lists};
+#pragma omp parallel for num_threads(shuffle->threads) if (runs > 64)
+    for (size_t r = 0; r < runs; r++) {
+        size_t run = first_run + r;
+        for (int i = 0; r + AHEAD < runs && i <= W2V_RUN; i += 16)
+            __builtin_prefetch(w2v_run_centres(shuffle, run + AHEAD) + i);
+        memcpy(tokens + r * width, w2v_run_centres(shuffle, run) - job->left, width * sizeof *tokens);
+        lengths[r] = shuffle->runs[run].length;
+        w2v_noise_draw(&plan->noise, plan->settings.seed, shuffle->epoch,
+                       w2v_run_position(shuffle, run), noise + r * job->shared, job->shared);
+        for (size_t unit = r * W2V_RUN_TILES; job->tree && unit < (r + 1) * W2V_RUN_TILES; unit++) {
+            w2v_tile tile = w2v_tile_at(job, batch, (uint32_t)unit);
+            tile_lists[unit] = list_nodes(job, &tile, lists, &used);
+        }
+    }
+    batch->size_bytes = (size_t)(lists + used - memory) * sizeof *memory;
+}
+
+const w2v_shape w2v_tile_shape = {run_bytes, build};
