@@ -4,11 +4,21 @@
 # make test       all tests; lint and sass check the style and the GPU's machine code
 # make gpu-check  tests, sanitizers and a benchmark on a machine with a GPU
 
+# With `deps` among the goals, the others wait until it has installed the compiler.
+ifneq ($(and $(filter deps,$(MAKECMDGOALS)),$(filter-out deps,$(MAKECMDGOALS))),)
+.PHONY: $(MAKECMDGOALS)
+$(filter-out deps,$(MAKECMDGOALS)): deps
+	@:
+deps:
+	$(MAKE) deps
+	$(MAKE) -j$$(nproc) $(filter-out deps,$(MAKECMDGOALS))
+else
+
 BUILD ?= build
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
 CUDA ?= $(if $(NVCC),1,0)
 CFLAGS ?= -O3 -g
-MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 
 INCLUDES := -Iinclude -iquote src -iquote .
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers $(if $(WERROR),-Werror)
@@ -86,7 +96,32 @@ $(BUILD)/libw2v.so: $(HOST_OBJECTS) $(GPU_OBJECTS) $(BUILD)/obj/cuda-$(CUDA)
 $(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -linih $(GPU_LIBS) $(LIBS) -o $@
 
+# ---- A new machine ----
+
+PACKAGES := build-essential librandom123-dev libxxhash-dev libutf8proc-dev libjansson-dev \
+            libinih-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev \
+            dict-gcide libcmocka-dev zstd xz-utils bzip2
+PACKAGES_x86_64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+deps:
+	$(SUDO) apt-get update -qq
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+	    $(PACKAGES) $(PACKAGES_$(MACHINE)) $(EXTRA_PACKAGES)
+
+DEMO_CORPUS := /usr/share/dictd/gcide.dict.dz
+
+demo: all
+	$(BUILD)/w2v train $(DEMO_CORPUS) --config configs/dictionary.ini -o $(BUILD)/demo.safetensors
+	$(BUILD)/w2v nearest $(BUILD)/demo.safetensors violin -k 5
+	$(BUILD)/w2v analogy $(BUILD)/demo.safetensors man king woman -k 5
+
+include tests/tests.mk
+include tests/lint.mk
+include bench/gpu.mk
+
 clean:
 	rm -rf $(BUILD)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+endif

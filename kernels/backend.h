@@ -55,6 +55,9 @@ extern const w2v_backend w2v_backend_cuda;
 w2v_status w2v_gpu_count(int *count);
 w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu);
 
+/* How many of the job's tiles fit on one multiprocessor at once. */
+w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles);
+
 #ifdef __cplusplus
 }
 #endif

@@ -25,14 +25,15 @@ typedef struct {
     int dim, stride;
     uint32_t words, output_base, node_base, rows;
 
-    bool cbow, sum;             /* CBOW; its context is the sum and not the mean */
+    bool cbow, sum;              /* CBOW; its context is the sum and not the mean */
     bool sampled, tree, softmax; /* the losses in use */
-    bool flat;                  /* window weights */
-    bool examples;              /* the batch shape */
-    int left, right;            /* the window */
-    int negative;               /* K, noise terms for each true pair */
-    int shared;                 /* S, noise rows of a run */
-    int depth;                  /* of the tree */
+    bool flat;                   /* window weights */
+    bool examples;               /* the batch shape */
+    int left, right;             /* the window */
+    float left_fall, right_fall; /* of the weights with each place; 0 if they are flat */
+    int negative;                /* K, noise terms for each true pair */
+    int shared;                  /* S, noise rows of a run */
+    int depth;                   /* of the tree */
 
     float cap;          /* c of the step cap */
     float input_terms;  /* loss terms that a unit of weight puts on an input row */
@@ -48,6 +49,12 @@ typedef struct {
     const uint32_t *paths;
 } w2v_job;
 
+#ifdef __CUDA_ARCH__
+#define W2V_DIVIDE(a, b) __fdividef(a, b)
+#else
+#define W2V_DIVIDE(a, b) ((a) / (b))
+#endif
+
 typedef struct {
     double sum, terms;
 } w2v_loss;
@@ -55,9 +62,9 @@ typedef struct {
 /* The weight of the word `offset` places from its centre, for an offset within the window.
  * Linear weights are the expectation of word2vec's randomly shrunk window. */
 W2V_SHARED float w2v_window_weight(const w2v_job *job, int offset) {
-    int side = offset < 0 ? job->left : job->right, distance = offset < 0 ? -offset : offset;
     if (offset == 0) return 0;
-    return job->flat ? 1.0F : (float)(side + 1 - distance) / (float)side;
+    return offset < 0 ? 1.0F + (float)(offset + 1) * job->left_fall
+                      : 1.0F - (float)(offset - 1) * job->right_fall;
 }
 
 /* The rate for one row. Terms that are computed from the same stale value all push the same way,
@@ -65,7 +72,7 @@ W2V_SHARED float w2v_window_weight(const w2v_job *job, int offset) {
  * on the row, in flight and in this tile; `length2` is the mean squared length of the rows that
  * it meets. */
 W2V_SHARED float w2v_step_size(const w2v_job *job, float rate, float crowd, float length2) {
-    float cap = job->cap / (crowd * (4.0F + length2));
+    float cap = W2V_DIVIDE(job->cap, crowd * (4.0F + length2));
     return cap < rate ? cap : rate;
 }
 
@@ -73,14 +80,20 @@ W2V_SHARED float w2v_step_size(const w2v_job *job, float rate, float crowd, floa
 W2V_SHARED float w2v_exp_negative(float x) { return __expf(-x); }
 W2V_SHARED float w2v_log1p_unit(float x) { return __logf(1.0F + x); }
 #else
-/* exp(-x) for x >= 0, to 4e-6, in a form that compilers vectorise. It stops at exp(-40), which
- * keeps slow subnormal numbers out of the gradients. */
+/* exp(-x) for x >= 0, to 4e-6, without a branch, so that compilers vectorise it. It stops at
+ * exp(-40), short of the slow subnormal numbers. */
 W2V_SHARED float w2v_exp_negative(float x) {
-    float power = (x < 40.0F ? x : 40.0F) * -1.44269504F;
-    int32_t whole = (int32_t)(power - 0.5F), bits = (whole + 127) << 23;
-    float f = power - (float)whole, scale;
+    int32_t bits, forty = 0x42200000; /* floats of one sign order as their bits do */
+    memcpy(&bits, &x, sizeof bits);
+    bits = bits < forty ? bits : forty;
+    memcpy(&x, &bits, sizeof x);
+    float power = x * -1.44269504F, scale;
+    int32_t whole = (int32_t)(power - 0.5F);
+    float f = power - (float)whole;
+    bits = (whole + 127) << 23;
     memcpy(&scale, &bits, sizeof scale);
-    return scale * (1.0F + f * (0.69312419F + f * (0.24024099F + f * (0.05590643F + f * 0.00958285F))));
+    return scale *
+           (1.0F + f * (0.69312419F + f * (0.24024099F + f * (0.05590643F + f * 0.00958285F))));
 }
 
 /* log(1 + x) for x from 0 to 1, to 1e-5. */
@@ -94,8 +107,8 @@ W2V_SHARED float w2v_log1p_unit(float x) {
  * Adds their loss to `loss`, and returns minus its derivative by the score. */
 W2V_SHARED float w2v_logistic(float score, float positive, float total, float *loss) {
     float tail = w2v_exp_negative(fabsf(score));
-    float sigmoid = (score > 0 ? 1.0F : tail) / (1.0F + tail);
-    *loss += total * ((score > 0 ? score : 0.0F) + w2v_log1p_unit(tail)) - positive * score;
+    float sigmoid = 0.5F + copysignf(W2V_DIVIDE(1.0F, 1.0F + tail) - 0.5F, score);
+    *loss += total * (0.5F * (score + fabsf(score)) + w2v_log1p_unit(tail)) - positive * score;
     return positive - total * sigmoid;
 }
 

@@ -131,7 +131,8 @@ static void train_in_rounds(const cpu_backend *cpu, w2v_worker *worker, w2v_stat
         }
 #pragma omp barrier
         for (int other = 0; other < threads; other++)
-            cpu->kernels->replay(&cpu->thread[other].journal, worker->sink, job->stride, me, threads);
+            cpu->kernels->replay(&cpu->thread[other].journal, worker->sink, job->stride, me,
+                                 threads);
 #pragma omp barrier
     }
 }

@@ -12,7 +12,8 @@ typedef struct {
     uint32_t row[MAX_TERMS];
 } scratch;
 
-INLINE void update_row(const w2v_worker *worker, uint32_t row, float scale, const float *direction) {
+INLINE void update_row(const w2v_worker *worker, uint32_t row, float scale,
+                       const float *direction) {
     float *sink = sink_row(worker, row);
     if (worker->journal) memset(sink, 0, worker->job->stride * sizeof(float));
     add_scaled(sink, scale, direction, worker->job->stride);
@@ -56,7 +57,8 @@ static void train_example(w2v_worker *worker, uint32_t unit, uint32_t next) {
     scratch *s = worker->scratch;
     int stride = job->stride;
     w2v_example example = w2v_example_at(job, worker->batch, unit);
-    w2v_example upcoming = w2v_example_at(job, worker->batch, next < worker->batch->units ? next : unit);
+    w2v_example upcoming =
+        w2v_example_at(job, worker->batch, next < worker->batch->units ? next : unit);
     prefetch_row(worker, upcoming.inputs[upcoming.input_count - 1]);
 
     memset(s->hidden, 0, stride * sizeof(float));

@@ -50,7 +50,8 @@ static void tabulate_window(const w2v_job *job, operands *o) {
     o->has_window = true;
 }
 
-INLINE int add_slot(const w2v_worker *worker, operand *to, uint32_t row, uint32_t mask, float load) {
+INLINE int add_slot(const w2v_worker *worker, operand *to, uint32_t row, uint32_t mask,
+                    float load) {
     int slot = to->count++;
     to->row[slot] = row;
     to->data[slot] = source_row(worker, row);
@@ -80,6 +81,7 @@ static void list_band(const w2v_worker *worker, const w2v_tile *tile, operands *
             int first = at - job->right > line_first ? at - job->right : line_first;
             int stop = at + job->left < line_end ? at + job->left + 1 : line_end;
             int shift = W2V_TILE + job->right - at;
+            if (first > stop || stop > W2V_TILE) __builtin_unreachable();
             int slot = add_slot(worker, &o->band, base + w2v_token_word(tile->centres[at]),
                                 (1U << stop) - (1U << first),
                                 o->window_sums[shift + stop] - o->window_sums[shift + first]);
@@ -116,7 +118,7 @@ static void list_sampled(const w2v_worker *worker, const w2v_tile *tile, const o
     per_centre share;
     vector sum = {0};
     EACH_CENTRE(i)
-    sum += AT(share.of + i) = AT(o->pairs.of + i) * ((float)job->negative / (float)job->shared);
+        sum += AT(share.of + i) = AT(o->pairs.of + i) * ((float)job->negative / (float)job->shared);
     float load = add_lanes(sum);
     for (int k = 0; k < job->shared; k++) {
         int slot = add_slot(worker, &o->outputs, job->output_base + tile->noise[k],
@@ -127,9 +129,11 @@ static void list_sampled(const w2v_worker *worker, const w2v_tile *tile, const o
         }
     }
     for (int k = 0; k < targets->count; k++) {
-        int slot = add_slot(worker, &o->outputs, targets->row[k], targets->mask[k], targets->load[k]);
+        int slot =
+            add_slot(worker, &o->outputs, targets->row[k], targets->mask[k], targets->load[k]);
         EACH_CENTRE(i)
-        AT(o->total[slot].of + i) = AT(o->outputs.weight[slot].of + i) = AT(targets->weight[k].of + i);
+            AT(o->total[slot].of + i) = AT(o->outputs.weight[slot].of + i) =
+                AT(targets->weight[k].of + i);
     }
 }
 
@@ -138,7 +142,8 @@ static void list_nodes(const w2v_worker *worker, const w2v_tile_nodes *list, con
                        operands *o) {
     for (int k = 0; k < targets->count; k++)
         EACH_CENTRE(i)
-    AT(o->sums[k + 1].of + i) = AT(o->sums[k].of + i) + AT(targets->weight[list->order[k]].of + i);
+            AT(o->sums[k + 1].of + i) =
+                AT(o->sums[k].of + i) + AT(targets->weight[list->order[k]].of + i);
     for (const w2v_node *node = list->nodes; node < list->nodes + list->count; node++) {
         int begin = node->begin, middle = node->middle, end = node->end;
         uint32_t mask = targets->mask[list->order[begin]];

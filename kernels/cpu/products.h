@@ -20,17 +20,22 @@ INLINE void score_block(const float *const rows[SCORE_ROWS], const float *centre
     vector sum[SCORE_ROWS][4] = {0};
     for (int d = 0; d < stride; d += LINE_FLOATS) {
         UNROLLED for (int v = 0; v < LINE_FLOATS; v += LANES) {
+            vector row[SCORE_ROWS];
+            UNROLLED for (int r = 0; r < SCORE_ROWS; r++) row[r] = load_once(rows[r] + d + v);
             UNROLLED for (int c = 0; c < 4; c++) {
-                vector centre = AT(centres + (size_t)c * stride + d + v);
-                UNROLLED for (int r = 0; r < SCORE_ROWS; r++) sum[r][c] += centre * AT(rows[r] + d + v);
+                vector centre = load_once(centres + (size_t)c * stride + d + v);
+                UNROLLED for (int r = 0; r < SCORE_ROWS; r++) sum[r][c] += centre * row[r];
             }
         }
     }
-    UNROLLED for (int r = 0; r < SCORE_ROWS; r++)
-        *(quad *)(scores + (size_t)r * W2V_TILE) = add_lanes4(sum[r]);
+    UNROLLED for (size_t r = 0; r < SCORE_ROWS; r++) {
+        quad four = add_lanes4(sum[r]);
+        memcpy(scores + r * W2V_TILE, &four, sizeof four);
+    }
 }
 
-/* out[r] += scale[r] * (sum over k in `terms` of weights[k * term_step + r * row_step] * rows[k]) */
+/* out[r] += scale[r] * (sum over k in `terms` of weights[k * term_step + r * row_step] * rows[k])
+ */
 typedef struct {
     float *out[SUM_ROWS];
     float scale[SUM_ROWS];
@@ -43,23 +48,21 @@ typedef struct {
 
 INLINE void sum_columns(const weighted_sum *s, size_t term_step, size_t row_step, int column,
                         int lines) {
+    static const float zeros[SUM_LINES * LINE_FLOATS] ALIGNED;
     vector sum[SUM_ROWS][SUM_LINES * LINE_VECTORS] = {0};
-    for (int t = 0; t < s->term_count; t++) {
-        size_t k = s->terms[t];
-        const float *row = s->rows[k] + column, *weight = s->weights + k * term_step;
+    for (const uint32_t *term = s->terms; term < s->terms + s->term_count; term++) {
+        size_t k = *term;
+        const float *row = opaque(s->rows[k] + column), *weight = s->weights + k * term_step;
         UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++) {
-            vector value = AT(row + (size_t)v * LANES);
+            vector value = load_once(row + (size_t)v * LANES);
             UNROLLED for (int r = 0; r < SUM_ROWS; r++) sum[r][v] += weight[r * row_step] * value;
         }
     }
     UNROLLED for (int r = 0; r < SUM_ROWS; r++) {
         float *out = s->out[r] + column, scale = s->scale[r];
-        if (s->overwrite)
-            UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++)
-                AT(out + (size_t)v * LANES) = scale * sum[r][v];
-        else
-            UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++)
-                AT(out + (size_t)v * LANES) += scale * sum[r][v];
+        const float *old = opaque(s->overwrite ? zeros : out);
+        UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++) AT(out + (size_t)v * LANES) =
+            AT(old + (size_t)v * LANES) + scale * sum[r][v];
     }
 }
 
@@ -68,8 +71,8 @@ INLINE void sum_columns(const weighted_sum *s, size_t term_step, size_t row_step
 INLINE void sum_block(const weighted_sum *s, size_t term_step, size_t row_step, int stride) {
     for (int column = 0, left = stride / LINE_FLOATS; left > 0;) {
         int lines = left <= SUM_LINES ? left : left == SUM_LINES + 1 ? (left + 1) / 2 : SUM_LINES;
-        UNROLLED for (int n = 1; n <= SUM_LINES; n++)
-            if (lines == n) sum_columns(s, term_step, row_step, column, n);
+        UNROLLED for (int n = 1; n <= SUM_LINES; n++) if (lines == n)
+            sum_columns(s, term_step, row_step, column, n);
         column += lines * LINE_FLOATS;
         left -= lines;
     }
@@ -79,8 +82,8 @@ INLINE float mean_squared_length(const float *const *rows, int count, int stride
     vector sum[4] = {0};
     for (int r = 0; r < count; r += 4)
         for (int d = 0; d < stride; d += LANES)
-            UNROLLED for (int k = 0; k < 4; k++)
-                if (r + k < count) sum[k] += AT(rows[r + k] + d) * AT(rows[r + k] + d);
+            UNROLLED for (int k = 0; k < 4; k++) if (r + k < count) sum[k] +=
+                AT(rows[r + k] + d) * AT(rows[r + k] + d);
     return add_lanes(sum[0] + sum[1] + sum[2] + sum[3]) / (float)count;
 }
 

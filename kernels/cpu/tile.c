@@ -67,30 +67,37 @@ static void score(const w2v_worker *worker, const operand *outputs, scratch *s) 
 /* Turns the outputs' W+ into G. Scores that were skipped are left over from earlier tiles, and
  * meet weights of zero. */
 static void differentiate(w2v_worker *worker, operands *o, const per_centre *scores) {
-    float loss[W2V_TILE] ALIGNED = {0}, terms = 0;
-    for (int slot = 0; slot < o->outputs.count; slot++) {
-        float *restrict weight = o->outputs.weight[slot].of;
-        const float *restrict total = o->total[slot].of, *restrict score = scores[slot].of;
-#pragma omp simd
-        for (int i = 0; i < W2V_TILE; i++)
+    enum { TOGETHER = 4 * LANES }; /* each value is a long chain, so interleave several */
+    float loss[TOGETHER] ALIGNED = {0}, terms = 0;
+    int count = o->outputs.count;
+    for (int slot = count; slot < count + TOGETHER / W2V_TILE; slot++)
+        o->outputs.weight[slot] = o->total[slot] = (per_centre){{0}};
+    for (int at = 0; at < count * W2V_TILE; at += TOGETHER) {
+        float *restrict weight = (float *)o->outputs.weight + at;
+        const float *restrict total = (float *)o->total + at, *restrict score =
+                                                                  (float *)scores + at;
+#pragma omp simd simdlen(TOGETHER)
+        for (int i = 0; i < TOGETHER; i++)
             weight[i] = w2v_logistic(score[i], weight[i], total[i], &loss[i]);
-        terms += o->outputs.load[slot];
     }
     vector sum = {0};
-    EACH_CENTRE(i) sum += AT(loss + i);
+    for (int i = 0; i < TOGETHER; i += LANES) sum += AT(loss + i);
+#pragma omp simd reduction(+ : terms)
+    for (int slot = 0; slot < count; slot++) terms += o->outputs.load[slot];
     worker->loss.sum += add_lanes(sum);
     worker->loss.terms += terms;
 }
 
 /* A row's crowd takes in every slot that holds it; only the first `repeatable` can share rows. */
-static void choose_steps(const w2v_job *job, operand *o, int repeatable, float rate, float length2) {
+static void choose_steps(const w2v_job *job, operand *o, int repeatable, float rate,
+                         float length2) {
     for (int slot = 0; slot < repeatable; slot += 2 * LANES) {
         bits rows[2] = {BITS_AT(o->row + slot), BITS_AT(o->row + slot + LANES)};
         vector own[2] = {0};
         for (int other = 0; other < repeatable; other++) {
             bits load = (bits)(o->load[other] - (vector){0});
-            UNROLLED for (int v = 0; v < 2; v++)
-                own[v] += (vector)((rows[v] == (int32_t)o->row[other]) & load);
+            UNROLLED for (int v = 0; v < 2; v++) own[v] +=
+                (vector)((rows[v] == (int32_t)o->row[other]) & load);
         }
         AT(o->step + slot) = own[0];
         AT(o->step + slot + LANES) = own[1];
@@ -119,8 +126,10 @@ static void gather(const w2v_worker *worker, const operand *from, int centres, c
                    float *local, scratch *s) {
     int stride = worker->job->stride;
     for (int first = 0; first < centres; first += SUM_ROWS) {
-        weighted_sum sum = {.overwrite = true, .rows = from->data,
-                            .weights = from->weight[0].of + first, .terms = s->terms};
+        weighted_sum sum = {.overwrite = true,
+                            .rows = from->data,
+                            .weights = from->weight[0].of + first,
+                            .terms = s->terms};
         uint32_t wanted = ((1U << SUM_ROWS) - 1) << first;
         int count = 0;
         for (int slot = 0, slots = from->count; slot < slots; slot++) {

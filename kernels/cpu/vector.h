@@ -26,6 +26,21 @@ typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 #define AT(address) (*(vector *)(address))
 #define BITS_AT(address) (*(const bits *)(address))
 
+/* Loads once, for several uses. On x86 the compiler would fold the load into each of them. */
+INLINE vector load_once(const float *address) {
+    vector value = AT(address);
+#if defined(__AVX512F__) || (defined(__AVX2__) && W2V_LANES == 8)
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
+/* Hides where a pointer came from, so that it stays one register with constant offsets. */
+INLINE const float *opaque(const float *pointer) {
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
+
 /* Shuffles within each group of four lanes: 0 to 3 pick from a, and 4 to 7 from b. */
 #define PICK(i, base) ((i) < 4 ? (base) + (i) : LANES + (base) + (i) - 4)
 #define PICK4(w, x, y, z, base) PICK(w, base), PICK(x, base), PICK(y, base), PICK(z, base)
@@ -64,7 +79,8 @@ INLINE quad add_lanes4(const vector v[4]) {
 /* to += scale * from, over a padded row. */
 INLINE void add_scaled(float *to, float scale, const float *from, int stride) {
     for (int d = 0; d < stride; d += LINE_FLOATS)
-        UNROLLED for (int v = 0; v < LINE_FLOATS; v += LANES) AT(to + d + v) += scale * AT(from + d + v);
+        UNROLLED for (int v = 0; v < LINE_FLOATS; v += LANES) AT(to + d + v) +=
+            scale * AT(from + d + v);
 }
 
 INLINE const float *source_row(const w2v_worker *worker, uint32_t row) {

@@ -102,7 +102,8 @@ static w2v_status cuda_create(const w2v_backend_setup *setup, void **state) {
     W2V_CHECK(copy_now(gpu, d_job.busy, job.busy, job.rows * sizeof(float), up));
     if (!job.tree) return w2v_ok();
     W2V_CHECK(copy_now(gpu, d_job.codes, job.codes, job.words * sizeof(uint64_t), up));
-    W2V_CHECK(copy_now(gpu, d_job.path_starts, job.path_starts, (job.words + 1) * sizeof(uint64_t), up));
+    W2V_CHECK(
+        copy_now(gpu, d_job.path_starts, job.path_starts, (job.words + 1) * sizeof(uint64_t), up));
     return copy_now(gpu, d_job.paths, job.paths, path_count(job) * sizeof(uint32_t), up);
 }
 
@@ -146,7 +147,7 @@ static w2v_status cuda_download(void *state, uint32_t first_row, uint32_t count)
                     cudaMemcpyDeviceToHost);
 }
 
-static w2v_status finish(cuda_backend *gpu, batch_buffer &buffer) {
+static w2v_status take_loss(cuda_backend *gpu, batch_buffer &buffer) {
     if (!buffer.pending) return w2v_ok();
     W2V_CUDA(cudaEventSynchronize(buffer.finished));
     gpu->loss.sum += buffer.pinned_loss->sum;
@@ -158,12 +159,17 @@ static w2v_status finish(cuda_backend *gpu, batch_buffer &buffer) {
 static w2v_status cuda_acquire(void *state, void **memory) {
     cuda_backend *gpu = static_cast<cuda_backend *>(state);
     *memory = gpu->buffers[gpu->next].pinned;
-    return finish(gpu, gpu->buffers[gpu->next]);
+    return take_loss(gpu, gpu->buffers[gpu->next]);
 }
 
 template <typename T> static void rebase(const T *&array, const batch_buffer &buffer) {
     if (!array) return;
-    array = reinterpret_cast<const T *>(buffer.d_batch + (reinterpret_cast<const char *>(array) - buffer.pinned));
+    array = reinterpret_cast<const T *>(buffer.d_batch +
+                                        (reinterpret_cast<const char *>(array) - buffer.pinned));
+}
+
+static w2v_kernel kernel_for(const w2v_job *job) {
+    return job->examples ? w2v_example_kernel(job) : w2v_tile_kernel(job);
 }
 
 static w2v_status cuda_train(void *state, const w2v_batch *batch) {
@@ -181,12 +187,14 @@ static w2v_status cuda_train(void *state, const w2v_batch *batch) {
     rebase(step.batch.targets, buffer);
 
     cudaStream_t compute = gpu->compute_stream;
-    W2V_CUDA(cudaMemcpyAsync(buffer.d_batch, buffer.pinned, batch->size_bytes, cudaMemcpyHostToDevice,
-                             gpu->copy_stream));
+    W2V_CUDA(cudaMemcpyAsync(buffer.d_batch, buffer.pinned, batch->size_bytes,
+                             cudaMemcpyHostToDevice, gpu->copy_stream));
     W2V_CUDA(cudaEventRecord(buffer.copied, gpu->copy_stream));
     W2V_CUDA(cudaMemsetAsync(buffer.d_loss, 0, sizeof(w2v_loss), compute));
     W2V_CUDA(cudaStreamWaitEvent(compute, buffer.copied, 0));
-    W2V_CHECK(step.job.examples ? w2v_example_launch(&step, compute) : w2v_tile_launch(&step, compute));
+    const w2v_kernel kernel = kernel_for(&step.job);
+    W2V_CHECK(launch(kernel.function, w2v_worker_count(&step.job) / kernel.workers, kernel.threads,
+                     kernel.shared_bytes, compute, step));
     W2V_CUDA(cudaMemcpyAsync(buffer.pinned_loss, buffer.d_loss, sizeof(w2v_loss),
                              cudaMemcpyDeviceToHost, compute));
     W2V_CUDA(cudaEventRecord(buffer.finished, compute));
@@ -197,7 +205,8 @@ static w2v_status cuda_train(void *state, const w2v_batch *batch) {
 
 static w2v_status cuda_collect(void *state, bool wait, w2v_loss *loss) {
     cuda_backend *gpu = static_cast<cuda_backend *>(state);
-    for (int i = 0; wait && i < 2; i++) W2V_CHECK(finish(gpu, gpu->buffers[(gpu->next + i) % 2]));
+    for (int i = 0; wait && i < 2; i++)
+        W2V_CHECK(take_loss(gpu, gpu->buffers[(gpu->next + i) % 2]));
     loss->sum += gpu->loss.sum;
     loss->terms += gpu->loss.terms;
     gpu->loss = {};
@@ -216,6 +225,16 @@ w2v_status w2v_gpu_count(int *count) {
     if (error == cudaSuccess) return w2v_ok();
     *count = 0;
     return W2V_FAIL(W2V_ERROR_DEVICE, "no usable GPU: %s", cudaGetErrorString(error));
+}
+
+w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles) {
+    const w2v_kernel kernel = kernel_for(job);
+    int blocks;
+    W2V_CUDA(cudaSetDevice(device));
+    W2V_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, kernel.function, (int)kernel.threads, kernel.shared_bytes));
+    *tiles = job->examples ? (blocks * (int)kernel.workers + W2V_TILE - 1) / W2V_TILE : blocks;
+    return w2v_ok();
 }
 
 w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu) {

@@ -4,7 +4,7 @@
  * Threads:  one warp for each example in flight, which takes a stretch of examples in turn.
  *           Lane l holds the columns 4l .. 4l + 3 of every 128.
  * Races:    rows are read past L1 while other warps add to them; the step cap allows for that.
- * Launcher: w2v_example_launch. Reference: tests/reference.c. */
+ * Shape of the launch: w2v_example_kernel. Reference: tests/reference.c. */
 #include "kernels/cuda/launch.cuh"
 
 enum { BLOCK_WARPS = 4, SPAN = 4 * WARP };
@@ -24,7 +24,8 @@ template <int SPANS> struct warp_row {
         return loaded;
     }
 
-    __device__ __forceinline__ void add_to(const w2v_device_step &step, uint32_t row, float scale) const {
+    __device__ __forceinline__ void add_to(const w2v_device_step &step, uint32_t row,
+                                           float scale) const {
 #pragma unroll
         for (int s = 0; s < SPANS; s++)
             if (column(s) < step.job.stride) add_to_row(step, row, column(s), scale, part[s]);
@@ -81,7 +82,7 @@ static __device__ __forceinline__ void train_example(const w2v_device_step &step
 }
 
 template <int SPANS>
-static __global__ void __launch_bounds__(BLOCK_WARPS * WARP)
+static __global__ void __launch_bounds__(BLOCK_WARPS *WARP, 1)
     example_kernel(const __grid_constant__ w2v_device_step step) {
     float loss = 0, terms = 0;
     const unit_range units = units_of(step, blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP);
@@ -90,10 +91,9 @@ static __global__ void __launch_bounds__(BLOCK_WARPS * WARP)
     add_loss(step, loss / WARP, terms / WARP); /* every lane has counted the same */
 }
 
-extern "C" w2v_status w2v_example_launch(const w2v_device_step *step, cudaStream_t stream) {
-    const int stride = step->job.stride;
-    return launch(stride <= SPAN       ? example_kernel<1>
-                  : stride <= 3 * SPAN ? example_kernel<3>
-                                       : example_kernel<W2V_MAX_DIM / SPAN>,
-                  w2v_worker_count(&step->job) / BLOCK_WARPS, BLOCK_WARPS * WARP, 0, stream, *step);
+extern "C" w2v_kernel w2v_example_kernel(const w2v_job *job) {
+    return {job->stride <= SPAN       ? example_kernel<1>
+            : job->stride <= 3 * SPAN ? example_kernel<3>
+                                      : example_kernel<W2V_MAX_DIM / SPAN>,
+            BLOCK_WARPS * WARP, BLOCK_WARPS, 0};
 }

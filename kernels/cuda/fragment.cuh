@@ -3,7 +3,8 @@
  * A lane holds four values in each of two rows, `group` and `group + 8`. In a table's rows they
  * are the consecutive columns from 4 * member, so that one 16-byte load or reduction moves them.
  * The matrix instruction takes them for the columns 2 * member + {0, 1, 8, 9}. That shuffle of the
- * columns does no harm: a dot product ignores their order, and results come back in the same one. */
+ * columns does no harm: a dot product ignores their order, and results come back in the same one.
+ */
 #ifndef W2V_KERNELS_CUDA_FRAGMENT_CUH
 #define W2V_KERNELS_CUDA_FRAGMENT_CUH
 
@@ -38,8 +39,10 @@ static __device__ __forceinline__ half_matrix transposed(const half_matrix &m) {
 /* sum += a * b' */
 static __device__ __forceinline__ void add_product(float_matrix &sum, const half_matrix &a,
                                                    const half_matrix &b) {
-    mma_16x8x16(a.pair, b.pair[0], b.pair[2], sum.row[0].x, sum.row[0].y, sum.row[1].x, sum.row[1].y);
-    mma_16x8x16(a.pair, b.pair[1], b.pair[3], sum.row[0].z, sum.row[0].w, sum.row[1].z, sum.row[1].w);
+    mma_16x8x16(a.pair, b.pair[0], b.pair[2], sum.row[0].x, sum.row[0].y, sum.row[1].x,
+                sum.row[1].y);
+    mma_16x8x16(a.pair, b.pair[1], b.pair[3], sum.row[0].z, sum.row[0].w, sum.row[1].z,
+                sum.row[1].w);
 }
 
 /* This lane's part of the sum of all squares. */

@@ -17,9 +17,17 @@ struct w2v_device_step {
     w2v_loss *loss;
 };
 
-/* Launchers check the launch. A fault while running surfaces at the next wait. */
-extern "C" w2v_status w2v_tile_launch(const w2v_device_step *step, cudaStream_t stream);
-extern "C" w2v_status w2v_example_launch(const w2v_device_step *step, cudaStream_t stream);
+/* The kernel that suits a job, and the shape of its blocks. */
+struct w2v_kernel {
+    void (*function)(w2v_device_step);
+    unsigned threads, workers;
+    size_t shared_bytes;
+};
+
+extern "C" w2v_kernel w2v_tile_kernel(const w2v_job *job);
+extern "C" w2v_kernel w2v_example_kernel(const w2v_job *job);
+
+/* A launch is checked at once. A fault while running surfaces at the next wait. */
 extern "C" w2v_status w2v_randomize_launch(const w2v_job *job, float *d_tables, uint32_t first_row,
                                            uint32_t count, uint64_t seed, cudaStream_t stream);
 
@@ -60,8 +68,9 @@ static __device__ __forceinline__ const float *source_row(const w2v_device_step 
 /* Adds scale * change to four values of a row. */
 static __device__ __forceinline__ void add_to_row(const w2v_device_step &step, uint32_t row,
                                                   int column, float scale, float4 change) {
-    add_to_global(step.sink + (size_t)row * step.job.stride + column,
-                  make_float4(scale * change.x, scale * change.y, scale * change.z, scale * change.w));
+    add_to_global(
+        step.sink + (size_t)row * step.job.stride + column,
+        make_float4(scale * change.x, scale * change.y, scale * change.z, scale * change.w));
 }
 
 /* By a whole warp. */
@@ -79,7 +88,8 @@ struct unit_range {
     uint32_t begin, end;
 };
 
-static __device__ __forceinline__ unit_range units_of(const w2v_device_step &step, uint32_t worker) {
+static __device__ __forceinline__ unit_range units_of(const w2v_device_step &step,
+                                                      uint32_t worker) {
     const uint32_t share = w2v_units_per_worker(&step.job, &step.batch);
     return {worker * share, min((worker + 1) * share, step.batch.units)};
 }

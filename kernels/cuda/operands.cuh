@@ -17,8 +17,7 @@ struct centre_window {
 
 struct listed_slot {
     uint32_t row;
-    float load;  /* the slot's loss terms, summed over the centres */
-    float crowd; /* those of every slot with this row, and those in flight */
+    float load; /* the slot's loss terms, summed over the centres */
 };
 
 static __host__ __device__ inline size_t most_listed_slots(const w2v_job &job) {
@@ -31,6 +30,7 @@ template <bool CBOW> struct tile_operands {
     w2v_tile_nodes tree;
     centre_window *window; /* [W2V_TILE], shared */
     listed_slot *listed;   /* shared */
+    float *crowds; /* shared: the loads of all slots with the same row, and the terms in flight */
 
     __device__ int inputs() const { return CBOW ? tile.end - tile.begin : tile.count; }
     __device__ int targets() const { return CBOW ? tile.count : tile.end - tile.begin; }
@@ -55,7 +55,7 @@ template <bool CBOW> struct tile_operands {
     }
 
     __device__ float noise_weight(int centre) const {
-        return window[centre].pairs * ((float)job.negative / (float)job.shared);
+        return window[centre].pairs * (W2V_DIVIDE((float)job.negative, (float)job.shared));
     }
 
     __device__ uint32_t input_row(int input) const {
@@ -85,7 +85,7 @@ template <bool CBOW> struct tile_operands {
 
     /* `load` is the output's own sum of weights. */
     __device__ float output_crowd(int output, float load) const {
-        if (output < listed_outputs()) return listed[inputs() + output].crowd;
+        if (output < listed_outputs()) return crowds[inputs() + output];
         return output < outputs() ? job.busy[output_row(output)] + load : 1.0F;
     }
 
@@ -96,7 +96,7 @@ template <bool CBOW> struct tile_operands {
         float sum = 0;
         for (int at = first; at <= last; at++) sum += w2v_window_weight(&job, at - centre);
         if (!CBOW || sum == 0) return {first, last, 0, sum};
-        return {first, last, job.sum ? 1.0F : 1.0F / sum, 1.0F};
+        return {first, last, job.sum ? 1.0F : W2V_DIVIDE(1.0F, sum), 1.0F};
     }
 
     __device__ listed_slot describe_slot(int slot) const {
@@ -106,16 +106,17 @@ template <bool CBOW> struct tile_operands {
             if (!CBOW) load = window[slot].pairs;
             for (int i = 0; CBOW && i < tile.count; i++) load += input_weight(i, slot);
             return {w2v_token_word(tile.centres[CBOW ? tile.begin + slot : slot]),
-                    load * job.input_terms, 0};
+                    load * job.input_terms};
         }
         for (int i = 0; i < tile.count; i++)
             load += target < 0 ? noise_weight(i) : target_weight(i, target);
-        const uint32_t word = target < 0 ? tile.noise[output]
-                                         : w2v_token_word(tile.centres[CBOW ? target : tile.begin + target]);
-        return {job.output_base + word, load, 0};
+        const uint32_t word =
+            target < 0 ? tile.noise[output]
+                       : w2v_token_word(tile.centres[CBOW ? target : tile.begin + target]);
+        return {job.output_base + word, load};
     }
 
-    /* By the whole block. `crowd` may be read after the caller's next barrier. */
+    /* By the whole block. `crowds` may be read after the caller's next barrier. */
     __device__ void describe() const {
         const int thread = (int)threadIdx.x, threads = (int)blockDim.x;
         const int slots = inputs() + listed_outputs();
@@ -129,7 +130,7 @@ template <bool CBOW> struct tile_operands {
             float own = 0;
             for (int other = 0; other < slots; other++)
                 own += listed[other].row == row ? listed[other].load : 0.0F;
-            listed[slot].crowd = busy + own;
+            crowds[slot] = busy + own;
         }
     }
 };

@@ -10,8 +10,8 @@
 #include <stdint.h>
 
 static __device__ __forceinline__ char *dynamic_shared_memory() {
-    extern __shared__ __align__(16) char memory[];
-    return memory;
+    extern __shared__ __align__(16) char dynamic_bytes[];
+    return dynamic_bytes;
 }
 
 /* Past L1, where a busy row could stay stale for the whole launch. */
@@ -37,9 +37,16 @@ static __device__ __forceinline__ void add_to_global(float *address, float4 valu
 
 /* Rounds to nearest, and saturates at the largest finite f16. */
 static __device__ __forceinline__ uint32_t pack_halves(float low, float high) {
+
+#if __CUDA_ARCH__ >= 800 && CUDART_VERSION >= 12010
+    uint32_t pair;
+    asm("cvt.rn.satfinite.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+    return pair;
+#else
     const __half2 pair = __floats2half2_rn(fminf(fmaxf(low, -65504.0F), 65504.0F),
                                            fminf(fmaxf(high, -65504.0F), 65504.0F));
     return *reinterpret_cast<const uint32_t *>(&pair);
+#endif
 }
 
 /* A warp holds an 8 x 8 matrix, each lane the columns 2 * member and the next of row `group`. */

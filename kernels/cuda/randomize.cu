@@ -10,7 +10,8 @@
 static __global__ void randomize_kernel(const __grid_constant__ w2v_job job, float *tables,
                                         uint32_t first_row, uint32_t count, uint64_t seed) {
     const size_t quads = (job.dim + 3) / 4, threads = (size_t)gridDim.x * blockDim.x;
-    for (size_t at = (size_t)blockIdx.x * blockDim.x + threadIdx.x; at < count * quads; at += threads) {
+    for (size_t at = (size_t)blockIdx.x * blockDim.x + threadIdx.x; at < count * quads;
+         at += threads) {
         const size_t row = first_row + at / quads;
         const int column = 4 * (int)(at % quads);
         curandStatePhilox4_32_10_t generator;

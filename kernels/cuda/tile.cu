@@ -6,14 +6,14 @@
  *           registers. Only a panel's 16 x 16 scores pass through shared memory.
  * Races:    rows are read past L1 while other blocks add to them; the step cap allows for that.
  *           Additions are atomic, so none is lost.
- * Launcher: w2v_tile_launch. Reference: tests/reference.c. */
+ * Shape of the launch: w2v_tile_kernel. Reference: tests/reference.c. */
 #include "kernels/cuda/fragment.cuh"
 #include "kernels/cuda/operands.cuh"
 
 enum { PANEL = 16, CHUNK = 16, CELLS = W2V_TILE * PANEL, NARROW_WARPS = 8, MOST_WARPS = 16 };
 
-/* Followed by each warp's partial scores, and then by the listed slots. A matrix lies here as its
- * lanes hold it: cell (half * WARP + lane) * 4 + component. */
+/* Followed by each warp's partial scores, and then by the listed slots and their crowds. A matrix
+ * lies here as its lanes hold it: cell (half * WARP + lane) * 4 + component. */
 struct block_memory {
     float4 gradient[CELLS / 4];
     float node_load[CELLS];
@@ -36,8 +36,12 @@ template <int CHUNKS, bool CBOW> struct tile_step {
     float rate;
     int lane, warp;
 
-    __device__ int column(int chunk) const { return (warp * CHUNKS + chunk) * CHUNK + 4 * (lane % 4); }
-    __device__ bool has(int chunk) const { return (warp * CHUNKS + chunk) * CHUNK < step.job.stride; }
+    __device__ int column(int chunk) const {
+        return (warp * CHUNKS + chunk) * CHUNK + 4 * (lane % 4);
+    }
+    __device__ bool has(int chunk) const {
+        return (warp * CHUNKS + chunk) * CHUNK < step.job.stride;
+    }
 
     /* Missing rows and columns read as zeros. */
     __device__ __forceinline__ void load(const uint32_t rows[2], float_matrix out[CHUNKS]) const {
@@ -64,10 +68,11 @@ template <int CHUNKS, bool CBOW> struct tile_step {
 #pragma unroll
         for (int half = 0; half < 2; half++) {
             const int centre = matrix_row(lane, half);
-            weights.row[half] = make_float4(operands.input_weight(centre, first + matrix_column(lane, 0)),
-                                            operands.input_weight(centre, first + matrix_column(lane, 1)),
-                                            operands.input_weight(centre, first + matrix_column(lane, 2)),
-                                            operands.input_weight(centre, first + matrix_column(lane, 3)));
+            weights.row[half] =
+                make_float4(operands.input_weight(centre, first + matrix_column(lane, 0)),
+                            operands.input_weight(centre, first + matrix_column(lane, 1)),
+                            operands.input_weight(centre, first + matrix_column(lane, 2)),
+                            operands.input_weight(centre, first + matrix_column(lane, 3)));
         }
         return to_half(weights);
     }
@@ -92,8 +97,8 @@ template <int CHUNKS, bool CBOW> struct tile_step {
     }
 
     /* Rounds to f16, and leaves the warp's sum of squares in `of_warp` if that is given. */
-    __device__ __forceinline__ void to_operand(const float_matrix in[CHUNKS], half_matrix out[CHUNKS],
-                                               float *of_warp) const {
+    __device__ __forceinline__ void to_operand(const float_matrix in[CHUNKS],
+                                               half_matrix out[CHUNKS], float *of_warp) const {
         float sum = 0;
 #pragma unroll
         for (int c = 0; c < CHUNKS; c++) {
@@ -114,7 +119,8 @@ template <int CHUNKS, bool CBOW> struct tile_step {
             for (unsigned w = 0; w < blockDim.x / WARP; w++)
                 score += reinterpret_cast<const float *>(partial_scores)[w * CELLS + cell];
             operands.output_weights(centre, first + output, positive, total);
-            reinterpret_cast<float *>(memory.gradient)[cell] = w2v_logistic(score, positive, total, &loss);
+            reinterpret_cast<float *>(memory.gradient)[cell] =
+                w2v_logistic(score, positive, total, &loss);
             if (step.job.tree) memory.node_load[centre * PANEL + output] = total;
             terms += total;
         }
@@ -128,7 +134,8 @@ template <int CHUNKS, bool CBOW> struct tile_step {
     }
 
     __device__ __forceinline__ void update_inputs(const float_matrix gradient[CHUNKS]) const {
-        const float length2 = block_total(memory.output_squares) / (float)min(operands.outputs(), (int)PANEL);
+        const float length2 =
+            block_total(memory.output_squares) / (float)min(operands.outputs(), (int)PANEL);
         half_matrix columns[CHUNKS];
 #pragma unroll
         for (int c = 0; CBOW && c < CHUNKS; c++) columns[c] = transposed(to_half(gradient[c]));
@@ -139,7 +146,7 @@ template <int CHUNKS, bool CBOW> struct tile_step {
             for (int half = 0; half < 2; half++) {
                 const int input = first + matrix_row(lane, half);
                 rows[half] = operands.input_row(input);
-                const float crowd = rows[half] == NO_ROW ? 1.0F : operands.listed[input].crowd;
+                const float crowd = rows[half] == NO_ROW ? 1.0F : operands.crowds[input];
                 steps[half] = w2v_step_size(&step.job, rate, crowd, length2);
             }
             const half_matrix weights = CBOW ? transposed(input_weights(first)) : half_matrix{};
@@ -153,12 +160,9 @@ template <int CHUNKS, bool CBOW> struct tile_step {
     }
 
     __device__ __forceinline__ void run(float &loss, float &terms) const {
-        half_matrix hidden[CHUNKS], hidden_columns[CHUNKS];
+        half_matrix hidden[CHUNKS];
         float_matrix gradient[CHUNKS] = {};
         load_hidden(hidden);
-#pragma unroll
-        for (int c = 0; c < CHUNKS; c++) hidden_columns[c] = transposed(hidden[c]);
-
         for (int first = 0; first < operands.outputs(); first += PANEL) {
             const uint32_t rows[2] = {operands.output_row(first + matrix_row(lane, 0)),
                                       operands.output_row(first + matrix_row(lane, 1))};
@@ -176,14 +180,15 @@ template <int CHUNKS, bool CBOW> struct tile_step {
 
             const half_matrix g = to_half({{memory.gradient[lane], memory.gradient[WARP + lane]}});
             const half_matrix g_columns = transposed(g);
-            const float length2 = block_total(memory.hidden_squares) / (float)operands.tile.count;
+            const float length2 =
+                W2V_DIVIDE(block_total(memory.hidden_squares), (float)operands.tile.count);
             const float steps[2] = {output_step(first, matrix_row(lane, 0), length2),
                                     output_step(first, matrix_row(lane, 1), length2)};
 #pragma unroll
             for (int c = 0; c < CHUNKS; c++) {
                 float_matrix change = {};
                 add_product(gradient[c], g, transposed(outputs[c]));
-                add_product(change, g_columns, hidden_columns[c]);
+                add_product(change, g_columns, transposed(hidden[c]));
                 add(rows, steps, c, change);
             }
         }
@@ -193,39 +198,44 @@ template <int CHUNKS, bool CBOW> struct tile_step {
 
 /* Both shapes may use 128 registers a thread. */
 template <int CHUNKS, bool CBOW>
-static __global__ void __launch_bounds__(MOST_WARPS * WARP, 1)
+static __global__ void __launch_bounds__(MOST_WARPS *WARP, 1)
     tile_kernel(const __grid_constant__ w2v_device_step step) {
     block_memory &memory = *reinterpret_cast<block_memory *>(dynamic_shared_memory());
     float4 *partial_scores = reinterpret_cast<float4 *>(&memory + 1);
     listed_slot *listed = reinterpret_cast<listed_slot *>(partial_scores + 2 * (size_t)blockDim.x);
+    float *crowds = reinterpret_cast<float *>(listed + most_listed_slots(step.job));
     float loss = 0, terms = 0;
     const unit_range units = units_of(step, blockIdx.x);
     for (uint32_t unit = units.begin; unit < units.end; unit++) {
         const w2v_tile tile = w2v_tile_at(&step.job, &step.batch, unit);
         if (tile.count <= 0) continue;
         const tile_operands<CBOW> operands = {
-            step.job, tile, w2v_nodes_at(&step.job, &step.batch, unit, &tile), memory.window, listed};
+            step.job,      tile,   w2v_nodes_at(&step.job, &step.batch, unit, &tile),
+            memory.window, listed, crowds};
         operands.describe();
-        const tile_step<CHUNKS, CBOW> work = {step, operands, memory, partial_scores,
+        const tile_step<CHUNKS, CBOW> work = {step,
+                                              operands,
+                                              memory,
+                                              partial_scores,
                                               w2v_unit_rate(&step.batch, unit),
-                                              (int)threadIdx.x % WARP, (int)threadIdx.x / WARP};
+                                              (int)threadIdx.x % WARP,
+                                              (int)threadIdx.x / WARP};
         work.run(loss, terms);
         __syncthreads(); /* the next tile overwrites shared memory */
     }
     add_loss(step, loss, terms);
 }
 
-template <int CHUNKS> static w2v_status launch_with(const w2v_device_step *step, cudaStream_t stream) {
-    const w2v_job &job = step->job;
-    const unsigned warps = (job.stride + CHUNKS * CHUNK - 1) / (CHUNKS * CHUNK);
+extern "C" w2v_kernel w2v_tile_kernel(const w2v_job *job) {
+    const bool narrow = job->stride <= NARROW_WARPS * 2 * CHUNK;
+    const unsigned columns = (narrow ? 2 : 4) * CHUNK,
+                   warps = (job->stride + columns - 1) / columns;
     /* At most 44 KB, which every GPU grants unasked. */
     const size_t shared_bytes = sizeof(block_memory) + sizeof(float) * CELLS * warps +
-                                sizeof(listed_slot) * most_listed_slots(job);
-    return launch(job.cbow ? tile_kernel<CHUNKS, true> : tile_kernel<CHUNKS, false>,
-                  w2v_worker_count(&job), warps * WARP, shared_bytes, stream, *step);
-}
-
-extern "C" w2v_status w2v_tile_launch(const w2v_device_step *step, cudaStream_t stream) {
-    const bool narrow = step->job.stride <= NARROW_WARPS * 2 * CHUNK;
-    return narrow ? launch_with<2>(step, stream) : launch_with<4>(step, stream);
+                                (sizeof(listed_slot) + sizeof(float)) * most_listed_slots(*job);
+    if (narrow)
+        return {job->cbow ? tile_kernel<2, true> : tile_kernel<2, false>, warps * WARP, 1,
+                shared_bytes};
+    return {job->cbow ? tile_kernel<4, true> : tile_kernel<4, false>, warps * WARP, 1,
+            shared_bytes};
 }

@@ -29,6 +29,6 @@ w2v_status w2v_blas_load(void) {
 void w2v_blas_multiply(size_t rows, size_t columns, size_t depth, w2v_factor a, w2v_factor b,
                        float keep, float *c, size_t c_stride) {
     sgemm(CblasRowMajor, a.transposed ? CblasTrans : CblasNoTrans,
-          b.transposed ? CblasTrans : CblasNoTrans, (int)rows, (int)columns, (int)depth, 1, a.values,
-          (int)a.stride, b.values, (int)b.stride, keep, c, (int)c_stride);
+          b.transposed ? CblasTrans : CblasNoTrans, (int)rows, (int)columns, (int)depth, 1,
+          a.values, (int)a.stride, b.values, (int)b.stride, keep, c, (int)c_stride);
 }

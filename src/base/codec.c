@@ -118,7 +118,8 @@ static w2v_codec_result iconv_step(void *state, w2v_flow *flow) {
     char *in = flow->in, *out = flow->out;
     size_t result = iconv(state, &in, &flow->in_size, &out, &flow->out_size);
     /* Some converters hold a character back in case a combining mark follows. */
-    if (result != (size_t)-1 && flow->last) result = iconv(state, NULL, NULL, &out, &flow->out_size);
+    if (result != (size_t)-1 && flow->last)
+        result = iconv(state, NULL, NULL, &out, &flow->out_size);
     if (result != (size_t)-1) return flow->last ? W2V_CODEC_COMPLETE : W2V_CODEC_MORE;
     return errno == EILSEQ ? W2V_CODEC_INVALID : W2V_CODEC_MORE;
 }

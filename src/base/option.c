@@ -194,12 +194,7 @@ w2v_status w2v_option_from_json(const w2v_option *option, void *target, const js
 
 w2v_status w2v_options_check(const w2v_option *table, const void *target) {
     for (; table->name; table++) {
-        union {
-            int64_t integer;
-            double real;
-            const char *text;
-            w2v_window window;
-        } parsed;
+        w2v_list parsed = {0}; /* as large as any field */
         w2v_option alone = *table;
         alone.offset = 0;
         json_t *value = to_json(table, target);

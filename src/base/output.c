@@ -73,7 +73,7 @@ static int open_temporary(w2v_output *output) {
 
 static void destroy(w2v_output *output) {
     if (output->file) fclose(output->file);
-    if (output->named) unlinkat(output->folder, output->temporary, 0);
+    if (output->named && output->folder >= 0) unlinkat(output->folder, output->temporary, 0);
     if (output->folder >= 0) close(output->folder);
     free(output);
 }
@@ -84,7 +84,8 @@ w2v_status w2v_output_create(const char *path, w2v_output **out) {
     if (!output) return status;
     output->path = path;
     output->folder = -1;
-    int file = descriptor_of(path) >= 0     ? dup(descriptor_of(path))
+    int descriptor = descriptor_of(path);
+    int file = descriptor >= 0              ? dup(descriptor)
                : w2v_output_is_stream(path) ? open(path, O_WRONLY | O_CLOEXEC)
                                             : open_temporary(output);
     if (file >= 0) output->file = fdopen(file, "w");

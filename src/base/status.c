@@ -15,9 +15,9 @@ w2v_status w2v_status_format(const char *format, ...) {
 
 void w2v_status_share(w2v_status *shared, w2v_status status) {
     w2v_code none = W2V_OK;
-    if (status.code != W2V_OK && __atomic_compare_exchange_n(&shared->code, &none, status.code,
-                                                             false, __ATOMIC_RELAXED,
-                                                             __ATOMIC_RELAXED))
+    if (status.code != W2V_OK &&
+        __atomic_compare_exchange_n(&shared->code, &none, status.code, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED))
         memcpy(shared->message, status.message, sizeof status.message);
 }
 

@@ -29,8 +29,9 @@ static void describe_options(parser *p) {
     char *letter = stpcpy(p->letters, "-:"); /* words in order; a missing value told apart */
     W2V_EACH_OPTION(option, p->command) {
         bool flag = option->kind == W2V_OPTION_FLAG;
-        p->longs[p->count] = (struct option){option->name, flag ? optional_argument : required_argument,
-                                             NULL, FIRST_CODE + p->count};
+        p->longs[p->count] =
+            (struct option){option->name, flag ? optional_argument : required_argument, NULL,
+                            FIRST_CODE + p->count};
         p->options[p->count++] = option;
         if (option->letter) *letter++ = option->letter;
         if (option->letter && !flag) *letter++ = ':';
@@ -48,9 +49,11 @@ static w2v_status unknown_option(const parser *p, const char *argument) {
     const char *bare = argument + strspn(argument, "-");
     snprintf(name, sizeof name, "%.*s", (int)strcspn(bare, "="), bare);
     w2v_suggestion suggestion = {.typed = name};
-    for (int i = 0; i < p->count && strlen(name) > 1; i++) w2v_suggestion_offer(&suggestion, p->options[i]->name);
+    for (int i = 0; i < p->count && strlen(name) > 1; i++)
+        w2v_suggestion_offer(&suggestion, p->options[i]->name);
     if (suggestion.best)
-        return W2V_BAD_USAGE("unknown option '%s'%s", argument, w2v_suggestion_text(&suggestion, "--"));
+        return W2V_BAD_USAGE("unknown option '%s'%s", argument,
+                             w2v_suggestion_text(&suggestion, "--"));
     return W2V_BAD_USAGE("unknown option '%s'; see `w2v %s --help`", argument, p->command->name);
 }
 
@@ -80,7 +83,8 @@ static w2v_status read_flags(const parser *p, int argc, char **argv, w2v_argumen
         if (!option || lacks_a_dash(p, argument)) return unknown_option(p, argument);
         int index = 0;
         while (p->options[index] != option) index++;
-        if (option->kind == W2V_OPTION_LIST && !seen[index]) ((w2v_list *)((char *)out + option->offset))->count = 0;
+        if (option->kind == W2V_OPTION_LIST && !seen[index])
+            ((w2v_list *)((char *)out + option->offset))->count = 0;
         seen[index] = true;
         W2V_CHECK(w2v_option_set(option, out, optarg ? optarg : "true"));
     }
@@ -88,11 +92,13 @@ static w2v_status read_flags(const parser *p, int argc, char **argv, w2v_argumen
     return w2v_ok();
 }
 
-w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv, w2v_arguments *out) {
+w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv,
+                               w2v_arguments *out) {
     parser p = {.command = command};
     describe_options(&p);
     out->settings = w2v_settings_default();
-    for (const w2v_option *const *table = command->tables; *table; table++) w2v_options_reset(*table, out);
+    for (const w2v_option *const *table = command->tables; *table; table++)
+        w2v_options_reset(*table, out);
     W2V_CHECK(read_flags(&p, argc, argv, out));
     if (out->help) return w2v_ok();
     if (out->config) {
@@ -101,7 +107,8 @@ w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv
     }
     if (out->words.count < command->least_words || out->words.count > command->most_words)
         return W2V_BAD_USAGE("too %s arguments; usage: w2v %s %s",
-                             out->words.count < command->least_words ? "few" : "many", command->name, command->usage);
+                             out->words.count < command->least_words ? "few" : "many",
+                             command->name, command->usage);
     return w2v_ok();
 }
 

@@ -37,7 +37,8 @@ extern const w2v_option w2v_common_options[];
         for (const w2v_option *option = *table_; option->name; option++)
 
 /* `argv[0]` is the command's name. Zero `out` first; free it after a failure too. */
-w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv, w2v_arguments *out);
+w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv,
+                               w2v_arguments *out);
 void w2v_arguments_free(w2v_arguments *arguments);
 
 /* Applies `arguments->config`. */

@@ -38,7 +38,9 @@ static char *copy_value(const char *value) {
     const char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
     if (closing) return strndup(value + 1, (size_t)(closing - value - 1));
     size_t size = 0;
-    while (value[size] && !(strchr(" \t", value[size]) && value[size + strspn(value + size, " \t")] == '#')) size++;
+    while (value[size] &&
+           !(strchr(" \t", value[size]) && value[size + strspn(value + size, " \t")] == '#'))
+        size++;
     return strndup(value, size);
 }
 
@@ -47,15 +49,18 @@ static w2v_status set_key(reading *r, const char *key, const char *value) {
     W2V_EACH_OPTION(option, r->command) {
         w2v_suggestion_offer(&suggestion, option->name);
         if (!w2v_option_is(option, key)) continue;
-        if (w2v_option_is(option, "config")) return W2V_BAD_USAGE("a config file cannot name another");
+        if (w2v_option_is(option, "config"))
+            return W2V_BAD_USAGE("a config file cannot name another");
         char *copy = copy_value(value);
-        w2v_status status = copy ? w2v_list_add(&r->arguments->owned, copy) : w2v_no_memory(strlen(value));
+        w2v_status status =
+            copy ? w2v_list_add(&r->arguments->owned, copy) : w2v_no_memory(strlen(value));
         if (status.code == W2V_OK) return w2v_option_set(option, r->arguments, copy);
         free(copy);
         return status;
     }
     /* One file serves a whole job, so other commands pass over the training options. */
-    W2V_EACH_OPTION(option, &w2v_train_command) if (w2v_option_is(option, key)) return w2v_ok();
+    W2V_EACH_OPTION(option, &w2v_train_command)
+        if (w2v_option_is(option, key)) return w2v_ok();
     return W2V_BAD_USAGE("unknown key '%s'%s", key, w2v_suggestion_text(&suggestion, ""));
 }
 

@@ -14,7 +14,8 @@ static void resolve(const char *path, char out[2 * PATH_MAX]) {
     if (realpath(path, out)) return;
     snprintf(copy, sizeof copy, "%s", path);
     const char *slash = strrchr(path, '/');
-    snprintf(out, 2 * (size_t)PATH_MAX, "%s/%s", realpath(dirname(copy), folder) ? folder : "", slash ? slash + 1 : path);
+    snprintf(out, 2 * (size_t)PATH_MAX, "%s/%s", realpath(dirname(copy), folder) ? folder : "",
+             slash ? slash + 1 : path);
 }
 
 static w2v_status spare_input(const char *output, const char *input) {
@@ -27,9 +28,11 @@ static w2v_status spare_input(const char *output, const char *input) {
     resolve(input, folder);
     resolve(output, target);
     size_t size = strlen(folder);
-    if (S_ISDIR(from.st_mode) && strncmp(target, folder, size) == 0 && (target[size] == '/' || size == 1))
+    if (S_ISDIR(from.st_mode) && strncmp(target, folder, size) == 0 &&
+        (target[size] == '/' || size == 1))
         return W2V_BAD_DATA("%s lies in the corpus folder %s, where the next run would read it as "
-                            "text; choose another place, or pass --force", output, input);
+                            "text; choose another place, or pass --force",
+                            output, input);
     return w2v_ok();
 }
 
@@ -41,7 +44,8 @@ static w2v_status spare_other_files(const w2v_arguments *arguments, const w2v_de
     struct stat info;
     if (stat(output->path, &info) == 0 && info.st_size > 0 && !output->is_kind(output->path))
         return W2V_BAD_DATA("%s exists and is not a %s; choose another output, or pass --force to "
-                            "replace it", output->path, output->kind);
+                            "replace it",
+                            output->path, output->kind);
     return w2v_ok();
 }
 
@@ -52,7 +56,8 @@ static bool is_same_place(const char *a, const char *b) {
     return strcmp(a_path, b_path) == 0 && strcmp(a_path, "/dev/null") != 0;
 }
 
-w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs, size_t count) {
+w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs,
+                             size_t count) {
     for (size_t i = 0; i < count; i++) {
         const char *path = outputs[i].path;
         for (size_t earlier = 0; earlier < i; earlier++)
@@ -61,7 +66,8 @@ w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destinati
         if (arguments->json && strcmp(path, "-") == 0)
             return W2V_BAD_USAGE("--json and an output of '-' both need standard output");
         W2V_CHECK(w2v_output_check(path));
-        if (!arguments->force && !w2v_output_is_stream(path)) W2V_CHECK(spare_other_files(arguments, &outputs[i]));
+        if (!arguments->force && !w2v_output_is_stream(path))
+            W2V_CHECK(spare_other_files(arguments, &outputs[i]));
     }
     return w2v_ok();
 }

@@ -12,6 +12,7 @@ typedef struct {
 
 /* Each must be writable, and none named twice. Without --force none may replace a file of another
  * kind or an input, or lie within an input folder. */
-w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs, size_t count);
+w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs,
+                             size_t count);
 
 #endif

@@ -57,13 +57,15 @@ static bool is_general(const w2v_option *table) {
 
 void w2v_print_reference(const w2v_command *const *commands) {
     const char *heading = "\n| Option | Default | Meaning |\n|---|---|---|";
-    puts("# Command reference\n\n`w2v help --markdown` writes this page.\n\n## Options of every command");
+    puts("# Command reference\n\n`w2v help --markdown` writes this page.\n\n## Options of every "
+         "command");
     puts(heading);
     print_table(w2v_resource_options);
     print_table(w2v_common_options);
     for (; *commands; commands++) {
         const w2v_command *command = *commands;
-        printf("\n## %s\n\n`w2v %s %s`\n\n%s.\n", command->name, command->name, command->usage, command->summary);
+        printf("\n## %s\n\n`w2v %s %s`\n\n%s.\n", command->name, command->name, command->usage,
+               command->summary);
         if (!is_general(command->tables[0])) puts(heading);
         for (const w2v_option *const *table = command->tables; *table; table++)
             if (!is_general(*table)) print_table(*table);

@@ -18,7 +18,8 @@ static w2v_status find_command(const char *name, const w2v_command **out) {
         w2v_suggestion_offer(&suggestion, (*command)->name);
     }
     return W2V_BAD_USAGE("unknown command '%s'%s", name,
-                         suggestion.best ? w2v_suggestion_text(&suggestion, "") : "; see `w2v --help`");
+                         suggestion.best ? w2v_suggestion_text(&suggestion, "")
+                                         : "; see `w2v --help`");
 }
 
 static w2v_status help(const char *topic) {

@@ -33,7 +33,8 @@ w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *mo
     for (const w2v_match *match = matches; match < matches + count; match++) {
         const char *word = w2v_model_word(model, match->row);
         if (arguments->json) {
-            json_array_append_new(rows, json_pack("{s:o, s:f}", "word", w2v_json_text(word), score_name, (double)match->score));
+            json_array_append_new(rows, json_pack("{s:o, s:f}", "word", w2v_json_text(word),
+                                                  score_name, (double)match->score));
         } else {
             w2v_print_cell(word);
             printf("%.6f\n", match->score);

@@ -13,7 +13,8 @@ static void append_duration(char *line, double seconds, const char *suffix) {
     long whole = (long)(seconds + 0.5);
     size_t used = strlen(line);
     if (whole >= 3600)
-        snprintf(line + used, LINE_BYTES - used, "  %ld:%02ld:%02ld%s", whole / 3600, whole / 60 % 60, whole % 60, suffix);
+        snprintf(line + used, LINE_BYTES - used, "  %ld:%02ld:%02ld%s", whole / 3600,
+                 whole / 60 % 60, whole % 60, suffix);
     else
         snprintf(line + used, LINE_BYTES - used, "  %ld:%02ld%s", whole / 60, whole % 60, suffix);
 }
@@ -22,7 +23,8 @@ static void describe(const w2v_progress *progress, bool with_bar, char line[LINE
     enum { BAR = 16 };
     bool reading = progress->event == W2V_EVENT_READING, known = progress->fraction >= 0;
     double fraction = progress->fraction < 1 ? progress->fraction : 1;
-    int used = reading ? sprintf(line, "reading") : sprintf(line, "epoch %d/%d", progress->epoch, progress->epochs);
+    int used = reading ? sprintf(line, "reading")
+                       : sprintf(line, "epoch %d/%d", progress->epoch, progress->epochs);
     if (with_bar && known)
         used += sprintf(line + used, " [%-*.*s]", BAR, (int)(fraction * BAR), "################");
     if (!known)
@@ -30,7 +32,8 @@ static void describe(const w2v_progress *progress, bool with_bar, char line[LINE
     else if (progress->event != W2V_EVENT_EPOCH)
         used += sprintf(line + used, " %3.0f%%", 100 * fraction);
     if (!reading) used += sprintf(line + used, "  loss %.4f", progress->loss);
-    sprintf(line + used, "  %.2fM words/s", (double)progress->words / 1e6 / (progress->seconds + 1e-9));
+    sprintf(line + used, "  %.2fM words/s",
+            (double)progress->words / 1e6 / (progress->seconds + 1e-9));
     if (fraction > 0 && fraction < 1)
         append_duration(line, progress->seconds * (1 - fraction) / fraction, " left");
 }
@@ -51,7 +54,8 @@ static bool show(const w2v_progress *progress, void *context) {
     w2v_display *display = context;
     bool lasting = progress->event == W2V_EVENT_NOTE || progress->event == W2V_EVENT_EPOCH;
     double now = w2v_seconds();
-    if (display->quiet || (!lasting && now - display->last_shown < (display->terminal ? 0.1 : 30))) return true;
+    if (display->quiet || (!lasting && now - display->last_shown < (display->terminal ? 0.1 : 30)))
+        return true;
     display->last_shown = now;
     char line[LINE_BYTES];
     if (!progress->note) describe(progress, display->terminal && !lasting, line);

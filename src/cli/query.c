@@ -13,7 +13,8 @@ static const w2v_option nearest_options[] = {
 static const w2v_option analogy_options[] = {COUNT, {0}};
 /* clang-format on */
 
-static w2v_status print_nearest(const w2v_arguments *arguments, const w2v_query *query, const char *score_name) {
+static w2v_status print_nearest(const w2v_arguments *arguments, const w2v_query *query,
+                                const char *score_name) {
     w2v_model *model;
     W2V_CHECK(w2v_model_load(arguments->words.items[0], &model));
     size_t k = W2V_MIN((size_t)arguments->k, w2v_model_size(model)), found;
@@ -29,8 +30,8 @@ done:
 }
 
 static w2v_status run_nearest(const w2v_arguments *arguments) {
-    w2v_query query = {arguments->words.items + 1, arguments->words.count - 1, arguments->minus.items,
-                       arguments->minus.count};
+    w2v_query query = {arguments->words.items + 1, arguments->words.count - 1,
+                       arguments->minus.items, arguments->minus.count};
     if (query.plus_count + query.minus_count == 0)
         return W2V_BAD_USAGE("name a word; usage: w2v nearest %s", w2v_nearest_command.usage);
     return print_nearest(arguments, &query, "cosine");
@@ -55,13 +56,27 @@ static w2v_status run_similarity(const w2v_arguments *arguments) {
 }
 
 const w2v_command w2v_nearest_command = {
-    "nearest", "VECTORS WORD...", "List the words nearest to a word, or to a sum of words: `word cosine`", 1, SIZE_MAX,
-    {nearest_options, w2v_resource_options, w2v_common_options}, run_nearest};
+    "nearest",
+    "VECTORS WORD...",
+    "List the words nearest to a word, or to a sum of words: `word cosine`",
+    1,
+    SIZE_MAX,
+    {nearest_options, w2v_resource_options, w2v_common_options},
+    run_nearest};
 
 const w2v_command w2v_analogy_command = {
-    "analogy", "VECTORS A B C", "Complete \"A is to B as C is to ...\": `word score`", 4, 4,
-    {analogy_options, w2v_resource_options, w2v_common_options}, run_analogy};
+    "analogy",
+    "VECTORS A B C",
+    "Complete \"A is to B as C is to ...\": `word score`",
+    4,
+    4,
+    {analogy_options, w2v_resource_options, w2v_common_options},
+    run_analogy};
 
-const w2v_command w2v_similarity_command = {
-    "similarity", "VECTORS A B", "Print the cosine of two words", 3, 3,
-    {w2v_resource_options, w2v_common_options}, run_similarity};
+const w2v_command w2v_similarity_command = {"similarity",
+                                            "VECTORS A B",
+                                            "Print the cosine of two words",
+                                            3,
+                                            3,
+                                            {w2v_resource_options, w2v_common_options},
+                                            run_similarity};

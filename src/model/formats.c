@@ -22,10 +22,12 @@ w2v_status w2v_format_for_path(const char *path, const w2v_format **out) {
     *out = &w2v_format_text;
     if (w2v_output_is_stream(path)) return w2v_ok();
     return W2V_BAD_USAGE("the extension of %s must choose a format: .safetensors, .bin, .txt or "
-                         ".vec%s", path, w2v_suggestion_text(&suggestion, ""));
+                         ".vec%s",
+                         path, w2v_suggestion_text(&suggestion, ""));
 }
 
-w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *vocab, const char *path) {
+w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *vocab,
+                                  const char *path) {
     char shown[100];
     for (size_t id = 0; format->can_hold && id < vocab->size; id++)
         if (!format->can_hold(w2v_vocab_word(vocab, id)))
@@ -63,10 +65,15 @@ static w2v_status detect(w2v_input *input, const w2v_format **out) {
                         w2v_input_name(input));
 }
 
+/* Lines of whole numbers may pass for text vectors, but are far more likely a corpus of IDs. */
 bool w2v_is_vector_file(const char *path) {
     w2v_input *input;
     const w2v_format *format;
-    bool matches = w2v_input_create(path, &input).code == W2V_OK && detect(input, &format).code == W2V_OK;
+    w2v_span head;
+    bool matches = w2v_input_create(path, &input).code == W2V_OK &&
+                   detect(input, &format).code == W2V_OK &&
+                   w2v_input_peek(input, 1, &head).code == W2V_OK &&
+                   (format != &w2v_format_text || memchr(head.data, '.', head.size));
     w2v_input_destroy(input);
     return matches;
 }
@@ -81,7 +88,8 @@ static w2v_status read_model(w2v_input *input, w2v_model *model) {
     if (bad_row == SIZE_MAX) return w2v_ok();
     char shown[100];
     return W2V_BAD_DATA("%s: row %zu ('%s') has a value that is not finite", w2v_input_name(input),
-                        bad_row + 1, w2v_escape(w2v_model_word(model, bad_row), shown, sizeof shown));
+                        bad_row + 1,
+                        w2v_escape(w2v_model_word(model, bad_row), shown, sizeof shown));
 }
 
 w2v_status w2v_model_load(const char *path, w2v_model **out) {

@@ -23,7 +23,8 @@ typedef struct {
 extern const w2v_format w2v_format_safetensors, w2v_format_binary, w2v_format_text;
 
 w2v_status w2v_format_for_path(const char *path, const w2v_format **out);
-w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *vocab, const char *path);
+w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *vocab,
+                                  const char *path);
 w2v_status w2v_model_save_as(const w2v_model *model, const char *path, const w2v_format *format);
 
 /* Whether the file starts as one that w2v_model_save writes. */

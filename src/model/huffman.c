@@ -58,7 +58,8 @@ static w2v_status list_paths(w2v_tree *tree, vertex *vertices, uint32_t words, u
     return status;
 }
 
-w2v_status w2v_tree_init(w2v_tree *tree, const uint64_t *counts, uint32_t words, uint32_t first_row) {
+w2v_status w2v_tree_init(w2v_tree *tree, const uint64_t *counts, uint32_t words,
+                         uint32_t first_row) {
     if (words < 2) return W2V_BAD_DATA("hierarchical softmax needs two words or more");
     w2v_status status = w2v_ok();
     *tree = (w2v_tree){.codes = w2v_alloc(&status, words, sizeof(uint64_t)),

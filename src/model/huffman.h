@@ -14,7 +14,8 @@ typedef struct {
 } w2v_tree;
 
 /* The `words - 1` nodes are the rows from `first_row` on, the root last. */
-w2v_status w2v_tree_init(w2v_tree *tree, const uint64_t *counts, uint32_t words, uint32_t first_row);
+w2v_status w2v_tree_init(w2v_tree *tree, const uint64_t *counts, uint32_t words,
+                         uint32_t first_row);
 void w2v_tree_free(w2v_tree *tree);
 
 #endif

@@ -14,8 +14,9 @@ w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_mode
     size_t starts[] = {0, job->output_base, job->node_base, job->rows};
     for (int table = 0; table < W2V_TABLES; table++)
         if (starts[table + 1] > starts[table])
-            model->tables[table] = (w2v_table){(float *)model->memory.data + starts[table] * model->stride,
-                                               starts[table + 1] - starts[table]};
+            model->tables[table] =
+                (w2v_table){(float *)model->memory.data + starts[table] * model->stride,
+                            starts[table + 1] - starts[table]};
     return w2v_vocab_merge(&model->vocab, vocab);
 }
 

@@ -21,8 +21,8 @@ struct w2v_model {
     w2v_table tables[W2V_TABLES];
     w2v_region memory; /* holds the tables; it may be a mapped file */
 
-    json_t *recorded;      /* the settings that shaped the vectors; NULL if unknown */
-    w2v_settings settings; /* the same, over the defaults */
+    json_t *recorded;       /* the settings that shaped the vectors; NULL if unknown */
+    w2v_settings settings;  /* the same, over the defaults */
     float *inverse_lengths; /* of the input rows; 0 for a zero vector */
 };
 

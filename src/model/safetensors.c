@@ -31,9 +31,14 @@ static size_t list_tensors(const w2v_model *model, tensor out[W2V_TABLES + 2]) {
     out[count++] = list_tensor("counts", "I64", 8, vocab->counts, vocab->size);
     for (int table = 0; table < W2V_TABLES; table++)
         if (model->tables[table].values)
-            out[count++] = (tensor){table_names[table], "F32", (const char *)model->tables[table].values,
-                                    4, model->tables[table].rows, model->dim,
-                                    model->stride * sizeof(float), false};
+            out[count++] = (tensor){table_names[table],
+                                    "F32",
+                                    (const char *)model->tables[table].values,
+                                    4,
+                                    model->tables[table].rows,
+                                    model->dim,
+                                    model->stride * sizeof(float),
+                                    false};
     out[count++] = list_tensor("words", "U8", 1, vocab->bytes, vocab->ends[vocab->size - 1]);
     return count;
 }
@@ -55,12 +60,14 @@ static void checksum(const char *settings, const tensor *tensors, size_t count, 
 }
 
 static char *make_header(const w2v_model *model, const tensor *tensors, size_t count) {
-    char *settings = json_dumps(model->recorded ? model->recorded : json_null(), JSON_COMPACT | JSON_ENCODE_ANY);
+    char *settings =
+        json_dumps(model->recorded ? model->recorded : json_null(), JSON_COMPACT | JSON_ENCODE_ANY);
     if (!settings) return NULL;
     char sum[24];
     checksum(settings, tensors, count, sum);
-    json_t *header = json_pack("{s:{s:s, s:o, s:s, s:s}}", "__metadata__", "format", "w2v", "version",
-                               json_sprintf("%d", FORMAT_VERSION), "settings", settings, "checksum", sum);
+    json_t *header =
+        json_pack("{s:{s:s, s:o, s:s, s:s}}", "__metadata__", "format", "w2v", "version",
+                  json_sprintf("%d", FORMAT_VERSION), "settings", settings, "checksum", sum);
     free(settings);
     json_int_t offset = 0;
     int failed = 0;
@@ -68,8 +75,9 @@ static char *make_header(const w2v_model *model, const tensor *tensors, size_t c
         json_int_t rows = (json_int_t)t->rows, columns = (json_int_t)t->columns;
         json_int_t end = offset + rows * (json_int_t)row_bytes(t);
         json_t *shape = t->is_list ? json_pack("[I]", columns) : json_pack("[I, I]", rows, columns);
-        failed |= json_object_set_new(header, t->name, json_pack("{s:s, s:o, s:[I, I]}", "dtype", t->type,
-                                                                 "shape", shape, "data_offsets", offset, end));
+        failed |= json_object_set_new(header, t->name,
+                                      json_pack("{s:s, s:o, s:[I, I]}", "dtype", t->type, "shape",
+                                                shape, "data_offsets", offset, end));
         offset = end;
     }
     char *text = failed ? NULL : json_dumps(header, JSON_COMPACT);
@@ -118,7 +126,8 @@ static w2v_status find_tensor(reader *file, tensor *t) {
     json_t *shape;
     if (json_unpack(json_object_get(file->header, t->name), "{s:s, s:o, s:[II!]}", "dtype", &type,
                     "shape", &shape, "data_offsets", &begin, &end) != 0 ||
-        (t->is_list ? json_unpack(shape, "[I!]", &columns) : json_unpack(shape, "[II!]", &rows, &columns)) != 0 ||
+        (t->is_list ? json_unpack(shape, "[I!]", &columns)
+                    : json_unpack(shape, "[II!]", &rows, &columns)) != 0 ||
         strcmp(type, t->type) != 0 || rows < 1 || columns < 1 || begin < 0 || end < begin)
         return damaged(file, t->name);
     if ((uint64_t)end > file->data.size)
@@ -128,8 +137,8 @@ static w2v_status find_tensor(reader *file, tensor *t) {
     t->columns = (size_t)columns;
     size_t size_bytes;
     if (__builtin_mul_overflow(t->columns, t->value_bytes, &t->pitch) ||
-        __builtin_mul_overflow(t->rows, t->pitch, &size_bytes) || size_bytes != (size_t)(end - begin) ||
-        (uintptr_t)t->data % t->value_bytes != 0)
+        __builtin_mul_overflow(t->rows, t->pitch, &size_bytes) ||
+        size_bytes != (size_t)(end - begin) || (uintptr_t)t->data % t->value_bytes != 0)
         return damaged(file, t->name);
     file->tensors[file->count++] = *t;
     return w2v_ok();
@@ -141,7 +150,8 @@ static w2v_status find_tables(reader *file, size_t words, w2v_model *model) {
         if (table != W2V_INPUT && !json_object_get(file->header, t.name)) continue;
         W2V_CHECK(find_tensor(file, &t));
         if (table == W2V_INPUT) model->stride = t.columns;
-        if (t.rows != words - (table == W2V_NODES) || t.columns != model->stride || t.columns > INT32_MAX)
+        if (t.rows != words - (table == W2V_NODES) || t.columns != model->stride ||
+            t.columns > INT32_MAX)
             return damaged(file, t.name);
         model->tables[table] = (w2v_table){(const float *)t.data, t.rows};
     }
@@ -171,7 +181,8 @@ static w2v_status read_contents(reader *file, w2v_model *model) {
     if (strtol(version, NULL, 10) > FORMAT_VERSION)
         return W2V_BAD_DATA("%s has format version %s, and this w2v reads up to %d; upgrade it",
                             file->name, version, FORMAT_VERSION);
-    tensor counts = list_tensor("counts", "I64", 8, NULL, 0), words = list_tensor("words", "U8", 1, NULL, 0);
+    tensor counts = list_tensor("counts", "I64", 8, NULL, 0),
+           words = list_tensor("words", "U8", 1, NULL, 0);
     W2V_CHECK(find_tensor(file, &counts));
     W2V_CHECK(find_tables(file, counts.columns, model));
     W2V_CHECK(find_tensor(file, &words));
@@ -195,11 +206,12 @@ static w2v_status read_model(w2v_input *input, w2v_model *model) {
     json_error_t error;
     file.header = json_loadb(model->memory.data + sizeof size, size, 0, &error);
     if (!file.header) return W2V_BAD_DATA("%s has a damaged header: %s", file.name, error.text);
-    file.data = (w2v_span){model->memory.data + sizeof size + size, model->memory.used - sizeof size - size};
+    file.data = (w2v_span){model->memory.data + sizeof size + size,
+                           model->memory.used - sizeof size - size};
     w2v_status status = read_contents(&file, model);
     json_decref(file.header);
     return status;
 }
 
-const w2v_format w2v_format_safetensors = {"safetensors", {".safetensors"}, matches, read_model,
-                                           write_model, NULL};
+const w2v_format w2v_format_safetensors = {"safetensors", {".safetensors"}, matches,
+                                           read_model,    write_model,      NULL};

@@ -43,7 +43,7 @@ static bool is_decimal(const char *field, size_t size) {
     return size > 1 && strspn(field, "0123456789+-.eE") >= size && memchr(field, '.', size);
 }
 
-/* A line of decimals. Whole numbers alone, not as many as the header says, are a corpus of IDs. */
+/* The first row ends in numbers: as many as the header says, or enough to be text with a fault. */
 static bool text_matches(w2v_span head) {
     header top;
     if (!parse_header(head, &top)) return false;
@@ -117,12 +117,15 @@ static const char *parse_row(w2v_span *line, int dim, float *values) {
         values[d] = strtof_l(line->data + begin, &end, w2v_c_locale());
         if (end != line->data + line->size) return "a value is missing or is not a number";
         if (!isfinite(values[d])) return "a value is not finite";
-        for (line->size = begin; line->size > 0 && is_blank(line->data[line->size - 1]);) line->size--;
+        for (line->size = begin; line->size > 0 && is_blank(line->data[line->size - 1]);)
+            line->size--;
     }
     while (line->size > 0 && is_blank(*line->data)) line->data++, line->size--;
     size_t begin = last_field(line->data, line->size);
     if (line->size == 0) return "it has no word";
-    return begin > 0 && is_decimal(line->data + begin, line->size - begin) ? "it has too many values" : NULL;
+    return begin > 0 && is_decimal(line->data + begin, line->size - begin)
+               ? "it has too many values"
+               : NULL;
 }
 
 static w2v_status text_read(w2v_input *input, w2v_model *model) {
@@ -139,21 +142,25 @@ static w2v_status text_read(w2v_input *input, w2v_model *model) {
         const char *problem = parse_row(&line, model->dim, values);
         if (problem)
             return W2V_BAD_DATA("%s, line %zu: expected a word and %d values, but %s",
-                                w2v_input_name(input), w2v_input_line_number(input), model->dim, problem);
+                                w2v_input_name(input), w2v_input_line_number(input), model->dim,
+                                problem);
         W2V_CHECK(keep_row(model, line.data, line.size));
     }
 }
 
 /* Shows the next row from its key on. `key_size` is SIZE_MAX if no whole row is left. */
-static w2v_status peek_binary_row(w2v_input *input, size_t row_bytes, w2v_span *row, size_t *key_size) {
+static w2v_status peek_binary_row(w2v_input *input, size_t row_bytes, w2v_span *row,
+                                  size_t *key_size) {
     *key_size = SIZE_MAX;
     for (size_t wanted = row_bytes + 64;; wanted *= 2) {
         W2V_CHECK(w2v_input_peek(input, wanted, row));
         bool all = row->size < wanted;
-        for (; row->size > 0 && (*row->data == '\n' || *row->data == '\r'); row->data++, row->size--)
+        for (; row->size > 0 && (*row->data == '\n' || *row->data == '\r');
+             row->data++, row->size--)
             w2v_input_skip(input, 1);
         const char *space = memchr(row->data, ' ', row->size);
-        if (space && (size_t)(space - row->data) + row_bytes < row->size) *key_size = (size_t)(space - row->data);
+        if (space && (size_t)(space - row->data) + row_bytes < row->size)
+            *key_size = (size_t)(space - row->data);
         if (*key_size != SIZE_MAX || all || wanted > MAX_KEY_BYTES + row_bytes) return w2v_ok();
     }
 }
@@ -180,7 +187,8 @@ static w2v_status binary_read(w2v_input *input, w2v_model *model) {
 static w2v_status binary_write(const w2v_model *model, w2v_output *output) {
     w2v_output_print(output, "%zu %d\n", model->vocab.size, model->dim);
     for (size_t row = 0; row < model->vocab.size; row++) {
-        w2v_output_write(output, w2v_model_word(model, row), w2v_vocab_word_size(&model->vocab, row));
+        w2v_output_write(output, w2v_model_word(model, row),
+                         w2v_vocab_word_size(&model->vocab, row));
         w2v_output_write(output, " ", 1);
         w2v_output_write(output, w2v_model_vector(model, row), model->dim * sizeof(float));
         w2v_output_write(output, "\n", 1);
@@ -189,7 +197,8 @@ static w2v_status binary_write(const w2v_model *model, w2v_output *output) {
 }
 
 static w2v_status format_rows(const w2v_model *model, size_t begin, size_t end, w2v_region *text) {
-    size_t words = model->vocab.ends[end - 1] - (size_t)(w2v_model_word(model, begin) - model->vocab.bytes);
+    size_t words =
+        model->vocab.ends[end - 1] - (size_t)(w2v_model_word(model, begin) - model->vocab.bytes);
     W2V_CHECK(w2v_region_reserve(text, words + (end - begin) * model->dim * (1 + W2V_FLOAT_BYTES)));
     char *out = text->data;
     for (size_t row = begin; row < end; row++) {
@@ -213,7 +222,8 @@ static w2v_status text_write(const w2v_model *model, w2v_output *output) {
         w2v_region text = {0};
 #pragma omp for ordered schedule(static, 1)
         for (size_t begin = 0; begin < rows; begin += block) {
-            w2v_status_share(&status, format_rows(model, begin, W2V_MIN(begin + block, rows), &text));
+            w2v_status_share(&status,
+                             format_rows(model, begin, W2V_MIN(begin + block, rows), &text));
 #pragma omp ordered
             w2v_output_write(output, text.data, text.used);
         }
@@ -229,7 +239,7 @@ static bool text_can_hold(const char *word) {
     return begin == 0 || !is_decimal(word + begin, size - begin);
 }
 
-const w2v_format w2v_format_binary = {"word2vec binary", {".bin"}, binary_matches, binary_read,
-                                      binary_write, binary_can_hold};
-const w2v_format w2v_format_text = {"word2vec text", {".txt", ".vec"}, text_matches, text_read,
-                                    text_write, text_can_hold};
+const w2v_format w2v_format_binary = {"word2vec binary", {".bin"},     binary_matches,
+                                      binary_read,       binary_write, binary_can_hold};
+const w2v_format w2v_format_text = {"word2vec text", {".txt", ".vec"}, text_matches,
+                                    text_read,       text_write,       text_can_hold};

@@ -24,9 +24,11 @@ static w2v_status match_words(scoring *s) {
     W2V_TRY(status);
     memset(s->row_of, 0xff, words->size * sizeof(uint32_t));
     for (size_t row = s->rows; row-- > 0;) {
-        W2V_TRY(w2v_fold_case(&folder, w2v_vocab_word(vocab, row), w2v_vocab_word_size(vocab, row)));
+        W2V_TRY(
+            w2v_fold_case(&folder, w2v_vocab_word(vocab, row), w2v_vocab_word_size(vocab, row)));
         uint32_t word = s->word_of[row] = w2v_vocab_find(words, folder.text, folder.size);
-        if (word != W2V_NO_WORD && s->model->inverse_lengths[row] != 0) s->row_of[word] = (uint32_t)row;
+        if (word != W2V_NO_WORD && s->model->inverse_lengths[row] != 0)
+            s->row_of[word] = (uint32_t)row;
     }
 done:
     w2v_folder_free(&folder);
@@ -34,7 +36,8 @@ done:
 }
 
 static void tally(w2v_evaluation *out, const w2v_question *question, bool covered, bool correct) {
-    w2v_section *sections[] = {&out->all, question->section == W2V_NO_WORD ? NULL : &out->sections[question->section]};
+    w2v_section *sections[] = {
+        &out->all, question->section == W2V_NO_WORD ? NULL : &out->sections[question->section]};
     for (int i = 0; i < 2 && sections[i]; i++) {
         sections[i]->total++;
         sections[i]->covered += covered;
@@ -79,12 +82,14 @@ static w2v_status score_analogies(const scoring *s, w2v_evaluation *out) {
     W2V_TRY(status);
     for (size_t q = 0; q < questions->count; q++) {
         for (int i = 0; i < 3; i++)
-            w2v_add_unit_vector(s->model, s->row_of[questions->items[q].words[i]], i == 0 ? -1 : 1, queries + q * dim);
+            w2v_add_unit_vector(s->model, s->row_of[questions->items[q].words[i]], i == 0 ? -1 : 1,
+                                queries + q * dim);
         w2v_normalize(queries + q * dim, (int)dim);
     }
     W2V_TRY(w2v_search(s->model, queries, questions->count, s->rows, CANDIDATES, best));
     for (size_t q = 0; q < questions->count; q++)
-        tally(out, &questions->items[q], true, answers(s, &questions->items[q], best + q * CANDIDATES));
+        tally(out, &questions->items[q], true,
+              answers(s, &questions->items[q], best + q * CANDIDATES));
 done:
     free(best);
     free(queries);
@@ -152,7 +157,8 @@ w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restric
     W2V_TRY(status);
     out->section_count = s.questions.sections.size;
     for (size_t i = 0; i < out->section_count; i++)
-        w2v_escape(w2v_vocab_word(&s.questions.sections, i), out->sections[i].name, sizeof out->sections[i].name);
+        w2v_escape(w2v_vocab_word(&s.questions.sections, i), out->sections[i].name,
+                   sizeof out->sections[i].name);
     s.rows = out->analogies ? restrict_rows : W2V_MAX(restrict_rows, (size_t)LEAST_PAIR_ROWS);
     s.rows = W2V_MIN(s.rows, model->vocab.size);
     W2V_TRY(match_words(&s));

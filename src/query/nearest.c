@@ -6,7 +6,8 @@ static w2v_status find_direction(const w2v_model *model, const char *word, size_
     W2V_CHECK(w2v_model_find(model, word, row));
     if (model->inverse_lengths[*row] != 0) return w2v_ok();
     char shown[200];
-    return W2V_BAD_DATA("'%s' has a zero vector, and so no cosine", w2v_escape(word, shown, sizeof shown));
+    return W2V_BAD_DATA("'%s' has a zero vector, and so no cosine",
+                        w2v_escape(word, shown, sizeof shown));
 }
 
 static bool is_among(size_t row, const size_t *rows, size_t count) {
@@ -28,7 +29,8 @@ w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k,
     W2V_TRY(status);
     for (size_t i = 0; i < words; i++) {
         bool plus = i < query->plus_count;
-        W2V_TRY(find_direction(model, plus ? query->plus[i] : query->minus[i - query->plus_count], &rows[i]));
+        W2V_TRY(find_direction(model, plus ? query->plus[i] : query->minus[i - query->plus_count],
+                               &rows[i]));
         w2v_add_unit_vector(model, rows[i], plus ? 1 : -1, direction);
     }
     if (!w2v_normalize(direction, model->dim))

@@ -52,7 +52,8 @@ static w2v_status add_question(reader *r, char *const *fields, double rating) {
         w2v_key key = w2v_key_of(r->folder.text, r->folder.size);
         W2V_CHECK(w2v_vocab_add(&questions->words, &key, 1, &question.words[i]));
     }
-    W2V_CHECK(w2v_grow((void *)&questions->items, &questions->capacity, questions->count + 1, sizeof question));
+    W2V_CHECK(w2v_grow((void *)&questions->items, &questions->capacity, questions->count + 1,
+                       sizeof question));
     questions->items[questions->count++] = question;
     return w2v_ok();
 }
@@ -79,10 +80,11 @@ static w2v_status read_row(reader *r, char *line) {
         questions->count = 0;
         return w2v_ok();
     }
-    return W2V_BAD_DATA("%s, line %zu: expected %s", w2v_input_name(r->input), w2v_input_line_number(r->input),
-                        questions->count == 0  ? "an analogy of four words, or two words and a rating"
-                        : questions->analogies ? "four words"
-                                               : "two words and a rating");
+    return W2V_BAD_DATA(
+        "%s, line %zu: expected %s", w2v_input_name(r->input), w2v_input_line_number(r->input),
+        questions->count == 0  ? "an analogy of four words, or two words and a rating"
+        : questions->analogies ? "four words"
+                               : "two words and a rating");
 }
 
 w2v_status w2v_questions_read(const char *path, w2v_questions *out) {

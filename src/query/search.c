@@ -74,13 +74,14 @@ static void multiply_block(const w2v_model *model, const float *queries, size_t 
                            size_t rows, float *dots) {
     if (count >= FEWEST_FOR_BLAS) {
         w2v_blas_multiply(count, rows, model->dim, (w2v_factor){queries, model->dim, false},
-                          (w2v_factor){w2v_model_vector(model, first), model->stride, true}, 0, dots,
-                          ROW_BLOCK);
+                          (w2v_factor){w2v_model_vector(model, first), model->stride, true}, 0,
+                          dots, ROW_BLOCK);
         return;
     }
     for (size_t i = 0; i < rows; i++)
         for (size_t q = 0; q < count; q++)
-            dots[q * ROW_BLOCK + i] = dot(queries + q * model->dim, w2v_model_vector(model, first + i), model->dim);
+            dots[q * ROW_BLOCK + i] =
+                dot(queries + q * model->dim, w2v_model_vector(model, first + i), model->dim);
 }
 
 static void clear_matches(w2v_match *matches, size_t count) {

@@ -26,11 +26,11 @@ static w2v_status report_progress(reading *job, uint64_t tokens) {
 #pragma omp critical(w2v_reading)
     {
         job->tokens += tokens;
-        status = w2v_notify(job->monitor,
-                            &(w2v_progress){.event = W2V_EVENT_READING,
-                                            .fraction = w2v_sources_fraction(job->sources),
-                                            .words = job->tokens,
-                                            .seconds = w2v_seconds() - job->start});
+        status =
+            w2v_notify(job->monitor, &(w2v_progress){.event = W2V_EVENT_READING,
+                                                     .fraction = w2v_sources_fraction(job->sources),
+                                                     .words = job->tokens,
+                                                     .seconds = w2v_seconds() - job->start});
     }
     return status;
 }
@@ -58,9 +58,10 @@ static w2v_status refuse_bad_bytes(const w2v_vocab *vocab) {
     char shown[100];
     for (size_t id = 0; id < vocab->size; id++)
         if (!w2v_is_utf8(w2v_vocab_word(vocab, id), w2v_vocab_word_size(vocab, id)))
-            return W2V_BAD_DATA("the word '%s' is not UTF-8; name the corpus's encoding, as in "
-                                "--encoding cp1252, or keep words as they are with --encoding bytes",
-                                w2v_escape(w2v_vocab_word(vocab, id), shown, sizeof shown));
+            return W2V_BAD_DATA(
+                "the word '%s' is not UTF-8; name the corpus's encoding, as in "
+                "--encoding cp1252, or keep words as they are with --encoding bytes",
+                w2v_escape(w2v_vocab_word(vocab, id), shown, sizeof shown));
     return w2v_ok();
 }
 
@@ -107,7 +108,8 @@ w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_set
     job.segments = w2v_alloc(&status, job.threads, sizeof *job.segments);
     W2V_TRY(status);
     if (settings->vocab)
-        W2V_TRY(w2v_vocab_load(settings->vocab, w2v_encoding_is_bytes(settings->encoding), &counts));
+        W2V_TRY(
+            w2v_vocab_load(settings->vocab, w2v_encoding_is_bytes(settings->encoding), &counts));
     W2V_TRY(w2v_sources_create(paths, count, settings->encoding, &job.sources));
 #pragma omp parallel num_threads(job.threads)
     w2v_status_share(&job.status, read_pieces(&job, &job.segments[omp_get_thread_num()]));

@@ -17,16 +17,17 @@ static void append_ascii_folded(w2v_folder *folder, const char *text, size_t siz
     folder->size += size;
 }
 
-/* Leaves room for `remaining` more bytes. With `split`, punctuation beyond ASCII becomes a space. */
+/* Leaves room for `remaining` more bytes. With `split`, punctuation beyond ASCII becomes a space.
+ */
 static w2v_status append_folded(w2v_folder *folder, const char *text, size_t size, size_t remaining,
                                 bool split) {
     utf8proc_ssize_t count = (utf8proc_ssize_t)size;
     do {
         W2V_CHECK(w2v_grow((void *)&folder->characters, &folder->characters_capacity,
                            (size_t)count + 1, sizeof(int32_t)));
-        count = utf8proc_decompose((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size,
-                                   folder->characters, (utf8proc_ssize_t)folder->characters_capacity,
-                                   (utf8proc_option_t)OPTIONS);
+        count = utf8proc_decompose(
+            (const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, folder->characters,
+            (utf8proc_ssize_t)folder->characters_capacity, (utf8proc_option_t)OPTIONS);
     } while (count >= (utf8proc_ssize_t)folder->characters_capacity);
     if (count < 0) {
         append_ascii_folded(folder, text, size);
@@ -38,8 +39,8 @@ static w2v_status append_folded(w2v_folder *folder, const char *text, size_t siz
     for (utf8proc_ssize_t i = 0; i < count; i++) {
         int32_t character = folder->characters[i];
         if (split && character >= 0x80 && !is_word_character(character)) character = ' ';
-        folder->size += (size_t)utf8proc_encode_char(character,
-                                                     (utf8proc_uint8_t *)folder->text + folder->size);
+        folder->size += (size_t)utf8proc_encode_char(character, (utf8proc_uint8_t *)folder->text +
+                                                                    folder->size);
     }
     return w2v_ok();
 }
@@ -80,7 +81,7 @@ w2v_status w2v_fold_words(w2v_folder *folder, const char *text, size_t size) {
         unsigned char byte = bytes[i];
         bool word = is_word_byte(byte);
         bool joins = ((byte == '_') | (byte == '-')) & after_word & is_word_byte(bytes[i + 1]);
-        bytes[i] = word | joins | (byte == '\n') | (byte == '\r') ? byte : ' ';
+        bytes[i] = (word | joins | (byte == '\n') | (byte == '\r')) ? byte : ' ';
         after_word = word;
     }
     return w2v_ok();

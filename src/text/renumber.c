@@ -39,8 +39,8 @@ static w2v_status compact_segment(w2v_corpus *corpus, w2v_segment *segment) {
     w2v_status status = w2v_ok();
     uint32_t *map = map_ids(&status, corpus, segment, corpus->occurrences);
     for (size_t i = 0; map && i < segment->chunk_count; i++)
-        compact_chunk(&segment->chunks[i], (uint32_t *)segment->ids.data + segment->chunks[i].offset,
-                      map);
+        compact_chunk(&segment->chunks[i],
+                      (uint32_t *)segment->ids.data + segment->chunks[i].offset, map);
     free(map);
     w2v_region_free(&segment->records);
     return status;

@@ -5,8 +5,7 @@ w2v_key w2v_key_of(const char *text, size_t size) {
     char padded[W2V_KEY_PADDING] = {0};
     memcpy(padded, text, size);
     w2v_key key = w2v_key_padded(padded, size);
-    key.text = text;
-    return key;
+    return (w2v_key){text, size, key.head, key.hash};
 }
 
 uint32_t w2v_vocab_find(const w2v_vocab *vocab, const char *text, size_t size) {

@@ -74,8 +74,9 @@ static inline w2v_slot *w2v_vocab_slot(const w2v_vocab *vocab, const w2v_key *ke
     for (size_t at = key->hash;; at++) {
         w2v_slot *slot = (w2v_slot *)vocab->slots.data + (at & vocab->mask);
         if (slot->tag == tag && slot->head == key->head &&
-            (key->size <= 8 || (w2v_vocab_word_size(vocab, slot->id) == key->size &&
-                                memcmp(w2v_vocab_word(vocab, slot->id), key->text, key->size) == 0)))
+            (key->size <= 8 ||
+             (w2v_vocab_word_size(vocab, slot->id) == key->size &&
+              memcmp(w2v_vocab_word(vocab, slot->id), key->text, key->size) == 0)))
             return slot;
         if (slot->tag == 0) return slot;
     }

@@ -9,8 +9,8 @@
 
 enum {
     CPU = -1,
-    IN_FLIGHT_FOR_EACH_MULTIPROCESSOR = 4,
-    DETERMINISTIC_CPU_IN_FLIGHT = 32 /* must not follow the thread count */
+    MOST_FOR_EACH_MULTIPROCESSOR = 4, /* tiles in flight: 528 on an H100 */
+    DETERMINISTIC_CPU_IN_FLIGHT = 32  /* must not follow the thread count */
 };
 
 bool w2v_device_is_automatic(const w2v_settings *settings) {
@@ -82,8 +82,11 @@ w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_devi
 static w2v_status use_gpu(const w2v_plan *plan, int index, const char *reason, w2v_device *device) {
     w2v_gpu gpu;
     W2V_CHECK(find_gpu(&plan->settings, index, &gpu));
-    int wanted = IN_FLIGHT_FOR_EACH_MULTIPROCESSOR * gpu.multiprocessors;
-    *device = (w2v_device){&w2v_backend_cuda, true, index, .in_flight = bounded_in_flight(plan, wanted)};
+    int resident;
+    W2V_CHECK(w2v_gpu_resident_tiles(index, &plan->job, &resident));
+    int wanted = W2V_CLAMP(resident, 1, MOST_FOR_EACH_MULTIPROCESSOR) * gpu.multiprocessors;
+    *device =
+        (w2v_device){&w2v_backend_cuda, true, index, .in_flight = bounded_in_flight(plan, wanted)};
     snprintf(device->name, sizeof device->name, "cuda:%d (%s)", index, gpu.name);
     snprintf(device->reason, sizeof device->reason, "%s", reason);
     return w2v_ok();
@@ -102,7 +105,8 @@ w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device) {
     if (!w2v_device_is_automatic(&plan->settings)) {
         int index;
         W2V_CHECK(parse_device(plan->settings.device, &index));
-        return index == CPU ? w2v_device_use_cpu(plan, "", device) : use_gpu(plan, index, "", device);
+        return index == CPU ? w2v_device_use_cpu(plan, "", device)
+                            : use_gpu(plan, index, "", device);
     }
     if (is_small(plan))
         return w2v_device_use_cpu(plan, "the job is too small to gain from a GPU", device);

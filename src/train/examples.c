@@ -14,7 +14,8 @@ static int shrink(const w2v_job *job, int side, uint32_t bits) {
 }
 
 /* Returns the number of the run's examples, and writes them if `inputs` is given. */
-static size_t write_run(const w2v_shuffle *shuffle, size_t run, uint32_t *inputs, uint32_t *targets) {
+static size_t write_run(const w2v_shuffle *shuffle, size_t run, uint32_t *inputs,
+                        uint32_t *targets) {
     const w2v_job *job = &shuffle->plan->job;
     const uint32_t *centre = w2v_run_centres(shuffle, run);
     size_t count = 0, width = w2v_example_width(job);
@@ -45,7 +46,8 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
     const w2v_job *job = &plan->job;
     uint32_t *ends = memory; /* of each run's examples */
 #pragma omp parallel for num_threads(shuffle->threads) if (runs > 16)
-    for (size_t r = 0; r < runs; r++) ends[r] = (uint32_t)write_run(shuffle, first_run + r, NULL, NULL);
+    for (size_t r = 0; r < runs; r++)
+        ends[r] = (uint32_t)write_run(shuffle, first_run + r, NULL, NULL);
     for (size_t r = 1; r < runs; r++) ends[r] += ends[r - 1];
 
     size_t units = ends[runs - 1], width = w2v_example_width(job), negative = job->negative;
@@ -58,9 +60,12 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
                        w2v_run_position(shuffle, first_run + r), noise + at * negative,
                        count * negative);
     }
-    *batch = (w2v_batch){.units = (uint32_t)units, .data = memory,
+    *batch = (w2v_batch){.units = (uint32_t)units,
+                         .data = memory,
                          .size_bytes = (size_t)(noise + units * negative - memory) * sizeof *memory,
-                         .noise = noise, .inputs = inputs, .targets = targets};
+                         .noise = noise,
+                         .inputs = inputs,
+                         .targets = targets};
 }
 
 const w2v_shape w2v_example_shape = {run_bytes, build};

@@ -41,7 +41,8 @@ void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch) {
     feed->centres = 0;
     if (place->run < shuffle->run_count) {
         size_t batches = w2v_divide_up(shuffle->run_count, feed->most_runs);
-        size_t runs = W2V_MIN(w2v_divide_up(shuffle->run_count, batches), shuffle->run_count - place->run);
+        size_t runs =
+            W2V_MIN(w2v_divide_up(shuffle->run_count, batches), shuffle->run_count - place->run);
         feed->shape->build(shuffle, place->run, runs, memory, batch);
         for (size_t r = 0; r < runs; r++) feed->centres += shuffle->runs[place->run + r].length;
 

@@ -3,7 +3,10 @@
 
 #include <inttypes.h>
 
-static double tune(const char *name, double value) { const char *e = getenv(name); return e ? atof(e) : value; }
+static double tune(const char *name, double value) {
+    const char *e = getenv(name);
+    return e ? atof(e) : value;
+}
 
 /* Row 0 of a word2vec.c vocabulary counts line ends, and takes no part. */
 static double count_of(const w2v_corpus *corpus, size_t word) {
@@ -65,6 +68,8 @@ static w2v_status choose_window(w2v_plan *plan) {
         while (corpus->pairs_at[reach + 1] > 0) reach++;
         job->left = job->right = reach;
     }
+    job->left_fall = job->flat ? 0 : 1.0F / (float)W2V_MAX(job->left, 1);
+    job->right_fall = job->flat ? 0 : 1.0F / (float)W2V_MAX(job->right, 1);
     for (int offset = -job->left; offset <= job->right; offset++)
         plan->pairs += w2v_window_weight(job, offset) * (double)corpus->pairs_at[abs(offset)] /
                        (double)corpus->size;
@@ -112,7 +117,8 @@ static w2v_status prepare_noise(w2v_plan *plan) {
     double *chance = w2v_alloc(&status, job->words, sizeof *chance), total = 0;
     if (!chance) return status;
     for (uint32_t word = plan->corpus->has_marker; word < job->words; word++)
-        total += chance[word] = pow(fmax(count_of(plan->corpus, word), 1), plan->settings.noise_power);
+        total += chance[word] =
+            pow(fmax(count_of(plan->corpus, word), 1), plan->settings.noise_power);
     for (uint32_t word = 0; word < job->words; word++) {
         chance[word] /= total;
         plan->row_shares[job->output_base + word] += (float)(job->negative * chance[word]);
@@ -137,16 +143,20 @@ static void share_out_terms(w2v_plan *plan) {
             depth += share;
         }
     }
-    /* Under CBOW's mean an input row has a small share in each score, and the curvature that it
-     * meets goes with the square of that share. */
     double terms = (job->sampled || job->softmax) + job->negative + depth;
-    job->input_terms = (float)(job->cbow && !job->sum ? terms * tune("GAIN", 1) / fmax(plan->pairs, 1) : terms);
-    for (uint32_t word = 0; word < job->words; word++)
-        plan->row_shares[word] *= job->input_terms * (job->sum ? (float)plan->pairs : 1);
+    job->input_terms = (float)terms;
+    for (uint32_t word = 0; word < job->words; word++) {
+        /* In CBOW the curvature that an input row meets goes with the square of its weight. */
+        double share = plan->row_shares[word],
+               weight = fmax(tune("GAIN", 1) / fmax(plan->pairs, 1), share);
+        if (job->sum) weight *= plan->pairs * plan->pairs;
+        plan->row_shares[word] = (float)(share * terms * (job->cbow ? weight : 1));
+    }
 
     double slots = job->shared + (job->cbow ? W2V_TILE : 0) + W2V_TILE + 2 * plan->pairs;
     slots += depth * (job->cbow ? W2V_TILE : W2V_TILE + 2 * plan->pairs) / 2;
-    if (job->examples) slots = 2 * W2V_TILE * (job->cbow ? terms + plan->pairs : terms * plan->pairs) / 4;
+    if (job->examples)
+        slots = 2 * W2V_TILE * (job->cbow ? terms + plan->pairs : terms * plan->pairs) / 4;
     if (job->softmax) slots = job->words;
     plan->tile_cost = slots * job->stride / (44.0 * 128);
 }

@@ -16,9 +16,10 @@ typedef struct {
     w2v_noise noise;
     w2v_tree tree;
 
-    double kept;       /* tokens expected to stay in an epoch */
-    double pairs;      /* the mean sum of a centre's window weights */
-    double tile_cost;  /* a tile's work, where that of the default objective at 128 dimensions is 1 */
+    double kept;  /* tokens expected to stay in an epoch */
+    double pairs; /* the mean sum of a centre's window weights */
+    double
+        tile_cost; /* a tile's work, where that of the default objective at 128 dimensions is 1 */
     float *row_shares; /* [rows] loss terms on each row, for one true pair */
     float *busy;
 } w2v_plan;

@@ -2,8 +2,8 @@
 
 #include "kernels/cpu/backend.h"
 
-w2v_status w2v_probe_batch(const w2v_backend *backend, w2v_backend_setup setup, const w2v_plan *plan,
-                           w2v_loss *loss) {
+w2v_status w2v_probe_batch(const w2v_backend *backend, w2v_backend_setup setup,
+                           const w2v_plan *plan, w2v_loss *loss) {
     w2v_feed feed = {0};
     w2v_batch batch;
     void *state = NULL, *memory;
@@ -55,13 +55,17 @@ static w2v_status compare(int device, const w2v_plan *plan, float *memory) {
     const w2v_job *job = &plan->job;
     size_t values = (size_t)job->rows * job->stride;
     w2v_backend_setup cpu = {.tables = memory, .changes = memory + values, .threads = 1};
-    w2v_backend_setup gpu = {.tables = memory + 2 * values, .changes = memory + 3 * values,
-                             .threads = 1, .device = device};
+    w2v_backend_setup gpu = {.tables = memory + 2 * values,
+                             .changes = memory + 3 * values,
+                             .threads = 1,
+                             .device = device};
     W2V_CHECK(randomize_all(&w2v_backend_cpu, cpu, job));
     W2V_CHECK(randomize_all(&w2v_backend_cuda, gpu, job));
     if (relative_error(gpu.tables, cpu.tables, values) != 0)
-        return W2V_FAIL(W2V_ERROR_DEVICE, "cuda:%d failed its self-check: its random numbers "
-                                          "differ from the CPU's", device);
+        return W2V_FAIL(W2V_ERROR_DEVICE,
+                        "cuda:%d failed its self-check: its random numbers "
+                        "differ from the CPU's",
+                        device);
     /* Scores of about 1, where the sigmoid bends. */
     for (size_t i = 0; i < values; i++) cpu.tables[i] *= 1.5F * powf((float)job->dim, 0.75F);
     gpu.tables = cpu.tables;
@@ -70,10 +74,12 @@ static w2v_status compare(int device, const w2v_plan *plan, float *memory) {
     W2V_CHECK(w2v_probe_batch(&w2v_backend_cpu, cpu, plan, &cpu_loss));
     W2V_CHECK(w2v_probe_batch(&w2v_backend_cuda, gpu, plan, &gpu_loss));
     double error = relative_error(gpu.changes, cpu.changes, values);
-    double loss_error = fabs(gpu_loss.sum / cpu_loss.sum - 1) + fabs(gpu_loss.terms / cpu_loss.terms - 1);
+    double loss_error =
+        fabs(gpu_loss.sum / cpu_loss.sum - 1) + fabs(gpu_loss.terms / cpu_loss.terms - 1);
     if (error < tolerance && loss_error < tolerance) return w2v_ok();
-    return W2V_FAIL(W2V_ERROR_DEVICE, "cuda:%d failed its self-check: its update differs from the "
-                                      "CPU's by %.2g and its loss by %.2g; use --device cpu",
+    return W2V_FAIL(W2V_ERROR_DEVICE,
+                    "cuda:%d failed its self-check: its update differs from the "
+                    "CPU's by %.2g and its loss by %.2g; use --device cpu",
                     device, error, loss_error);
 }
 

@@ -13,7 +13,8 @@ w2v_status w2v_shuffle_init(w2v_shuffle *shuffle, const w2v_plan *plan, int thre
     uint64_t size = plan->corpus->size;
     shuffle->plan = plan;
     shuffle->threads = threads;
-    shuffle->block_tokens = W2V_CLAMP(w2v_round_up(size / 4096, W2V_RUN), SMALLEST_BLOCK, LARGEST_BLOCK);
+    shuffle->block_tokens =
+        W2V_CLAMP(w2v_round_up(size / 4096, W2V_RUN), SMALLEST_BLOCK, LARGEST_BLOCK);
     shuffle->block_room = shuffle->block_tokens + w2v_run_width(&plan->job);
     shuffle->blocks = w2v_divide_up(size, shuffle->block_tokens);
     shuffle->fills = w2v_divide_up(shuffle->blocks, BLOCKS_IN_BUFFER);
@@ -131,8 +132,9 @@ void w2v_shuffle_fill(w2v_shuffle *shuffle, uint32_t epoch, size_t fill) {
     uint32_t kept[BLOCKS_IN_BUFFER];
 #pragma omp parallel for num_threads(shuffle->threads) schedule(dynamic, 4) if (count > 8)
     for (size_t i = 0; i < count; i++)
-        kept[i] = subsample_block(shuffle, shuffle->block_order[first + i],
-                                  (uint32_t *)shuffle->tokens.data + i * shuffle->block_room + left);
+        kept[i] =
+            subsample_block(shuffle, shuffle->block_order[first + i],
+                            (uint32_t *)shuffle->tokens.data + i * shuffle->block_room + left);
     size_t runs = 0;
     for (size_t i = 0; i < count; i++) {
         for (uint32_t at = 0; at < kept[i]; at += W2V_RUN, runs++) {

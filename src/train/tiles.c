@@ -80,14 +80,20 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
     uint32_t *tokens = memory, *lengths = tokens + runs * width, *noise = lengths + runs;
     w2v_tile_list *tile_lists = (w2v_tile_list *)(noise + runs * job->shared);
     uint32_t *lists = (uint32_t *)(tile_lists + (job->tree ? units : 0));
-    *batch = (w2v_batch){.units = (uint32_t)units, .data = memory, .noise = noise, .tokens = tokens,
-                         .lengths = lengths, .tile_lists = tile_lists, .lists = lists};
+    *batch = (w2v_batch){.units = (uint32_t)units,
+                         .data = memory,
+                         .noise = noise,
+                         .tokens = tokens,
+                         .lengths = lengths,
+                         .tile_lists = tile_lists,
+                         .lists = lists};
 #pragma omp parallel for num_threads(shuffle->threads) if (runs > 64)
     for (size_t r = 0; r < runs; r++) {
         size_t run = first_run + r;
         for (int i = 0; r + AHEAD < runs && i <= W2V_RUN; i += 16)
             __builtin_prefetch(w2v_run_centres(shuffle, run + AHEAD) + i);
-        memcpy(tokens + r * width, w2v_run_centres(shuffle, run) - job->left, width * sizeof *tokens);
+        memcpy(tokens + r * width, w2v_run_centres(shuffle, run) - job->left,
+               width * sizeof *tokens);
         lengths[r] = shuffle->runs[run].length;
         w2v_noise_draw(&plan->noise, plan->settings.seed, shuffle->epoch,
                        w2v_run_position(shuffle, run), noise + r * job->shared, job->shared);

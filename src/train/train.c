@@ -17,6 +17,7 @@ typedef struct {
     void *state; /* the backend's */
     double start;
     w2v_loss epoch_loss;
+    double terms; /* trained so far */
 } trainer;
 
 static w2v_status start_backend(trainer *t) {
@@ -58,8 +59,10 @@ static w2v_status start_device(trainer *t) {
 }
 
 static w2v_status diverged(const trainer *t, const char *sign) {
-    return W2V_FAIL(W2V_ERROR_DIVERGED, "training diverged at a learning rate of %g: %s; "
-                                        "try a lower --lr", t->plan.settings.lr, sign);
+    return W2V_FAIL(W2V_ERROR_DIVERGED,
+                    "training diverged at a learning rate of %g: %s; "
+                    "try a lower --lr",
+                    t->plan.settings.lr, sign);
 }
 
 /* An untrained model guesses evenly. One that does many times worse will not come back. */
@@ -69,13 +72,17 @@ static w2v_status collect_loss(trainer *t, uint32_t epoch, bool wait) {
     W2V_CHECK(t->device.backend->collect(t->state, wait, &loss));
     t->epoch_loss.sum += loss.sum;
     t->epoch_loss.terms += loss.terms;
+    t->terms += loss.terms;
     if (loss.sum <= 8 * guessing * (loss.terms + 1)) return w2v_ok();
     char sign[100];
-    snprintf(sign, sizeof sign, "the loss reached %.3g in epoch %u", loss.sum / loss.terms, epoch + 1);
+    snprintf(sign, sizeof sign, "the loss reached %.3g in epoch %u", loss.sum / loss.terms,
+             epoch + 1);
     return diverged(t, sign);
 }
 
-static double mean_loss(const w2v_loss *loss) { return loss->terms > 0 ? loss->sum / loss->terms : 0; }
+static double mean_loss(const w2v_loss *loss) {
+    return loss->terms > 0 ? loss->sum / loss->terms : 0;
+}
 
 static w2v_status report_progress(const trainer *t, w2v_event event, uint32_t epoch) {
     int epochs = t->plan.settings.epochs;
@@ -103,7 +110,8 @@ static w2v_status train_batch(trainer *t) {
     bool ends_epoch = t->feed.place.epoch != epoch;
     W2V_CHECK(collect_loss(t, epoch, ends_epoch));
     t->report->loss[epoch] = mean_loss(&t->epoch_loss);
-    w2v_status status = report_progress(t, ends_epoch ? W2V_EVENT_EPOCH : W2V_EVENT_TRAINING, epoch);
+    w2v_status status =
+        report_progress(t, ends_epoch ? W2V_EVENT_EPOCH : W2V_EVENT_TRAINING, epoch);
     if (ends_epoch) t->epoch_loss = (w2v_loss){0};
     return status;
 }
@@ -132,6 +140,11 @@ static w2v_status run(trainer *t, const w2v_corpus *corpus, w2v_settings setting
     while (t->feed.place.epoch < (uint32_t)settings.epochs) W2V_CHECK(train_batch(t));
     report->train_seconds = w2v_seconds() - t->start;
 
+    if (t->terms == 0)
+        return W2V_BAD_DATA(
+            "nothing was trained: --sample %g left no line with two words; raise it, "
+            "or turn it off with 0",
+            t->plan.settings.sample);
     W2V_CHECK(t->device.backend->download(t->state, 0, t->plan.job.rows));
     size_t bad_row;
     W2V_CHECK(w2v_model_measure(t->model, settings.threads, &bad_row));

@@ -1,0 +1,27 @@
+# make format, make lint, and make sass. The .cu files are linted as the shim compiles them, and
+# also as CUDA where there is a toolkit.
+
+CLANG_FORMAT ?= clang-format-22
+CLANG_TIDY ?= clang-tidy-22
+CODE := $(shell find include src kernels tests bench -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
+TIDY := $(addprefix tidy/,$(filter %.c %.cpp %.cu,$(CODE))) \
+        $(if $(filter 1,$(CUDA)),$(addprefix tidy-cuda/,$(CUDA_SOURCES)))
+TIDY_SHIM := -x c++ -std=c++17 -iquote tests/shim -Itests/shim -Wno-unknown-pragmas
+tidy = $(CLANG_TIDY) --quiet $* -- $(1) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics
+
+.PHONY: format lint sass
+format:
+	$(CLANG_FORMAT) -i $(CODE)
+
+lint: $(TIDY)
+	$(CLANG_FORMAT) --dry-run --Werror $(CODE)
+
+tidy/%:
+	@$(call tidy,$(if $(filter %.c,$*),-std=gnu11 -D_GNU_SOURCE -fopenmp -DW2V_ISA=plain $(ISA_plain),$(TIDY_SHIM)))
+
+tidy-cuda/%:
+	@$(call tidy,-x cuda --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib --cuda-gpu-arch=sm_80 \
+	    -std=c++17 -Wno-unknown-cuda-version)
+
+sass: $(call objects,kernels/cuda/tile.cu)
+	tests/sass $<

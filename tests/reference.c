@@ -1,0 +1,177 @@
+#include "reference.h"
+
+#include <stdlib.h>
+
+/* One tile or example. */
+typedef struct {
+    const w2v_job *job;
+    const double *tables;
+    double *gradient; /* [rows, stride] */
+    double *load;     /* [rows] the terms on each row */
+    double hidden_squares, output_squares;
+    int hiddens, outputs;
+    w2v_loss loss;
+} unit;
+
+typedef struct {
+    int count;
+    uint32_t rows[W2V_MAX_BAND];
+    double weights[W2V_MAX_BAND];
+    double value[W2V_MAX_DIM], gradient[W2V_MAX_DIM];
+} hidden;
+
+static const double *row_of(const unit *u, uint32_t row) {
+    return u->tables + (size_t)row * u->job->stride;
+}
+
+static double dot(const unit *u, const double *a, const double *b) {
+    double sum = 0;
+    for (int d = 0; d < u->job->dim; d++) sum += a[d] * b[d];
+    return sum;
+}
+
+static void add_scaled(const unit *u, double *to, double scale, const double *from) {
+    for (int d = 0; d < u->job->dim; d++) to[d] += scale * from[d];
+}
+
+static void add_input(hidden *h, uint32_t row, double weight) {
+    h->rows[h->count] = row;
+    h->weights[h->count++] = weight;
+}
+
+static void forward(unit *u, hidden *h) {
+    double total = 0;
+    for (int k = 0; k < h->count; k++) total += h->weights[k];
+    for (int k = 0; k < h->count; k++) {
+        if (!u->job->sum) h->weights[k] /= total;
+        add_scaled(u, h->value, h->weights[k], row_of(u, h->rows[k]));
+    }
+    u->hidden_squares += dot(u, h->value, h->value);
+    u->hiddens++;
+}
+
+static void backward(unit *u, const hidden *h, double terms) {
+    for (int k = 0; k < h->count; k++) {
+        add_scaled(u, u->gradient + (size_t)h->rows[k] * u->job->stride, h->weights[k],
+                   h->gradient);
+        u->load[h->rows[k]] += h->weights[k] * terms;
+    }
+}
+
+static void logistic_term(unit *u, hidden *h, uint32_t row, int label, double weight) {
+    double score = dot(u, h->value, row_of(u, row)), sigmoid = 1 / (1 + exp(-score));
+    u->loss.sum -= weight * log(label ? sigmoid : 1 - sigmoid);
+    u->loss.terms += weight;
+    add_scaled(u, h->gradient, weight * (label - sigmoid), row_of(u, row));
+    add_scaled(u, u->gradient + (size_t)row * u->job->stride, weight * (label - sigmoid), h->value);
+    u->load[row] += weight;
+}
+
+static void predict(unit *u, hidden *h, uint32_t word, double weight) {
+    const w2v_job *job = u->job;
+    if (job->sampled) logistic_term(u, h, job->output_base + word, 1, weight);
+    for (uint64_t k = 0; job->tree && k < job->path_starts[word + 1] - job->path_starts[word]; k++)
+        logistic_term(u, h, job->paths[job->path_starts[word] + k],
+                      !(job->codes[word] >> (63 - k) & 1), weight);
+}
+
+static void measure_output(unit *u, uint32_t row) {
+    u->output_squares += dot(u, row_of(u, row), row_of(u, row));
+    u->outputs++;
+}
+
+static double window_weight(const w2v_job *job, const uint32_t *centre, int offset) {
+    for (int at = offset < 0 ? offset + 1 : 1; at <= (offset < 0 ? 0 : offset); at++)
+        if (centre[at] & W2V_LINE_START) return 0;
+    int side = offset < 0 ? job->left : job->right;
+    return offset == 0 ? 0 : job->flat ? 1 : (side + 1.0 - abs(offset)) / side;
+}
+
+static void run_centre(unit *u, const uint32_t *centre, const uint32_t *noise) {
+    const w2v_job *job = u->job;
+    hidden h = {0};
+    double pairs = 0;
+    if (!job->cbow) add_input(&h, *centre & ~W2V_LINE_START, 1);
+    for (int offset = -job->left; job->cbow && offset <= job->right; offset++)
+        if (window_weight(job, centre, offset) > 0)
+            add_input(&h, centre[offset] & ~W2V_LINE_START, window_weight(job, centre, offset));
+    forward(u, &h);
+    if (job->cbow && h.count) predict(u, &h, *centre & ~W2V_LINE_START, pairs = 1);
+    for (int offset = -job->left; !job->cbow && offset <= job->right; offset++) {
+        double weight = window_weight(job, centre, offset);
+        if (weight > 0) predict(u, &h, centre[offset] & ~W2V_LINE_START, weight);
+        pairs += weight;
+    }
+    for (int k = 0; k < job->shared; k++)
+        logistic_term(u, &h, job->output_base + noise[k], 0, pairs * job->negative / job->shared);
+    backward(u, &h, pairs * job->input_terms);
+}
+
+static void run_tile(unit *u, const w2v_batch *batch, uint32_t index) {
+    const w2v_job *job = u->job;
+    size_t run = index / 4;
+    const uint32_t *centres = batch->tokens + run * (job->left + 64 + job->right) + job->left;
+    const uint32_t *noise = batch->noise + run * job->shared;
+    for (uint32_t i = index % 4 * 16; i < index % 4 * 16 + 16 && i < batch->lengths[run]; i++)
+        run_centre(u, centres + i, noise);
+    if (u->hiddens == 0) return;
+    /* The cap on input rows goes by the tile's first 16 output slots. */
+    w2v_tile tile = w2v_tile_at(job, batch, index);
+    w2v_tile_nodes list = w2v_nodes_at(job, batch, index, &tile);
+    for (int k = 0; k < 16 && (job->sampled || k < list.count); k++)
+        measure_output(u, job->sampled ? job->output_base + noise[k] : list.nodes[k].row);
+}
+
+static void run_example(unit *u, const w2v_batch *batch, uint32_t index) {
+    const w2v_job *job = u->job;
+    size_t width = job->cbow ? job->left + job->right : 1;
+    const uint32_t *inputs = batch->inputs + index * width;
+    hidden h = {0};
+    for (size_t k = 0; k < width && inputs[k] != W2V_NO_INPUT; k++) add_input(&h, inputs[k], 1);
+    forward(u, &h);
+    double before = u->loss.terms;
+    predict(u, &h, batch->targets[index], 1);
+    for (int k = 0; k < job->negative; k++)
+        logistic_term(u, &h, job->output_base + batch->noise[(size_t)index * job->negative + k], 0,
+                      1);
+    backward(u, &h, u->loss.terms - before);
+
+    /* An example's cap counts each slot alone. */
+    for (int k = 0; k < h.count; k++) u->load[h.rows[k]] = h.weights[k] * (u->loss.terms - before);
+    for (uint32_t row = job->output_base; row < job->rows; row++) {
+        for (int k = 0; k < (int)u->load[row]; k++) measure_output(u, row);
+        u->load[row] = fmin(u->load[row], 1);
+    }
+}
+
+static void apply(const unit *u, double rate, reference_result result, double *changes) {
+    const w2v_job *job = u->job;
+    for (size_t row = 0; row < job->rows; row++) {
+        if (u->load[row] == 0) continue;
+        double other = row < job->output_base ? u->output_squares / u->outputs
+                                              : u->hidden_squares / u->hiddens;
+        double step = fmin(rate, job->cap / ((job->busy[row] + u->load[row]) * (4 + other)));
+        if (changes)
+            add_scaled(u, changes + row * job->stride, result == REFERENCE_UPDATE ? step : 1,
+                       u->gradient + row * job->stride);
+        memset(u->gradient + row * job->stride, 0, job->stride * sizeof(double));
+        u->load[row] = 0;
+    }
+}
+
+w2v_loss reference_batch(const w2v_job *job, const w2v_batch *batch, const double *tables,
+                         reference_result result, double *changes) {
+    double *gradient = calloc((size_t)job->rows * job->stride, sizeof(double));
+    double *load = calloc(job->rows, sizeof(double));
+    if (!gradient || !load) abort();
+    w2v_loss loss = {0};
+    for (uint32_t index = 0; index < batch->units; index++) {
+        unit u = {job, tables, gradient, load, .loss = loss};
+        (job->examples ? run_example : run_tile)(&u, batch, index);
+        apply(&u, batch->rate - (double)index * batch->rate_fall, result, changes);
+        loss = u.loss;
+    }
+    free(load);
+    free(gradient);
+    return loss;
+}

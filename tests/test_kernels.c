@@ -1,0 +1,265 @@
+/* Every step of every backend against the reference, on the builder's own batches. */
+#include "kernels/cpu/backend.h"
+#include "steps.h"
+#include "support.h"
+#include "train/probe.h"
+
+#include <sys/mman.h>
+
+/* f32 with 4e-6 in the sigmoid; and f16 operands, which round at 5e-4. */
+#define CPU_TOLERANCE 1e-4
+#define CUDA_TOLERANCE 2e-3
+
+/* With 25 words nearly every tile repeats rows and has noise words among its contexts. Lines of up
+ * to 40 tokens break within tiles, and 150 tokens leave a partial tile and two empty ones. */
+static void start_case(batches *b, const char *options, const char *batching) {
+    w2v_corpus *corpus;
+    bool wide = strstr(options, "window=64") || strstr(options, "window=500");
+    assert_ok(w2v_corpus_generate(25, 150, wide ? 300 : 40, 7, &corpus));
+    batches_start(b, corpus, settings_from("%s batching=%s", options, batching));
+}
+
+static const char *const cases[] = {
+    "dim=1",
+    "dim=8",
+    "dim=50",
+    "dim=100",
+    "dim=128",
+    "dim=300",
+    "dim=1024 window=2",
+    "dim=20 window=1 negative=1",
+    "dim=20 window-weights=flat negative=15",
+    "dim=20 window=64",
+    "dim=8 window=500 negative=2",
+    "dim=20 window=0,3",
+    "dim=20 window=7,2",
+    "dim=20 window=line",
+    "dim=20 lr=0.001",
+    "dim=20 lr=0.9 in-flight=7",
+    "dim=20 deterministic=yes",
+    "dim=1 model=cbow",
+    "dim=50 model=cbow",
+    "dim=300 model=cbow",
+    "dim=1024 model=cbow loss=ns+hs",
+    "dim=20 model=cbow combine=sum",
+    "dim=20 model=cbow window=64",
+    "dim=20 model=cbow window=3,0",
+    "dim=1 loss=hs",
+    "dim=50 loss=hs",
+    "dim=300 loss=hs window=2",
+    "dim=20 loss=hs window=64",
+    "dim=20 loss=ns+hs",
+    "dim=100 model=cbow loss=hs",
+    "dim=20 model=cbow loss=hs deterministic=yes",
+};
+
+static void for_each_case(void (*check)(const batches *b, const char *options, const void *context),
+                          const void *context) {
+    for (size_t i = 0; i < 2 * W2V_COUNT(cases); i++) {
+        batches b;
+        start_case(&b, cases[i / 2], i % 2 ? "examples" : "tiles");
+        check(&b, cases[i / 2], context);
+        batches_free(&b);
+    }
+}
+
+static void require_close(const batches *b, const char *options, double error, double tolerance) {
+    require(error < tolerance, "%s, %s: error %.3g", options,
+            b->plan.job.examples ? "examples" : "tiles", error);
+}
+
+static void check_variant(const batches *b, const char *options, const void *context) {
+    const w2v_cpu_kernels *kernels = context;
+    const w2v_job *job = &b->plan.job;
+    require_close(
+        b, options,
+        cpu_step_error(job->examples ? kernels->examples : kernels->tiles, job, &b->batch),
+        CPU_TOLERANCE);
+}
+
+static void check_isa(const char *name) {
+    const w2v_cpu_kernels *kernels;
+    if (w2v_cpu_select(name, &kernels).code != W2V_OK) skip();
+    for_each_case(check_variant, kernels);
+}
+
+TEST(plain_matches_reference) { check_isa("plain"); }
+TEST(avx2_matches_reference) { check_isa("avx2"); }
+TEST(avx512_matches_reference) { check_isa("avx512"); }
+
+/* AVX-512's block shapes and shuffles, compiled for any CPU. */
+TEST(sixteen_lanes_match_reference) {
+    extern const w2v_cpu_shape w2v_tiles_wide, w2v_examples_wide;
+    for_each_case(check_variant,
+                  &(w2v_cpu_kernels){.tiles = &w2v_tiles_wide, .examples = &w2v_examples_wide});
+}
+
+static void send_case(const batches *b, const char *options, const void *context) {
+    (void)options;
+    const w2v_job *job = &b->plan.job;
+    size_t leaves = job->tree ? job->words : 0;
+    const void *parts[] = {job,        &b->batch,        b->batch.data, job->busy,
+                           job->codes, job->path_starts, job->paths};
+    size_t sizes[] = {sizeof *job,
+                      sizeof b->batch,
+                      b->batch.size_bytes,
+                      job->rows * sizeof(float),
+                      leaves * sizeof(uint64_t),
+                      (leaves + job->tree) * sizeof(uint64_t),
+                      job->tree ? job->path_starts[leaves] * sizeof(uint32_t) : 0};
+    for (size_t i = 0; i < W2V_COUNT(parts); i++) {
+        fwrite(&sizes[i], sizeof(size_t), 1, (FILE *)context);
+        if (sizes[i]) fwrite(parts[i], 1, sizes[i], (FILE *)context);
+    }
+}
+
+TEST(neon_matches_reference) {
+    const char *emulated = getenv("W2V_NEON_CHECK");
+    if (!emulated || !*emulated) {
+        check_isa("neon");
+        return;
+    }
+    FILE *file = fopen("batches", "w");
+    require(file, "cannot write the batches");
+    for_each_case(send_case, file);
+    assert_int_equal(fclose(file), 0);
+    require(shell("%s <batches", emulated) == 0, "%s", read_text("out"));
+}
+
+static void check_backend(const batches *b, const char *options, const void *context) {
+    const w2v_job *job = &b->plan.job;
+    if (context == &w2v_backend_cuda && job->examples && b->batch.units > 2000)
+        return; /* slow on the shim */
+    size_t values = (size_t)job->rows * job->stride;
+    float *tables = calloc(2 * values, sizeof(float));
+    fill_tables(job, tables);
+    w2v_loss loss = {0};
+    assert_ok(w2v_probe_batch(context,
+                              (w2v_backend_setup){.tables = tables,
+                                                  .changes = tables + values,
+                                                  .threads = job->deterministic ? 3 : 1},
+                              &b->plan, &loss));
+    bool exact = context == &w2v_backend_cpu || job->examples;
+    require_close(b, options,
+                  error_against_reference(job, &b->batch, tables, tables + values, loss),
+                  exact ? CPU_TOLERANCE : CUDA_TOLERANCE);
+    free(tables);
+}
+
+TEST(cpu_backend_matches_reference) { for_each_case(check_backend, &w2v_backend_cpu); }
+
+TEST(cuda_backend_matches_reference) {
+    need_gpu();
+    for_each_case(check_backend, &w2v_backend_cuda);
+}
+
+static void check_finite_differences(const batches *b, const char *options, const void *context) {
+    (void)context;
+    const w2v_job *job = &b->plan.job;
+    if (job->dim > 50 || job->left + job->right > 20) return;
+    size_t values = (size_t)job->rows * job->stride;
+    float *start = calloc(values, sizeof(float));
+    double *tables = calloc(2 * values, sizeof(double)), *gradient = tables + values, h = 1e-5;
+    fill_tables(job, start);
+    for (size_t i = 0; i < values; i++) tables[i] = start[i];
+    reference_batch(job, &b->batch, tables, REFERENCE_GRADIENT, gradient);
+    for (size_t row = 0; row < job->rows; row += 4) {
+        size_t i = row * job->stride + row % job->dim;
+        tables[i] = start[i] + h;
+        double above = reference_batch(job, &b->batch, tables, REFERENCE_GRADIENT, NULL).sum;
+        tables[i] = start[i] - h;
+        double below = reference_batch(job, &b->batch, tables, REFERENCE_GRADIENT, NULL).sum;
+        tables[i] = start[i];
+        require_close(b, options,
+                      fabs((below - above) / (2 * h) - gradient[i]) / (1 + fabs(gradient[i])),
+                      1e-4);
+    }
+    free(tables);
+    free(start);
+}
+
+TEST(reference_passes_finite_differences) { for_each_case(check_finite_differences, NULL); }
+
+TEST(cuda_passes_its_self_check) {
+    need_gpu();
+    for (size_t i = 0; i < W2V_COUNT(cases); i += 3) {
+        w2v_settings settings = settings_from("%s", cases[i]);
+        assert_ok(w2v_self_check(0, &settings));
+    }
+}
+
+static float *untouched_floats(size_t count) {
+    void *memory = mmap(NULL, count * sizeof(float), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory != MAP_FAILED) return memory;
+    skip();
+    abort();
+}
+
+/* Moves the output table of a small job past value 2^32, and trains in place. */
+static void train_far_rows(const w2v_backend *backend, const batches *b, uint32_t gap,
+                           float *result) {
+    w2v_job job = b->plan.job;
+    size_t table = (size_t)job.words * job.stride;
+    job.output_base += gap;
+    job.node_base = job.rows += gap;
+    float *tables = untouched_floats((size_t)job.rows * job.stride),
+          *busy = untouched_floats(job.rows);
+    float *outputs = tables + (size_t)job.output_base * job.stride;
+    job.busy = busy;
+    fill_tables(&b->plan.job, result);
+    memcpy(tables, result, table * sizeof(float));
+    memcpy(outputs, result + table, table * sizeof(float));
+
+    w2v_feed feed = {0};
+    w2v_batch batch;
+    void *state, *memory;
+    assert_ok(w2v_feed_init(&feed, &b->plan, 1));
+    w2v_status status =
+        backend->create(&(w2v_backend_setup){&job, tables, NULL, feed.batch_bytes, 1}, &state);
+    if (strstr(status.message, "GB free")) skip();
+    assert_ok(status);
+    assert_ok(backend->upload(state, 0, job.words));
+    assert_ok(backend->upload(state, job.output_base, job.words));
+    assert_ok(backend->acquire(state, &memory));
+    w2v_feed_next(&feed, memory, &batch);
+    batch.units = 1; /* so that no two race */
+    assert_ok(backend->train(state, &batch));
+    assert_ok(backend->download(state, 0, job.words));
+    assert_ok(backend->download(state, job.output_base, job.words));
+    for (size_t i = 0; i < 2 * table; i++)
+        result[i] = (i < table ? tables[i] : outputs[i - table]) - result[i];
+    backend->destroy(state);
+    w2v_feed_free(&feed);
+    munmap(busy, job.rows * sizeof(float));
+    munmap(tables, (size_t)job.rows * job.stride * sizeof(float));
+}
+
+static void check_far_rows(const w2v_backend *backend) {
+    for (int examples = 0; examples < 2; examples++) {
+        batches b;
+        start_case(&b, "dim=1024 lr=0.001", examples ? "examples" : "tiles");
+        static float near[2 * 25 * 1024], far[2 * 25 * 1024];
+        train_far_rows(backend, &b, 0, near);
+        train_far_rows(backend, &b, 1U << 22, far);
+        double difference = 0, size = 0;
+        for (size_t i = 0; i < W2V_COUNT(near); i++)
+            difference += fabsf(far[i] - near[i]), size += fabsf(near[i]);
+        assert_true(size > 0 &&
+                    difference < 0.02 * size); /* a GPU's warps may see each other's sums */
+        batches_free(&b);
+    }
+}
+
+TEST(cpu_reaches_values_beyond_32_bits) { check_far_rows(&w2v_backend_cpu); }
+
+TEST(large_cuda_tables_reach_values_beyond_32_bits) {
+    need_gpu();
+    check_far_rows(&w2v_backend_cuda);
+}
+
+RUN_TESTS(T(reference_passes_finite_differences), T(plain_matches_reference),
+          T(avx2_matches_reference), T(avx512_matches_reference), T(sixteen_lanes_match_reference),
+          T(neon_matches_reference), T(cpu_backend_matches_reference),
+          T(cuda_backend_matches_reference), T(cuda_passes_its_self_check),
+          T(cpu_reaches_values_beyond_32_bits), T(large_cuda_tables_reach_values_beyond_32_bits))

@@ -1,0 +1,244 @@
+/* Whole training runs through the library. */
+#include "model/model.h"
+#include "support.h"
+
+static const char *const shapes[] = {"tiles", "examples"};
+
+static w2v_status try_training(const char *path, w2v_settings settings) {
+    w2v_corpus *corpus = read_corpus(path, &settings);
+    w2v_model *model;
+    w2v_status status = w2v_train(corpus, &settings, NULL, &model, NULL);
+    assert_true((model != NULL) == (status.code == W2V_OK));
+    w2v_model_destroy(model);
+    w2v_corpus_destroy(corpus);
+    return status;
+}
+
+static bool same_tables(const w2v_model *a, const w2v_model *b) {
+    return a->memory.capacity == b->memory.capacity &&
+           memcmp(a->memory.data, b->memory.data, a->memory.capacity) == 0;
+}
+
+/* Output rows start at zero. */
+static bool has_trained(const w2v_model *model, const char *word) {
+    size_t row;
+    assert_ok(w2v_model_find(model, word, &row));
+    return w2v_model_row(model, W2V_OUTPUT, row)[0] != 0 &&
+           1 / model->inverse_lengths[row] > 1.5 / sqrt(model->dim);
+}
+
+static void check_toy_corpus(const char *device) {
+    WRITE("c", "cat sat mat\ndog sat rug\ncat chased dog\n");
+    for (int shape = 0; shape < 2; shape++) {
+        w2v_report report;
+        w2v_model *model =
+            train_on("c",
+                     settings_from("dim=8 window=2 epochs=100 sample=auto device=%s batching=%s",
+                                   device, shapes[shape]),
+                     &report);
+        assert_int_equal(w2v_model_size(model), 6);
+        assert_int_equal(w2v_model_dim(model), 8);
+        assert_int_equal(report.centres[0], 9);
+        assert_true(report.loss[99] < 0.7 * report.loss[0]);
+        w2v_report_clear(&report);
+        w2v_model_destroy(model);
+    }
+}
+
+TEST(a_toy_corpus_really_trains) { check_toy_corpus("cpu"); }
+
+TEST(cuda_trains_a_toy_corpus) {
+    need_gpu();
+    check_toy_corpus("cuda");
+}
+
+TEST(loss_is_a_mean_for_each_epoch) {
+    write_repeated("c", "oak elm ash fir\n", 500);
+    for (int run = 0; run < 4; run++) {
+        w2v_report report;
+        const char *format = "epochs=3 lr=%g threads=%d in-flight=2 batching=%s";
+        w2v_model_destroy(
+            train_on("c", settings_from(format, 1e-12, 1 + run % 2, shapes[run / 2]), &report));
+        for (int epoch = 0; epoch < 3; epoch++) assert_near(report.loss[epoch], M_LN2, 1e-4);
+        w2v_report_clear(&report);
+        w2v_model_destroy(
+            train_on("c", settings_from(format, 0.025, 1 + run % 2, shapes[run / 2]), &report));
+        assert_true(report.loss[2] < report.loss[0] && report.loss[0] < M_LN2);
+        w2v_report_clear(&report);
+    }
+}
+
+TEST(deterministic_runs_agree_on_any_thread_count) {
+    const char *const objectives[] = {"batching=tiles", "batching=examples",
+                                      "model=cbow loss=ns+hs"};
+    write_topics("c", 1000, false);
+    for (size_t i = 0; i < W2V_COUNT(objectives); i++) {
+        const char *format =
+            "dim=20 epochs=2 sample=auto deterministic=yes in-flight=5 seed=%d threads=%d %s";
+        w2v_model *first = train_on("c", settings_from(format, 7, 1, objectives[i]), NULL);
+        for (int threads = 2; threads <= 5; threads += 3) {
+            w2v_model *again =
+                train_on("c", settings_from(format, 7, threads, objectives[i]), NULL);
+            assert_true(same_tables(first, again));
+            w2v_model_destroy(again);
+        }
+        w2v_model *other = train_on("c", settings_from(format, 8, 2, objectives[i]), NULL);
+        assert_false(same_tables(first, other));
+        w2v_model_destroy(other);
+        w2v_model_destroy(first);
+    }
+}
+
+static void assert_all_trained(const char *path, uint64_t tokens, int threads) {
+    w2v_report report;
+    w2v_model *model =
+        train_on(path, settings_from("dim=16 threads=%d in-flight=%d", threads, threads), &report);
+    assert_int_equal(report.tokens, tokens);
+    for (int epoch = 0; epoch < 5; epoch++) assert_int_equal(report.centres[epoch], tokens);
+    for (size_t row = 0; row < w2v_model_size(model); row++)
+        assert_true(has_trained(model, w2v_model_word(model, row)));
+    w2v_report_clear(&report);
+    w2v_model_destroy(model);
+}
+
+TEST(the_end_of_a_long_sentence_trains) {
+    append_repeated(write_repeated("c", "oak elm ", 5000), "ash fir ", 50);
+    assert_all_trained("c", 10100, 2);
+}
+
+TEST(a_one_line_corpus_trains_once_in_each_epoch) {
+    WRITE("c", "");
+    for (int k = 0; k < 5; k++)
+        append_repeated("c", (char[]){'a', (char)('0' + k), ' ', 'b', (char)('0' + k), ' ', '\0'},
+                        5000);
+    for (int threads = 1; threads <= 3; threads++) assert_all_trained("c", 50000, threads);
+}
+
+TEST(no_thread_skips_an_epoch) {
+    append_repeated(write_repeated("c", "oak elm\n", 500), "ash fir\n", 500);
+    assert_all_trained("c", 2000, 2);
+}
+
+/* Work is shared out in runs, so short lines leave no thread idle. */
+TEST(line_length_does_not_change_the_units_of_work) {
+    uint32_t units[2];
+    for (int layout = 0; layout < 2; layout++) {
+        batches b;
+        w2v_settings settings = settings_from("threads=2");
+        WRITE("c", "");
+        for (int line = 0; line < 40; line++) {
+            append_repeated("c", layout ? "oak elm ash fir " : "oak elm ash fir\n", 250);
+            append_repeated("c", "\n", 1);
+        }
+        batches_start(&b, read_corpus("c", &settings), settings);
+        units[layout] = b.batch.units;
+        batches_free(&b);
+    }
+    assert_int_equal(units[0], 40000 / W2V_TILE);
+    assert_int_equal(units[1], 40000 / W2V_TILE);
+}
+
+static bool count_epochs(const w2v_progress *progress, void *context) {
+    *(int *)context += progress->event == W2V_EVENT_EPOCH;
+    return *(int *)context < 3;
+}
+
+static void check_divergence(const char *device) {
+    write_repeated("c", "oak elm ash\n", 500);
+    for (int shape = 0; shape < 2; shape++) {
+        w2v_settings settings =
+            settings_from("dim=16 lr=1e30 epochs=100 device=%s batching=%s", device, shapes[shape]);
+        w2v_corpus *corpus = read_corpus("c", &settings);
+        w2v_model *model;
+        int epochs = 0;
+        assert_fails(
+            w2v_train(corpus, &settings, &(w2v_monitor){count_epochs, &epochs}, &model, NULL),
+            W2V_ERROR_DIVERGED, "diverged at a learning rate of 1e+30");
+        assert_null(model);
+        assert_int_equal(epochs, 0);
+        w2v_corpus_destroy(corpus);
+    }
+}
+
+TEST(divergence_stops_the_run_early) { check_divergence("cpu"); }
+
+TEST(cuda_divergence_stops_the_run_early) {
+    need_gpu();
+    check_divergence("cuda");
+}
+
+TEST(a_monitor_can_stop_the_run) {
+    w2v_settings settings = settings_from("epochs=10");
+    w2v_corpus *corpus = read_corpus(write_repeated("c", "oak elm ash\n", 50), &settings);
+    w2v_model *model;
+    int epochs = 0;
+    assert_fails(w2v_train(corpus, &settings, &(w2v_monitor){count_epochs, &epochs}, &model, NULL),
+                 W2V_STOPPED, "stopped");
+    assert_int_equal(epochs, 3);
+    w2v_corpus_destroy(corpus);
+}
+
+TEST(degenerate_corpora_end_promptly) {
+    assert_ok(
+        try_training(write_repeated("c", "oak ", 10), settings_from("min-count=5 sample=auto")));
+    assert_fails(try_training(write_repeated("c", "oak\nelm\n", 10), settings_from("dim=4")),
+                 W2V_ERROR_DATA, "no line has two words");
+    assert_fails(try_training(WRITE("c", "oak elm ash\n"), settings_from("sample=1e-12")),
+                 W2V_ERROR_DATA, "--sample");
+}
+
+TEST(settings_from_a_program_are_checked) {
+    w2v_settings good = settings_from("dim=4"), bad = good;
+    w2v_corpus *corpus = read_corpus(WRITE("c", "oak elm\n"), &good);
+    w2v_model *model;
+    bad.dim = 1025;
+    assert_fails(w2v_train(corpus, &bad, NULL, &model, NULL), W2V_ERROR_USAGE, "from 1 to 1024");
+    bad = good;
+    bad.lr = NAN;
+    assert_fails(w2v_train(corpus, &bad, NULL, &model, NULL), W2V_ERROR_USAGE, "--lr");
+    w2v_corpus_destroy(corpus);
+}
+
+static void assert_finds_topics(int lines, bool runs, const char *options) {
+    w2v_model *model =
+        train_on(write_topics("c", lines, runs), settings_from("dim=16 %s", options), NULL);
+    require(topic_purity(model) >= 0.99, "%s: %.3f of the neighbours are in their topic", options,
+            topic_purity(model));
+    w2v_model_destroy(model);
+}
+
+static const char *const objectives[] = {"model=skipgram",
+                                         "batching=examples",
+                                         "model=cbow",
+                                         "loss=hs",
+                                         "model=cbow loss=hs",
+                                         "model=cbow combine=sum",
+                                         "model=cbow batching=examples loss=ns+hs"};
+
+TEST(planted_topics_are_found) {
+    for (size_t i = 0; i < W2V_COUNT(objectives); i++)
+        assert_finds_topics(4000, false, objectives[i]);
+    assert_finds_topics(4000, false, "deterministic=yes in-flight=64");
+}
+
+TEST(planted_topics_survive_long_runs_of_one_token) {
+    for (size_t i = 0; i < W2V_COUNT(objectives); i++)
+        assert_finds_topics(4000, true, objectives[i]);
+    assert_finds_topics(4000, true, "deterministic=yes in-flight=64");
+}
+
+TEST(cuda_finds_planted_topics) {
+    need_gpu();
+    assert_finds_topics(4000, false, "device=cuda epochs=1 in-flight=4");
+    assert_finds_topics(4000, true, "device=cuda epochs=1 in-flight=4");
+    assert_finds_topics(400, false, "device=cuda epochs=1 batching=examples");
+}
+
+RUN_TESTS(T(a_toy_corpus_really_trains), T(cuda_trains_a_toy_corpus),
+          T(loss_is_a_mean_for_each_epoch), T(deterministic_runs_agree_on_any_thread_count),
+          T(the_end_of_a_long_sentence_trains), T(a_one_line_corpus_trains_once_in_each_epoch),
+          T(no_thread_skips_an_epoch), T(line_length_does_not_change_the_units_of_work),
+          T(divergence_stops_the_run_early), T(cuda_divergence_stops_the_run_early),
+          T(a_monitor_can_stop_the_run), T(degenerate_corpora_end_promptly),
+          T(settings_from_a_program_are_checked), T(planted_topics_are_found),
+          T(planted_topics_survive_long_runs_of_one_token), T(cuda_finds_planted_topics))

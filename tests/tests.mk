@@ -1,0 +1,51 @@
+# The test programs, linked twice: in device/ with the real CUDA backend, or without one, and in
+# shim/ with the shipped .cu files compiled as C++.
+
+TESTS := $(basename $(notdir $(wildcard tests/test_*.c)))
+SHIM_FLAGS = -std=c++17 -iquote tests/shim -Itests/shim $(INCLUDES) $(WARNINGS) -Wno-unknown-pragmas \
+             -fno-strict-aliasing $(if $(filter x86_64,$(MACHINE)),-fcf-protection=none) -MMD -MP $(CFLAGS)
+SHIM_OBJECTS := $(call objects,$(CUDA_SOURCES:%=shim/%) $(wildcard tests/shim/*.cpp))
+
+ISA_wide := -DW2V_LANES=16 -DW2V_REGISTERS=32 -Wno-psabi -O1
+$(eval $(call isa_rule,wide))
+SUPPORT := $(call objects,tests/support.c tests/reference.c tests/steps.c wide/tile wide/example)
+
+$(BUILD)/obj/shim/%.cu.o: %.cu Makefile
+	@mkdir -p $(@D)
+	$(CXX) $(SHIM_FLAGS) -x c++ -c $< -o $@
+
+$(BUILD)/obj/%.cpp.o: %.cpp Makefile
+	@mkdir -p $(@D)
+	$(CXX) $(SHIM_FLAGS) -c $< -o $@
+
+link_test = mkdir -p $(@D) && $(CXX) $(CFLAGS) $(LDFLAGS) $^ -lcmocka -linih $(1) $(LIBS) -o $@
+$(BUILD)/shim/test_%: $(BUILD)/obj/tests/test_%.c.o $(SUPPORT) $(HOST_OBJECTS) $(SHIM_OBJECTS)
+	$(call link_test)
+$(BUILD)/shim/w2v: $(CLI_OBJECTS) $(HOST_OBJECTS) $(SHIM_OBJECTS)
+	$(call link_test)
+$(BUILD)/device/test_%: $(BUILD)/obj/tests/test_%.c.o $(SUPPORT) $(BUILD)/libw2v.a
+	$(call link_test,$(GPU_LIBS))
+$(BUILD)/device/w2v: $(BUILD)/w2v
+	mkdir -p $(@D) && cp $< $@
+
+# On x86, NEON is cross-compiled and run under qemu.
+ifneq ($(and $(filter x86_64,$(MACHINE)),$(shell command -v aarch64-linux-gnu-gcc),$(shell command -v qemu-aarch64)),)
+NEON_CHECK := $(BUILD)/neon-check
+$(NEON_CHECK): tests/emulated.c tests/steps.c tests/reference.c kernels/cpu/tile.c kernels/cpu/example.c \
+               $(wildcard kernels/*.h kernels/cpu/*.h)
+	aarch64-linux-gnu-gcc -std=gnu11 -O3 -static -fopenmp-simd $(INCLUDES) $(WARNINGS) $(MATH) \
+	    -DW2V_ISA=neon $(ISA_neon) $(filter %.c,$^) -lm -o $@
+endif
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: test shim-tests device-tests sanitized-tests
+.SECONDARY:
+shim-tests: $(addprefix $(BUILD)/shim/,w2v $(TESTS))
+device-tests: $(addprefix $(BUILD)/device/,w2v $(TESTS))
+sanitized-tests:
+	$(MAKE) shim-tests BUILD=$(BUILD)/sanitized CUDA=0 CFLAGS='$(SANITIZE)'
+
+test: all device-tests sanitized-tests $(NEON_CHECK)
+	@W2V_NEON_CHECK='$(if $(NEON_CHECK),qemu-aarch64 $(abspath $(NEON_CHECK)))' \
+	    tests/run $(BUILD)/device $(BUILD)/sanitized/shim
