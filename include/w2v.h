@@ -73,6 +73,7 @@ typedef struct {
     double noise_power;
     int epochs;
     double lr;
+    double alpha;
     int64_t seed;
     w2v_batching batching;
 
@@ -183,6 +184,16 @@ w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k,
                        size_t *found);
 
 w2v_status w2v_similarity(const w2v_model *model, const char *a, const char *b, float *cosine);
+
+/* Fills `matches` with the `k` likeliest contexts of the words (their mean distribution), or for a
+ * CBOW model the likeliest centres. The model needs its output weights. The scores are
+ * probabilities, unless it has only negative sampling: they are then sigmoids, which do not add
+ * up to 1, and `probabilities` says so. */
+w2v_status w2v_predict(const w2v_model *model, const char *const *words, size_t count, size_t k,
+                       w2v_match *matches, size_t *found, bool *probabilities);
+
+/* word2vec.c's k-means: gives each row a number below `clusters` in `labels`. */
+w2v_status w2v_cluster(const w2v_model *model, size_t clusters, int rounds, uint32_t *labels);
 
 /* ---- Evaluation ---- */
 

@@ -44,10 +44,12 @@ W2V_SHARED float w2v_unit_rate(const w2v_batch *batch, uint32_t unit) {
 
 /* ---- Sharing out units ----
  * Each worker takes a stretch of consecutive units, so that the units in flight at one time come
- * from different runs. An example stands for one centre of a tile. */
+ * from different runs. An example stands for one centre of a tile. In rounds, the units
+ * wait P tiles on average if there are 2P of them. */
 
 W2V_SHARED uint32_t w2v_worker_count(const w2v_job *job) {
-    return (uint32_t)job->in_flight * (job->examples ? W2V_TILE : 1) * (job->deterministic ? 2 : 1);
+    return (uint32_t)job->in_flight * (job->examples ? W2V_TILE : 1) *
+           (job->deterministic || job->softmax ? 2 : 1);
 }
 
 W2V_SHARED uint32_t w2v_units_per_worker(const w2v_job *job, const w2v_batch *batch) {
@@ -86,6 +88,37 @@ W2V_SHARED int w2v_first_target(const w2v_job *job, const w2v_tile *tile) {
 
 W2V_SHARED int w2v_target_count(const w2v_job *job, const w2v_tile *tile) {
     return job->cbow ? tile->count : tile->end - tile->begin;
+}
+
+/* One centre of a tile. */
+typedef struct {
+    int first, last; /* the offsets that its window reaches */
+    float scale;     /* of its context, in CBOW */
+    float pairs;     /* the weight of its targets together */
+} w2v_centre;
+
+W2V_SHARED w2v_centre w2v_centre_at(const w2v_job *job, const w2v_tile *tile, int index) {
+    w2v_centre centre = {0, -1, 0, 0};
+    if (index >= tile->count) return centre;
+    centre.first = -w2v_reach_left(tile->centres + index, job->left);
+    centre.last = w2v_reach_right(tile->centres + index, job->right);
+    for (int offset = centre.first; offset <= centre.last; offset++)
+        centre.pairs += w2v_window_weight(job, offset);
+    if (job->cbow && centre.pairs > 0) {
+        centre.scale = job->sum ? 1.0F : W2V_DIVIDE(1.0F, centre.pairs);
+        centre.pairs = 1;
+    }
+    return centre;
+}
+
+/* The share that the word at an offset within reach has in the hidden vector. */
+W2V_SHARED float w2v_input_weight(const w2v_job *job, const w2v_centre *centre, int offset) {
+    return job->cbow ? w2v_window_weight(job, offset) * centre->scale : (float)(offset == 0);
+}
+
+/* The weight with which it is predicted. */
+W2V_SHARED float w2v_target_weight(const w2v_job *job, const w2v_centre *centre, int offset) {
+    return job->cbow ? (float)(offset == 0) * centre->pairs : w2v_window_weight(job, offset);
 }
 
 typedef struct {
@@ -151,9 +184,9 @@ W2V_SHARED float w2v_term_label(const w2v_example *example, int term) {
     return example->code << (term - example->sampled_terms) >> 63 ? 0.0F : 1.0F;
 }
 
-/* The terms that an example puts on each of its input rows. */
+/* The terms that an example puts on an input row, if all its inputs are that row. */
 W2V_SHARED float w2v_example_input_load(const w2v_example *example) {
-    return (float)example->terms * example->input_weight;
+    return (float)(example->terms * example->input_count) * example->input_weight;
 }
 
 /* ---- Bounds ---- */

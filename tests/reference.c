@@ -2,14 +2,17 @@
 
 #include <stdlib.h>
 
-/* One tile or example. */
+typedef struct {
+    double sum, weight;
+} mean;
+
+/* One tile or example, or a round of full softmax. */
 typedef struct {
     const w2v_job *job;
     const double *tables;
-    double *gradient; /* [rows, stride] */
-    double *load;     /* [rows] the terms on each row */
-    double hidden_squares, output_squares;
-    int hiddens, outputs;
+    double *gradient;                    /* [rows, stride] */
+    double *load;                        /* [rows] the terms on each row */
+    mean hidden_lengths, output_lengths; /* squared */
     w2v_loss loss;
 } unit;
 
@@ -34,6 +37,15 @@ static void add_scaled(const unit *u, double *to, double scale, const double *fr
     for (int d = 0; d < u->job->dim; d++) to[d] += scale * from[d];
 }
 
+static void measure(mean *m, double weight, double value) {
+    m->sum += weight * value;
+    m->weight += weight;
+}
+
+static void measure_output(unit *u, uint32_t row, double weight) {
+    measure(&u->output_lengths, weight, dot(u, row_of(u, row), row_of(u, row)));
+}
+
 static void add_input(hidden *h, uint32_t row, double weight) {
     h->rows[h->count] = row;
     h->weights[h->count++] = weight;
@@ -46,8 +58,7 @@ static void forward(unit *u, hidden *h) {
         if (!u->job->sum) h->weights[k] /= total;
         add_scaled(u, h->value, h->weights[k], row_of(u, h->rows[k]));
     }
-    u->hidden_squares += dot(u, h->value, h->value);
-    u->hiddens++;
+    if (!u->job->softmax) measure(&u->hidden_lengths, 1, dot(u, h->value, h->value));
 }
 
 static void backward(unit *u, const hidden *h, double terms) {
@@ -67,17 +78,33 @@ static void logistic_term(unit *u, hidden *h, uint32_t row, int label, double we
     u->load[row] += weight;
 }
 
+/* The gradient is the observed output row less the expected one. */
+static void softmax_term(unit *u, hidden *h, uint32_t word, double weight) {
+    const w2v_job *job = u->job;
+    double sum = 0;
+    for (uint32_t row = job->output_base; row < job->rows; row++)
+        sum += exp(dot(u, h->value, row_of(u, row)));
+    for (uint32_t row = job->output_base; row < job->rows; row++) {
+        double chance = exp(dot(u, h->value, row_of(u, row))) / sum,
+               observed = row == job->output_base + word;
+        add_scaled(u, h->gradient, weight * (observed - chance), row_of(u, row));
+        add_scaled(u, u->gradient + (size_t)row * job->stride, weight * (observed - chance),
+                   h->value);
+        u->load[row] += weight * (observed + chance);
+        u->loss.sum -= weight * observed * log(chance);
+    }
+    u->loss.terms += weight;
+    measure(&u->hidden_lengths, weight, dot(u, h->value, h->value));
+    measure_output(u, job->output_base + word, weight);
+}
+
 static void predict(unit *u, hidden *h, uint32_t word, double weight) {
     const w2v_job *job = u->job;
+    if (job->softmax) softmax_term(u, h, word, weight);
     if (job->sampled) logistic_term(u, h, job->output_base + word, 1, weight);
     for (uint64_t k = 0; job->tree && k < job->path_starts[word + 1] - job->path_starts[word]; k++)
         logistic_term(u, h, job->paths[job->path_starts[word] + k],
                       !(job->codes[word] >> (63 - k) & 1), weight);
-}
-
-static void measure_output(unit *u, uint32_t row) {
-    u->output_squares += dot(u, row_of(u, row), row_of(u, row));
-    u->outputs++;
 }
 
 static double window_weight(const w2v_job *job, const uint32_t *centre, int offset) {
@@ -87,7 +114,7 @@ static double window_weight(const w2v_job *job, const uint32_t *centre, int offs
     return offset == 0 ? 0 : job->flat ? 1 : (side + 1.0 - abs(offset)) / side;
 }
 
-static void run_centre(unit *u, const uint32_t *centre, const uint32_t *noise) {
+static void run_centre(unit *u, const uint32_t *centre, int index, const uint32_t *noise) {
     const w2v_job *job = u->job;
     hidden h = {0};
     double pairs = 0;
@@ -102,8 +129,11 @@ static void run_centre(unit *u, const uint32_t *centre, const uint32_t *noise) {
         if (weight > 0) predict(u, &h, centre[offset] & ~W2V_LINE_START, weight);
         pairs += weight;
     }
+    int groups = 16 / job->noise_span;
     for (int k = 0; k < job->shared; k++)
-        logistic_term(u, &h, job->output_base + noise[k], 0, pairs * job->negative / job->shared);
+        if (k / 4 % groups == index / job->noise_span)
+            logistic_term(u, &h, job->output_base + noise[k], 0,
+                          pairs * job->negative * groups / job->shared);
     backward(u, &h, pairs * job->input_terms);
 }
 
@@ -113,13 +143,13 @@ static void run_tile(unit *u, const w2v_batch *batch, uint32_t index) {
     const uint32_t *centres = batch->tokens + run * (job->left + 64 + job->right) + job->left;
     const uint32_t *noise = batch->noise + run * job->shared;
     for (uint32_t i = index % 4 * 16; i < index % 4 * 16 + 16 && i < batch->lengths[run]; i++)
-        run_centre(u, centres + i, noise);
-    if (u->hiddens == 0) return;
+        run_centre(u, centres + i, (int)(i % 16), noise);
+    if (job->softmax || u->hidden_lengths.weight == 0) return;
     /* The cap on input rows goes by the tile's first 16 output slots. */
     w2v_tile tile = w2v_tile_at(job, batch, index);
     w2v_tile_nodes list = w2v_nodes_at(job, batch, index, &tile);
     for (int k = 0; k < 16 && (job->sampled || k < list.count); k++)
-        measure_output(u, job->sampled ? job->output_base + noise[k] : list.nodes[k].row);
+        measure_output(u, job->sampled ? job->output_base + noise[k] : list.nodes[k].row, 1);
 }
 
 static void run_example(unit *u, const w2v_batch *batch, uint32_t index) {
@@ -136,10 +166,11 @@ static void run_example(unit *u, const w2v_batch *batch, uint32_t index) {
                       1);
     backward(u, &h, u->loss.terms - before);
 
-    /* An example's cap counts each slot alone. */
-    for (int k = 0; k < h.count; k++) u->load[h.rows[k]] = h.weights[k] * (u->loss.terms - before);
+    /* An example's cap takes all inputs for one row, and each output slot alone. */
+    for (int k = 0; k < h.count; k++)
+        u->load[h.rows[k]] = h.count * h.weights[k] * (u->loss.terms - before);
     for (uint32_t row = job->output_base; row < job->rows; row++) {
-        for (int k = 0; k < (int)u->load[row]; k++) measure_output(u, row);
+        for (int k = 0; k < (int)u->load[row]; k++) measure_output(u, row, 1);
         u->load[row] = fmin(u->load[row], 1);
     }
 }
@@ -148,9 +179,9 @@ static void apply(const unit *u, double rate, reference_result result, double *c
     const w2v_job *job = u->job;
     for (size_t row = 0; row < job->rows; row++) {
         if (u->load[row] == 0) continue;
-        double other = row < job->output_base ? u->output_squares / u->outputs
-                                              : u->hidden_squares / u->hiddens;
-        double step = fmin(rate, job->cap / ((job->busy[row] + u->load[row]) * (4 + other)));
+        mean other = row < job->output_base ? u->output_lengths : u->hidden_lengths;
+        double crowd = (job->softmax ? 0 : job->busy[row]) + u->load[row];
+        double step = fmin(rate, job->cap / (crowd * (4 + other.sum / other.weight)));
         if (changes)
             add_scaled(u, changes + row * job->stride, result == REFERENCE_UPDATE ? step : 1,
                        u->gradient + row * job->stride);
@@ -165,10 +196,13 @@ w2v_loss reference_batch(const w2v_job *job, const w2v_batch *batch, const doubl
     double *load = calloc(job->rows, sizeof(double));
     if (!gradient || !load) abort();
     w2v_loss loss = {0};
-    for (uint32_t index = 0; index < batch->units; index++) {
+    uint32_t steps = job->softmax ? w2v_units_per_worker(job, batch) : batch->units;
+    for (uint32_t step = 0; step < steps; step++) {
         unit u = {job, tables, gradient, load, .loss = loss};
-        (job->examples ? run_example : run_tile)(&u, batch, index);
-        apply(&u, batch->rate - (double)index * batch->rate_fall, result, changes);
+        for (uint32_t index = step; index < batch->units; index += steps)
+            (job->examples ? run_example : run_tile)(&u, batch, index);
+        uint64_t done = (uint64_t)step * batch->units / steps;
+        apply(&u, batch->rate - (double)done * batch->rate_fall, result, changes);
         loss = u.loss;
     }
     free(load);

@@ -21,6 +21,30 @@ TEST(a_flat_window_of_two_gives_four_pairs) {
     batches_free(&b);
 }
 
+TEST(a_basket_gives_every_ordered_pair_once) {
+    batches b;
+    start_on(&b, WRITE("c", "i1 i2 i3 i4 i5 i6\nj1 j2\n"),
+             settings_from("window=line batching=examples"));
+    int seen[8][8] = {0};
+    for (uint32_t e = 0; e < b.batch.units; e++) seen[b.batch.inputs[e]][b.batch.targets[e]]++;
+    for (int i = 0; i < 8; i++)
+        for (int j = 0; j < 8; j++) assert_int_equal(seen[i][j], i != j && (i < 6) == (j < 6));
+    assert_int_equal(b.batch.units, 30 + 2);
+    batches_free(&b);
+}
+
+TEST(the_tree_is_word2vecs) {
+    const uint64_t counts[] = {5, 2, 1,
+                               1}; /* the node of the last two ties with word 1, and goes first */
+    w2v_tree tree;
+    assert_ok(w2v_tree_init(&tree, counts, 4, 10));
+    assert_memory_equal(tree.codes, ((uint64_t[]){1ULL << 63, 1ULL << 62, 1ULL << 61, 0}),
+                        4 * sizeof(uint64_t));
+    assert_memory_equal(tree.paths, ((uint32_t[]){12, 12, 11, 12, 11, 10, 12, 11, 10}),
+                        9 * sizeof(uint32_t));
+    w2v_tree_free(&tree);
+}
+
 /* Token i is the word "i", so that a word tells its place. Lines are 37 long. */
 static const char *write_numbers(int count) {
     FILE *file = fopen("numbers", "w");
@@ -169,7 +193,8 @@ TEST(batches_are_the_same_for_any_thread_count) {
     }
 }
 
-RUN_TESTS(T(a_flat_window_of_two_gives_four_pairs), T(margins_hold_the_neighbours_that_stay),
+RUN_TESTS(T(a_basket_gives_every_ordered_pair_once), T(the_tree_is_word2vecs),
+          T(a_flat_window_of_two_gives_four_pairs), T(margins_hold_the_neighbours_that_stay),
           T(runs_are_shuffled_anew_each_epoch), T(a_linear_window_is_shrunk_uniformly),
           T(subsampling_follows_word2vec), T(noise_follows_the_counts_to_a_power),
           T(noise_stays_sane_with_counts_beyond_32_bits),

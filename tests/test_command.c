@@ -102,6 +102,39 @@ TEST(flags_override_a_config_file) {
                  WRITE("bad.ini", "dim 3"));
 }
 
+TEST(word2vec_flags_keep_their_defaults_and_files) {
+    write_repeated("c", "oak oak elm caf\xe9\n", 50);
+    assert_runs("w2v -train c -output classic -size 2 -size 9 -save-vocab words -debug 0 "
+                "-batch-size 7 --json");
+    assert_contains(read_text("out"), "\"model\": \"cbow\"");
+    assert_near(number_at("out", "settings", "lr"), 0.05 * sqrt((6 + 4 * 0.8 + 2 * 0.6) / 4), 1e-6);
+    assert_string_equal(read_text("words"), "</s> 50\noak 100\ncaf\xe9 50\nelm 50\n");
+    assert_runs("sed -n 2p classic | grep -Ex '</s>( -?[0-9]\\.[0-9]{6}){2} '");
+    assert_runs("w2v -train c -output classic -read-vocab words -min-count 60 -cbow 0 -hs 1 "
+                "-negative 0 -binary 1 --json");
+    assert_contains(read_text("out"), "\"loss\": \"hs\"");
+    assert_near(number_at("out", "settings", "lr"), 0.025, 0);
+    assert_runs("test $(wc -c <classic) = $((6 + 5 + 4 + 2 * 401))");
+    assert_runs("for i in 1 2; do w2v -train c -output classes -classes 2 -hs 1 || exit; done; "
+                "LC_ALL=C grep -acx '[^ ]* [01]' classes");
+    assert_string_equal(read_text("out"), "4\n");
+    assert_runs("w2v -train c -save-vocab counted && cmp counted words");
+    assert_exits(2, "did you mean '-size'?", "w2v -train c -output classic -szie 3");
+    assert_exits(2, "nothing to train", "w2v -train c -output classic -negative 0");
+}
+
+TEST(predict_names_what_it_prints) {
+    write_repeated("c", "oak elm ash\n", 50);
+    assert_runs(TRAIN "c -o p.safetensors -o p.bin && w2v predict p.safetensors oak --json");
+    assert_contains(read_text("out"), "\"score\"");
+    assert_contains(read_text("err"), "sigmoid scores");
+    assert_runs(TRAIN "c --loss hs -o p.safetensors && w2v predict p.safetensors oak --json");
+    assert_contains(read_text("out"), "\"probability\"");
+    assert_exits(1, "no output weights", "w2v predict p.bin oak");
+    assert_runs("w2v cluster p.bin -k 3 | cut -f 2 | sort | tr -d '\\n'");
+    assert_string_equal(read_text("out"), "012");
+}
+
 TEST(the_shipped_configs_train) {
     write_repeated("c", "oak, elm, ash, fir\n", 5000);
     assert_runs("for f in \"$W2V_SOURCE\"/configs/*.ini; do w2v train c --config \"$f\" -o "
@@ -167,7 +200,8 @@ TEST(a_faulty_or_full_gpu_is_exit_3) {
                  "W2V_SHIM_MEMORY=100 " TRAIN "c --device cuda -o g.bin");
 }
 
-RUN_TESTS(T(a_toy_corpus_answers_queries), T(the_report_has_the_documented_fields),
+RUN_TESTS(T(word2vec_flags_keep_their_defaults_and_files), T(predict_names_what_it_prints),
+          T(a_toy_corpus_answers_queries), T(the_report_has_the_documented_fields),
           T(files_pipes_and_archives_give_the_same_vectors),
           T(mistakes_get_a_suggestion_or_the_range), T(flags_override_a_config_file),
           T(the_shipped_configs_train), T(the_reference_page_is_current),

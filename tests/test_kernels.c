@@ -51,6 +51,11 @@ static const char *const cases[] = {
     "dim=20 loss=ns+hs",
     "dim=100 model=cbow loss=hs",
     "dim=20 model=cbow loss=hs deterministic=yes",
+    "dim=20 model=cbow negative=40",
+    "dim=1 loss=softmax",
+    "dim=50 loss=softmax lr=0.9",
+    "dim=300 model=cbow loss=softmax",
+    "dim=20 model=cbow combine=sum loss=softmax window=line",
 };
 
 static void for_each_case(void (*check)(const batches *b, const char *options, const void *context),
@@ -71,6 +76,7 @@ static void require_close(const batches *b, const char *options, double error, d
 static void check_variant(const batches *b, const char *options, const void *context) {
     const w2v_cpu_kernels *kernels = context;
     const w2v_job *job = &b->plan.job;
+    if (job->softmax) return; /* it runs only as a whole backend */
     require_close(
         b, options,
         cpu_step_error(job->examples ? kernels->examples : kernels->tiles, job, &b->batch),
@@ -97,6 +103,7 @@ TEST(sixteen_lanes_match_reference) {
 static void send_case(const batches *b, const char *options, const void *context) {
     (void)options;
     const w2v_job *job = &b->plan.job;
+    if (job->softmax) return;
     size_t leaves = job->tree ? job->words : 0;
     const void *parts[] = {job,        &b->batch,        b->batch.data, job->busy,
                            job->codes, job->path_starts, job->paths};
@@ -134,11 +141,12 @@ static void check_backend(const batches *b, const char *options, const void *con
     float *tables = calloc(2 * values, sizeof(float));
     fill_tables(job, tables);
     w2v_loss loss = {0};
-    assert_ok(w2v_probe_batch(context,
-                              (w2v_backend_setup){.tables = tables,
-                                                  .changes = tables + values,
-                                                  .threads = job->deterministic ? 3 : 1},
-                              &b->plan, &loss));
+    assert_ok(
+        w2v_probe_batch(context,
+                        (w2v_backend_setup){.tables = tables,
+                                            .changes = tables + values,
+                                            .threads = job->deterministic || job->softmax ? 3 : 1},
+                        &b->plan, &loss));
     bool exact = context == &w2v_backend_cpu || job->examples;
     require_close(b, options,
                   error_against_reference(job, &b->batch, tables, tables + values, loss),
@@ -151,6 +159,26 @@ TEST(cpu_backend_matches_reference) { for_each_case(check_backend, &w2v_backend_
 TEST(cuda_backend_matches_reference) {
     need_gpu();
     for_each_case(check_backend, &w2v_backend_cuda);
+}
+
+/* 1,100 words make three blocks on the CPU, and `score_block` makes it compute each twice. */
+static void check_softmax_in_blocks(const w2v_backend *backend) {
+    for (int block = 0; block <= 400; block += 400) {
+        batches b;
+        w2v_corpus *corpus;
+        assert_ok(w2v_corpus_generate(1100, 70, 40, 7, &corpus));
+        batches_start(&b, corpus, settings_from("dim=8 window=2 loss=softmax in-flight=1"));
+        b.plan.job.score_block = block;
+        check_backend(&b, "softmax in blocks", backend);
+        batches_free(&b);
+    }
+}
+
+TEST(cpu_softmax_works_in_blocks) { check_softmax_in_blocks(&w2v_backend_cpu); }
+
+TEST(cuda_softmax_works_in_blocks) {
+    need_gpu();
+    check_softmax_in_blocks(&w2v_backend_cuda);
 }
 
 static void check_finite_differences(const batches *b, const char *options, const void *context) {
@@ -261,5 +289,6 @@ TEST(large_cuda_tables_reach_values_beyond_32_bits) {
 RUN_TESTS(T(reference_passes_finite_differences), T(plain_matches_reference),
           T(avx2_matches_reference), T(avx512_matches_reference), T(sixteen_lanes_match_reference),
           T(neon_matches_reference), T(cpu_backend_matches_reference),
-          T(cuda_backend_matches_reference), T(cuda_passes_its_self_check),
+          T(cuda_backend_matches_reference), T(cpu_softmax_works_in_blocks),
+          T(cuda_softmax_works_in_blocks), T(cuda_passes_its_self_check),
           T(cpu_reaches_values_beyond_32_bits), T(large_cuda_tables_reach_values_beyond_32_bits))

@@ -70,7 +70,7 @@ TEST(loss_is_a_mean_for_each_epoch) {
 
 TEST(deterministic_runs_agree_on_any_thread_count) {
     const char *const objectives[] = {"batching=tiles", "batching=examples",
-                                      "model=cbow loss=ns+hs"};
+                                      "model=cbow loss=ns+hs", "loss=softmax"};
     write_topics("c", 1000, false);
     for (size_t i = 0; i < W2V_COUNT(objectives); i++) {
         const char *format =
@@ -187,6 +187,54 @@ TEST(degenerate_corpora_end_promptly) {
                  W2V_ERROR_DATA, "--sample");
 }
 
+TEST(a_huge_line_is_refused_as_a_window) {
+    assert_ok(try_training(write_repeated("c", "oak ", W2V_MAX_WINDOW + 1),
+                           settings_from("window=line dim=4 epochs=1")));
+    assert_fails(
+        try_training(write_repeated("c", "oak ", W2V_MAX_WINDOW + 2), settings_from("window=line")),
+        W2V_ERROR_DATA, "lines of up to 501 words");
+}
+
+/* After `oak` comes `elm` three times in four, and otherwise `ash`. */
+TEST(predictions_are_the_corpus_probabilities) {
+    const char *const models[] = {"loss=softmax window=0,1",
+                                  "loss=hs window=0,1",
+                                  "loss=ns+hs window=0,1 batching=examples",
+                                  "loss=softmax model=cbow window=1,0",
+                                  "loss=hs model=cbow window=1,0",
+                                  "loss=ns window=0,1"};
+    write_repeated("c", "oak elm\noak elm\noak elm\noak ash\nfir yew\n", 300);
+    for (size_t i = 0; i < W2V_COUNT(models); i++) {
+        w2v_model *model = train_on("c", settings_from("dim=8 %s", models[i]), NULL);
+        w2v_match matches[5];
+        size_t found;
+        bool probabilities;
+        assert_ok(
+            w2v_predict(model, (const char *[]){"oak"}, 1, 9, matches, &found, &probabilities));
+        assert_int_equal(found, 5);
+        assert_int_equal(probabilities, i + 1 < W2V_COUNT(models));
+        double sum = 0;
+        for (size_t k = 0; k < found; k++) sum += matches[k].score;
+        if (probabilities) {
+            assert_string_equal(w2v_model_word(model, matches[0].row), "elm");
+            assert_near(matches[0].score, 0.75, 0.04);
+            assert_near(sum, 1, 1e-6);
+        }
+        w2v_model_destroy(model);
+    }
+}
+
+TEST(clusters_follow_the_topics) {
+    w2v_model *model =
+        train_on(write_topics("c", 2000, false), settings_from("dim=16 deterministic=yes"), NULL);
+    uint32_t labels[40];
+    assert_ok(w2v_cluster(model, 2, 10, labels));
+    for (size_t row = 0; row < 40; row++)
+        assert_int_equal(labels[row] == labels[0],
+                         w2v_model_word(model, row)[0] == w2v_model_word(model, 0)[0]);
+    w2v_model_destroy(model);
+}
+
 TEST(settings_from_a_program_are_checked) {
     w2v_settings good = settings_from("dim=4"), bad = good;
     w2v_corpus *corpus = read_corpus(WRITE("c", "oak elm\n"), &good);
@@ -207,13 +255,10 @@ static void assert_finds_topics(int lines, bool runs, const char *options) {
     w2v_model_destroy(model);
 }
 
-static const char *const objectives[] = {"model=skipgram",
-                                         "batching=examples",
-                                         "model=cbow",
-                                         "loss=hs",
-                                         "model=cbow loss=hs",
-                                         "model=cbow combine=sum",
-                                         "model=cbow batching=examples loss=ns+hs"};
+static const char *const objectives[] = {
+    "model=skipgram", "batching=examples",       "model=cbow",
+    "loss=hs",        "model=cbow loss=hs",      "model=cbow combine=sum",
+    "loss=softmax",   "model=cbow loss=softmax", "model=cbow batching=examples loss=ns+hs"};
 
 TEST(planted_topics_are_found) {
     for (size_t i = 0; i < W2V_COUNT(objectives); i++)
@@ -232,9 +277,12 @@ TEST(cuda_finds_planted_topics) {
     assert_finds_topics(4000, false, "device=cuda epochs=1 in-flight=4");
     assert_finds_topics(4000, true, "device=cuda epochs=1 in-flight=4");
     assert_finds_topics(400, false, "device=cuda epochs=1 batching=examples");
+    assert_finds_topics(400, false, "device=cuda epochs=2 model=cbow loss=hs");
+    assert_finds_topics(400, false, "device=cuda epochs=1 loss=softmax");
 }
 
-RUN_TESTS(T(a_toy_corpus_really_trains), T(cuda_trains_a_toy_corpus),
+RUN_TESTS(T(a_huge_line_is_refused_as_a_window), T(predictions_are_the_corpus_probabilities),
+          T(clusters_follow_the_topics), T(a_toy_corpus_really_trains), T(cuda_trains_a_toy_corpus),
           T(loss_is_a_mean_for_each_epoch), T(deterministic_runs_agree_on_any_thread_count),
           T(the_end_of_a_long_sentence_trains), T(a_one_line_corpus_trains_once_in_each_epoch),
           T(no_thread_skips_an_epoch), T(line_length_does_not_change_the_units_of_work),

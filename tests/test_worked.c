@@ -4,7 +4,6 @@
 
 enum { WORDS = 4, STRIDE = 16, OUT = WORDS };
 
-/* Batch words are given as they lie in memory. */
 typedef struct {
     w2v_job job;
     float tables[2 * WORDS][STRIDE], changes[2 * WORDS][STRIDE];
@@ -32,21 +31,33 @@ static w2v_job plain_job(int negative) {
                      .busy = idle};
 }
 
-/* `words` holds the inputs, then the targets, then the noise. */
-static void run_examples(const w2v_backend *backend, worked *w, uint32_t units,
-                         const uint32_t *words, size_t size_bytes) {
-    void *state, *memory;
+/* Returns the batch's memory, which now holds `words`. */
+static void *start(const w2v_backend *backend, worked *w, const uint32_t *words, size_t size_bytes,
+                   void **state) {
+    void *memory;
     assert_ok(backend->create(&(w2v_backend_setup){&w->job, *w->tables, *w->changes, size_bytes, 1},
-                              &state));
-    assert_ok(backend->upload(state, 0, w->job.rows));
-    assert_ok(backend->acquire(state, &memory));
-    const uint32_t *inputs = memcpy(memory, words, size_bytes),
-                   *targets = inputs + (size_t)units * w2v_example_width(&w->job);
-    assert_ok(backend->train(state, &(w2v_batch){units, 1, 0, memory, size_bytes, targets + units,
-                                                 .inputs = inputs, .targets = targets}));
+                              state));
+    assert_ok(backend->upload(*state, 0, w->job.rows));
+    assert_ok(backend->acquire(*state, &memory));
+    return memcpy(memory, words, size_bytes);
+}
+
+static void finish(const w2v_backend *backend, worked *w, void *state, w2v_batch batch) {
+    assert_ok(backend->train(state, &batch));
     assert_ok(backend->collect(state, true, &w->loss));
     assert_ok(backend->download(state, 0, w->job.rows));
     backend->destroy(state);
+}
+
+/* `words` holds the inputs, then the targets, then the noise. */
+static void run_examples(const w2v_backend *backend, worked *w, uint32_t units,
+                         const uint32_t *words, size_t size_bytes) {
+    void *state;
+    const uint32_t *inputs = start(backend, w, words, size_bytes, &state),
+                   *targets = inputs + units;
+    finish(backend, w, state,
+           (w2v_batch){units, 1, 0, inputs, size_bytes, targets + units, .inputs = inputs,
+                       .targets = targets});
 }
 
 #define RUN(backend, w, units, ...)                                                                \
@@ -80,8 +91,33 @@ static void check_noise_that_is_the_context(const w2v_backend *backend) {
     assert_near(w.changes[OUT + 1][0], 0.119203 - 0.880797, 1e-5); /* label 1 and label 0 */
 }
 
+/* Word 2 lies between words 0 and 1, and is the only centre. Words 0 and 1 are out of the running.
+ */
+static void check_cbow_softmax(const w2v_backend *backend) {
+    worked w = {plain_job(0),
+                {[0] = {1, 0},
+                 [1] = {0, 1},
+                 [OUT] = {-50, -50},
+                 [OUT + 1] = {-50, -50},
+                 [OUT + 2] = {2, 0}}};
+    w.job.cbow = w.job.softmax = true;
+    w.job.sampled = w.job.examples = false;
+    const uint32_t words[1 + 1 + W2V_RUN + 1] = {1, W2V_LINE_START | 0, 2, 1};
+    void *state, *memory = start(backend, &w, words, sizeof words, &state);
+    finish(backend, &w, state,
+           (w2v_batch){W2V_RUN_TILES, 1, 0, memory, sizeof words, memory,
+                       .tokens = (uint32_t *)memory + 1, .lengths = memory});
+    assert_near(exp(-w.loss.sum), 0.731059, 2e-4); /* a GPU's TF32 rounds at 5e-4 */
+    assert_near(w.loss.sum, 0.313262, 2e-4);
+    for (int context = 0; context < 2; context++)
+        assert_near(w.changes[context][0], (2 - 2 * 0.731059) / 2, 5e-4);
+    assert_near(w.changes[OUT + 2][1], 0.268941 / 2, 2e-4);
+    assert_near(w.changes[OUT + 3][1], -0.268941 / 2, 2e-4);
+}
+
 static void check_all(const w2v_backend *backend) {
     check_score(backend);
+    check_cbow_softmax(backend);
     check_negative_sampling(backend);
     check_repeated_rows(backend);
     check_noise_that_is_the_context(backend);

@@ -21,7 +21,7 @@ typedef struct {
     const w2v_cpu_shape *shape;
     int threads;
     thread_state *thread;
-    w2v_region batch;
+    w2v_region batch, softmax_memory;
     w2v_loss loss;
 } cpu_backend;
 
@@ -44,6 +44,7 @@ static w2v_status cpu_create(const w2v_backend_setup *setup, void **state) {
 static void cpu_destroy(void *state) {
     cpu_backend *cpu = state;
     if (!cpu) return;
+    w2v_region_free(&cpu->softmax_memory);
     w2v_region_free(&cpu->batch);
     for (int i = 0; cpu->thread && i < cpu->threads; i++) {
         w2v_region_free(&cpu->thread[i].changes);
@@ -80,8 +81,8 @@ static w2v_status cpu_acquire(void *state, void **memory) {
     return w2v_ok();
 }
 
-static w2v_worker start_worker(const cpu_backend *cpu, const w2v_batch *batch) {
-    char *memory = cpu->thread[omp_get_thread_num()].memory;
+static w2v_worker start_worker(const cpu_backend *cpu, const w2v_batch *batch, int thread) {
+    char *memory = cpu->thread[thread].memory;
     return (w2v_worker){.job = cpu->setup.job,
                         .batch = batch,
                         .source = cpu->setup.tables,
@@ -137,13 +138,22 @@ static void train_in_rounds(const cpu_backend *cpu, w2v_worker *worker, w2v_stat
     }
 }
 
+static w2v_status train_softmax(cpu_backend *cpu, const w2v_batch *batch) {
+    w2v_worker worker = start_worker(cpu, batch, 0);
+    worker.loss = cpu->loss;
+    w2v_status status = cpu->kernels->softmax(&worker, &cpu->softmax_memory, cpu->setup.threads);
+    cpu->loss = worker.loss;
+    return status;
+}
+
 static w2v_status cpu_train(void *state, const w2v_batch *batch) {
     cpu_backend *cpu = state;
+    if (cpu->setup.job->softmax) return train_softmax(cpu, batch);
     w2v_status status = w2v_ok();
     double sum = 0, terms = 0;
 #pragma omp parallel num_threads(cpu->threads) reduction(+ : sum, terms)
     {
-        w2v_worker worker = start_worker(cpu, batch);
+        w2v_worker worker = start_worker(cpu, batch, omp_get_thread_num());
         if (worker.job->deterministic)
             train_in_rounds(cpu, &worker, &status);
         else

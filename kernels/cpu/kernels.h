@@ -2,6 +2,7 @@
 #ifndef W2V_KERNELS_CPU_KERNELS_H
 #define W2V_KERNELS_CPU_KERNELS_H
 
+#include "base/memory.h"
 #include "kernels/batch.h"
 
 /* Changes that wait for the end of a deterministic round, in the order they were made. */
@@ -31,10 +32,14 @@ typedef struct {
     size_t scratch_bytes;
 } w2v_cpu_shape;
 
+/* Trains a whole batch with full softmax, on threads of its own. `memory` is kept between calls. */
+typedef w2v_status w2v_cpu_softmax(w2v_worker *worker, w2v_region *memory, int threads);
+
 typedef struct {
     const char *name;
     bool (*supported)(void);
     const w2v_cpu_shape *tiles, *examples;
+    w2v_cpu_softmax *softmax;
     /* Adds the journal's changes to the rows whose number is `part` modulo `parts`. */
     void (*replay)(const w2v_journal *journal, float *sink, int stride, int part, int parts);
 } w2v_cpu_kernels;

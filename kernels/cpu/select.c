@@ -8,8 +8,13 @@
 
 #define VARIANT(isa, supported)                                                                    \
     extern const w2v_cpu_shape w2v_tiles_##isa, w2v_examples_##isa;                                \
+    w2v_cpu_softmax w2v_softmax_##isa;                                                             \
     void w2v_replay_##isa(const w2v_journal *, float *, int, int, int);                            \
-    static const w2v_cpu_kernels isa = {#isa, supported, &w2v_tiles_##isa, &w2v_examples_##isa,    \
+    static const w2v_cpu_kernels isa = {#isa,                                                      \
+                                        supported,                                                 \
+                                        &w2v_tiles_##isa,                                          \
+                                        &w2v_examples_##isa,                                       \
+                                        w2v_softmax_##isa,                                         \
                                         w2v_replay_##isa}
 
 static bool always(void) { return true; }

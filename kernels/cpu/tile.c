@@ -10,8 +10,8 @@ typedef struct {
     operands operands;
     per_centre scores[MAX_SLOTS];
     float hidden[W2V_TILE * W2V_MAX_DIM] ALIGNED, gradient[W2V_TILE * W2V_MAX_DIM] ALIGNED;
-    float unused[W2V_MAX_DIM] ALIGNED; /* where the spare rows of a last block go */
-    uint32_t terms[MAX_SLOTS];
+    float unused[W2V_MAX_DIM] ALIGNED;            /* where the spare rows of a last block go */
+    uint32_t terms[MAX_SLOTS * W2V_TILE / LANES]; /* lists for one loop */
     uint32_t upcoming[MAX_SLOTS]; /* the next tile's rows, fetched a few at a time */
     int upcoming_count, fetched;
 } scratch;
@@ -64,27 +64,28 @@ static void score(const w2v_worker *worker, const operand *outputs, scratch *s) 
     }
 }
 
-/* Turns the outputs' W+ into G. Scores that were skipped are left over from earlier tiles, and
- * meet weights of zero. */
-static void differentiate(w2v_worker *worker, operands *o, const per_centre *scores) {
-    enum { TOGETHER = 4 * LANES }; /* each value is a long chain, so interleave several */
-    float loss[TOGETHER] ALIGNED = {0}, terms = 0;
-    int count = o->outputs.count;
-    for (int slot = count; slot < count + TOGETHER / W2V_TILE; slot++)
-        o->outputs.weight[slot] = o->total[slot] = (per_centre){{0}};
-    for (int at = 0; at < count * W2V_TILE; at += TOGETHER) {
-        float *restrict weight = (float *)o->outputs.weight + at;
-        const float *restrict total = (float *)o->total + at, *restrict score =
-                                                                  (float *)scores + at;
-#pragma omp simd simdlen(TOGETHER)
-        for (int i = 0; i < TOGETHER; i++)
+/* Turns the outputs' W+ into G, in the vectors that have a weight. Scores that were skipped there
+ * are left over from earlier tiles, and meet weights of zero. */
+static void differentiate(w2v_worker *worker, scratch *s) {
+    operands *o = &s->operands;
+    float loss[LANES] ALIGNED = {0}, terms = 0;
+    int count = 0;
+    for (int slot = 0, slots = o->outputs.count; slot < slots; slot++) {
+        terms += o->outputs.load[slot];
+        EACH_CENTRE(i) {
+            s->terms[count] = slot * W2V_TILE + i;
+            count += (o->outputs.mask[slot] >> i & ((1U << LANES) - 1)) != 0;
+        }
+    }
+    for (int k = 0; k < count; k++) {
+        float *restrict weight = (float *)o->outputs.weight + s->terms[k];
+        const float *restrict total = (float *)o->total + s->terms[k];
+        const float *restrict score = (float *)s->scores + s->terms[k];
+#pragma omp simd
+        for (int i = 0; i < LANES; i++)
             weight[i] = w2v_logistic(score[i], weight[i], total[i], &loss[i]);
     }
-    vector sum = {0};
-    for (int i = 0; i < TOGETHER; i += LANES) sum += AT(loss + i);
-#pragma omp simd reduction(+ : terms)
-    for (int slot = 0; slot < count; slot++) terms += o->outputs.load[slot];
-    worker->loss.sum += add_lanes(sum);
+    worker->loss.sum += add_lanes(AT(loss));
     worker->loss.terms += terms;
 }
 
@@ -184,7 +185,7 @@ static void train_tile(w2v_worker *worker, uint32_t unit, uint32_t next) {
             memcpy((float *)hidden[i], inputs->data[i], job->stride * sizeof(float));
 
     score(worker, outputs, s);
-    differentiate(worker, &s->operands, s->scores);
+    differentiate(worker, s);
 
     float rate = w2v_unit_rate(worker->batch, unit);
     int probed = outputs->count < W2V_TILE ? outputs->count : W2V_TILE;

@@ -2,7 +2,7 @@
  * that the host builds one while the last is copied and trained. One stream copies and one
  * computes: kernels never overlap, which keeps the number of tiles in flight at P. */
 #include "kernels/backend.h"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/softmax.cuh"
 
 #include <initializer_list>
 #include <stdio.h>
@@ -23,19 +23,9 @@ struct cuda_backend {
     float *d_tables;
     batch_buffer buffers[2];
     int next;
+    w2v_softmax_memory softmax;
+    cublasHandle_t blas;
     w2v_loss loss;
-};
-
-/* Hands out parts of one allocation; from a null base, it only measures. */
-struct device_layout {
-    char *base;
-    size_t size_bytes;
-
-    template <typename T> T *take(size_t count) {
-        T *part = base ? reinterpret_cast<T *>(base + size_bytes) : nullptr;
-        size_bytes += (count * sizeof(T) + 255) / 256 * 256;
-        return part;
-    }
 };
 
 static size_t path_count(const w2v_job &job) { return job.tree ? job.path_starts[job.words] : 0; }
@@ -54,6 +44,7 @@ static size_t lay_out(cuda_backend *gpu, char *base) {
         buffer.d_loss = layout.take<w2v_loss>(1);
         buffer.d_batch = layout.take<char>(gpu->setup.batch_bytes);
     }
+    if (job.softmax) gpu->softmax = w2v_softmax_lay_out(&job, &layout);
     step.source = gpu->d_tables = layout.take<float>(values);
     step.sink = gpu->setup.changes ? layout.take<float>(values) : gpu->d_tables;
     return layout.size_bytes;
@@ -96,6 +87,7 @@ static w2v_status cuda_create(const w2v_backend_setup *setup, void **state) {
     W2V_CUDA(cudaSetDevice(setup->device));
     W2V_CUDA(cudaStreamCreateWithFlags(&gpu->copy_stream, cudaStreamNonBlocking));
     W2V_CUDA(cudaStreamCreateWithFlags(&gpu->compute_stream, cudaStreamNonBlocking));
+    if (setup->job->softmax) W2V_CHECK(w2v_cublas_create(gpu->compute_stream, &gpu->blas));
     W2V_CHECK(allocate(gpu));
     const w2v_job &job = *setup->job, &d_job = gpu->step.job;
     const cudaMemcpyKind up = cudaMemcpyHostToDevice;
@@ -111,11 +103,11 @@ static w2v_status cuda_create(const w2v_backend_setup *setup, void **state) {
 static void cuda_destroy(void *state) {
     cuda_backend *gpu = static_cast<cuda_backend *>(state);
     if (!gpu) return;
-    for (cudaStream_t stream : {gpu->compute_stream, gpu->copy_stream}) {
-        if (!stream) continue;
-        cudaStreamSynchronize(stream);
-        cudaStreamDestroy(stream);
-    }
+    for (cudaStream_t stream : {gpu->compute_stream, gpu->copy_stream})
+        if (stream) cudaStreamSynchronize(stream);
+    w2v_cublas_destroy(gpu->blas);
+    for (cudaStream_t stream : {gpu->compute_stream, gpu->copy_stream})
+        if (stream) cudaStreamDestroy(stream);
     for (const batch_buffer &buffer : gpu->buffers) {
         if (buffer.finished) cudaEventDestroy(buffer.finished);
         if (buffer.copied) cudaEventDestroy(buffer.copied);
@@ -172,6 +164,19 @@ static w2v_kernel kernel_for(const w2v_job *job) {
     return job->examples ? w2v_example_kernel(job) : w2v_tile_kernel(job);
 }
 
+static w2v_status launch_batch(const cuda_backend *gpu) {
+    const w2v_device_step &step = gpu->step;
+    if (step.job.softmax) {
+        for (uint32_t round = 0; round < w2v_units_per_worker(&step.job, &step.batch); round++)
+            W2V_CHECK(
+                w2v_softmax_launch(&step, &gpu->softmax, round, gpu->blas, gpu->compute_stream));
+        return w2v_ok();
+    }
+    const w2v_kernel kernel = kernel_for(&step.job);
+    return launch(kernel.function, w2v_worker_count(&step.job) / kernel.workers, kernel.threads,
+                  kernel.shared_bytes, gpu->compute_stream, step);
+}
+
 static w2v_status cuda_train(void *state, const w2v_batch *batch) {
     cuda_backend *gpu = static_cast<cuda_backend *>(state);
     batch_buffer &buffer = gpu->buffers[gpu->next];
@@ -192,9 +197,7 @@ static w2v_status cuda_train(void *state, const w2v_batch *batch) {
     W2V_CUDA(cudaEventRecord(buffer.copied, gpu->copy_stream));
     W2V_CUDA(cudaMemsetAsync(buffer.d_loss, 0, sizeof(w2v_loss), compute));
     W2V_CUDA(cudaStreamWaitEvent(compute, buffer.copied, 0));
-    const w2v_kernel kernel = kernel_for(&step.job);
-    W2V_CHECK(launch(kernel.function, w2v_worker_count(&step.job) / kernel.workers, kernel.threads,
-                     kernel.shared_bytes, compute, step));
+    W2V_CHECK(launch_batch(gpu));
     W2V_CUDA(cudaMemcpyAsync(buffer.pinned_loss, buffer.d_loss, sizeof(w2v_loss),
                              cudaMemcpyDeviceToHost, compute));
     W2V_CUDA(cudaEventRecord(buffer.finished, compute));

@@ -31,6 +31,18 @@ extern "C" w2v_kernel w2v_example_kernel(const w2v_job *job);
 extern "C" w2v_status w2v_randomize_launch(const w2v_job *job, float *d_tables, uint32_t first_row,
                                            uint32_t count, uint64_t seed, cudaStream_t stream);
 
+/* Hands out parts of one allocation; from a null base, it only measures. */
+struct device_layout {
+    char *base;
+    size_t size_bytes;
+
+    template <typename T> T *take(size_t count) {
+        T *part = base ? reinterpret_cast<T *>(base + size_bytes) : nullptr;
+        size_bytes += (count * sizeof(T) + 255) / 256 * 256;
+        return part;
+    }
+};
+
 static inline w2v_status w2v_cuda_status(cudaError_t error, const char *call) {
     if (error == cudaSuccess) return w2v_ok();
     return W2V_FAIL(W2V_ERROR_DEVICE, "CUDA failed: %s, in %s", cudaGetErrorString(error), call);

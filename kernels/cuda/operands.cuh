@@ -9,12 +9,6 @@
 
 #define NO_ROW UINT32_MAX
 
-struct centre_window {
-    int first, last; /* the band positions that it reaches */
-    float scale;     /* of its context, in CBOW */
-    float pairs;     /* its true pairs */
-};
-
 struct listed_slot {
     uint32_t row;
     float load; /* the slot's loss terms, summed over the centres */
@@ -28,8 +22,8 @@ template <bool CBOW> struct tile_operands {
     const w2v_job &job;
     w2v_tile tile;
     w2v_tile_nodes tree;
-    centre_window *window; /* [W2V_TILE], shared */
-    listed_slot *listed;   /* shared */
+    w2v_centre *window;  /* [W2V_TILE], shared */
+    listed_slot *listed; /* shared */
     float *crowds; /* shared: the loads of all slots with the same row, and the terms in flight */
 
     __device__ int inputs() const { return CBOW ? tile.end - tile.begin : tile.count; }
@@ -40,8 +34,9 @@ template <bool CBOW> struct tile_operands {
     __device__ int outputs() const { return listed_outputs() + tree.count; }
 
     __device__ float band_weight(int centre, int position) const {
-        const bool reached = position >= window[centre].first && position <= window[centre].last;
-        return reached ? w2v_window_weight(&job, position - centre) : 0.0F;
+        const int offset = position - centre;
+        const bool reached = offset >= window[centre].first && offset <= window[centre].last;
+        return reached ? w2v_window_weight(&job, offset) : 0.0F;
     }
 
     /* CBOW: the share of an input slot in a centre's hidden vector. */
@@ -54,8 +49,10 @@ template <bool CBOW> struct tile_operands {
         return band_weight(centre, tile.begin + target);
     }
 
-    __device__ float noise_weight(int centre) const {
-        return window[centre].pairs * (W2V_DIVIDE((float)job.negative, (float)job.shared));
+    __device__ float noise_weight(int centre, int noise) const {
+        const bool served =
+            (unsigned)(centre - w2v_noise_first_centre(&job, noise)) < (unsigned)job.noise_span;
+        return served ? window[centre].pairs * w2v_noise_weight(&job) : 0.0F;
     }
 
     __device__ uint32_t input_row(int input) const {
@@ -71,7 +68,7 @@ template <bool CBOW> struct tile_operands {
     __device__ void output_weights(int centre, int output, float &positive, float &total) const {
         positive = total = 0;
         if (output < job.shared) {
-            total = noise_weight(centre);
+            total = noise_weight(centre, output);
         } else if (output < listed_outputs()) {
             positive = total = target_weight(centre, output - job.shared);
         } else if (output < outputs()) {
@@ -89,16 +86,6 @@ template <bool CBOW> struct tile_operands {
         return output < outputs() ? job.busy[output_row(output)] + load : 1.0F;
     }
 
-    __device__ centre_window describe_centre(int centre) const {
-        if (centre >= tile.count) return {0, -1, 0, 0};
-        const int first = centre - w2v_reach_left(tile.centres + centre, job.left);
-        const int last = centre + w2v_reach_right(tile.centres + centre, job.right);
-        float sum = 0;
-        for (int at = first; at <= last; at++) sum += w2v_window_weight(&job, at - centre);
-        if (!CBOW || sum == 0) return {first, last, 0, sum};
-        return {first, last, job.sum ? 1.0F : W2V_DIVIDE(1.0F, sum), 1.0F};
-    }
-
     __device__ listed_slot describe_slot(int slot) const {
         const int output = slot - inputs(), target = output - job.shared;
         float load = 0;
@@ -109,7 +96,7 @@ template <bool CBOW> struct tile_operands {
                     load * job.input_terms};
         }
         for (int i = 0; i < tile.count; i++)
-            load += target < 0 ? noise_weight(i) : target_weight(i, target);
+            load += target < 0 ? noise_weight(i, output) : target_weight(i, target);
         const uint32_t word =
             target < 0 ? tile.noise[output]
                        : w2v_token_word(tile.centres[CBOW ? target : tile.begin + target]);
@@ -120,7 +107,7 @@ template <bool CBOW> struct tile_operands {
     __device__ void describe() const {
         const int thread = (int)threadIdx.x, threads = (int)blockDim.x;
         const int slots = inputs() + listed_outputs();
-        if (thread < W2V_TILE) window[thread] = describe_centre(thread);
+        if (thread < W2V_TILE) window[thread] = w2v_centre_at(&job, &tile, thread);
         __syncthreads();
         for (int slot = thread; slot < slots; slot += threads) listed[slot] = describe_slot(slot);
         __syncthreads();

@@ -17,7 +17,7 @@ enum { PANEL = 16, CHUNK = 16, CELLS = W2V_TILE * PANEL, NARROW_WARPS = 8, MOST_
 struct block_memory {
     float4 gradient[CELLS / 4];
     float node_load[CELLS];
-    centre_window window[W2V_TILE];
+    w2v_centre window[W2V_TILE];
     float hidden_squares[MOST_WARPS], output_squares[MOST_WARPS];
 };
 

@@ -49,6 +49,8 @@ const w2v_option w2v_training_options[] = {
     {OPTION("lr", REAL, lr), "RATE", "auto",
      "the first learning rate, which falls linearly; auto suits the model", 1e-30, 1e30,
      .recorded = true},
+    {OPTION("alpha", REAL, alpha), "RATE", "none",
+     "the first rate as word2vec.c and gensim count it, in place of --lr", 1e-30, 1e30},
     {OPTION("seed", INT64, seed), "N", "1",
      "for the starting vectors and every random draw", 0, 0x1p63, .recorded = true},
     {OPTION("batching", CHOICE, batching), "tiles|examples", "tiles",

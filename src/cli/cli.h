@@ -12,8 +12,9 @@ typedef struct {
     w2v_settings settings;
     w2v_list words; /* the arguments that are not options */
     w2v_list outputs, minus;
-    const char *config, *report;
-    int64_t k, restrict_rows;
+    const char *config, *report, *save_vocab;
+    int format, rounds;
+    int64_t k, clusters, restrict_rows;
     bool json, quiet, force, help;
     w2v_list owned; /* strings from a config file */
 } w2v_arguments;
@@ -28,7 +29,8 @@ typedef struct {
 } w2v_command;
 
 extern const w2v_command w2v_train_command, w2v_vocab_command, w2v_nearest_command,
-    w2v_similarity_command, w2v_analogy_command, w2v_eval_command, w2v_devices_command;
+    w2v_similarity_command, w2v_analogy_command, w2v_predict_command, w2v_cluster_command,
+    w2v_eval_command, w2v_devices_command;
 extern const w2v_option w2v_common_options[];
 
 /* Visits each option of a command. */
@@ -40,6 +42,10 @@ extern const w2v_option w2v_common_options[];
 w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv,
                                w2v_arguments *out);
 void w2v_arguments_free(w2v_arguments *arguments);
+
+/* word2vec.c's command line becomes a command's name and its arguments, ending on NULL. */
+bool w2v_is_classic(const char *first_argument);
+w2v_status w2v_translate_classic(int argc, char **argv, w2v_list *out);
 
 /* Applies `arguments->config`. */
 w2v_status w2v_config_read(const w2v_command *command, w2v_arguments *arguments);

@@ -8,7 +8,8 @@ enum { INDENT = 32, WIDTH = 100 };
 void w2v_print_overview(const w2v_command *const *commands) {
     puts("usage: w2v COMMAND [ARGUMENT]... [OPTION]...\n");
     for (; *commands; commands++) printf("  %-12s%s\n", (*commands)->name, (*commands)->summary);
-    puts("\n`w2v COMMAND --help` shows a command's options.");
+    puts("\n`w2v COMMAND --help` shows a command's options.\n"
+         "word2vec.c's flags work too: w2v -train CORPUS -output FILE -size 200 -binary 1");
 }
 
 static void name_option(const w2v_option *option, char *out, size_t size) {

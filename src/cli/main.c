@@ -6,9 +6,11 @@
 #include <signal.h>
 #include <string.h>
 
-static const w2v_command *const commands[] = {
-    &w2v_train_command,   &w2v_vocab_command, &w2v_nearest_command, &w2v_similarity_command,
-    &w2v_analogy_command, &w2v_eval_command,  &w2v_devices_command, NULL};
+static const w2v_command *const commands[] = {&w2v_train_command,   &w2v_vocab_command,
+                                              &w2v_nearest_command, &w2v_similarity_command,
+                                              &w2v_analogy_command, &w2v_predict_command,
+                                              &w2v_cluster_command, &w2v_eval_command,
+                                              &w2v_devices_command, NULL};
 
 static w2v_status find_command(const char *name, const w2v_command **out) {
     w2v_suggestion suggestion = {.typed = name};
@@ -35,19 +37,12 @@ static w2v_status help(const char *topic) {
     return w2v_ok();
 }
 
-static w2v_status run(int argc, char **argv) {
-    if (argc < 2) return W2V_BAD_USAGE("name a command; `w2v --help` lists them");
-    const char *name = argv[1];
-    if (strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0)
-        return help(argv[2]);
-    if (strcmp(name, "--version") == 0) {
-        puts("w2v " W2V_VERSION);
-        return w2v_ok();
-    }
+/* `argv[0]` is the command's name. */
+static w2v_status run_command(int argc, char **argv) {
     const w2v_command *command;
-    W2V_CHECK(find_command(name, &command));
+    W2V_CHECK(find_command(argv[0], &command));
     w2v_arguments arguments = {0};
-    w2v_status status = w2v_arguments_parse(command, argc - 1, argv + 1, &arguments);
+    w2v_status status = w2v_arguments_parse(command, argc, argv, &arguments);
     if (status.code == W2V_OK && arguments.help) {
         w2v_print_help(command);
     } else if (status.code == W2V_OK) {
@@ -55,6 +50,25 @@ static w2v_status run(int argc, char **argv) {
         status = command->run(&arguments);
     }
     w2v_arguments_free(&arguments);
+    return status;
+}
+
+static w2v_status run(int argc, char **argv) {
+    if (argc < 2) return W2V_BAD_USAGE("name a command; `w2v --help` lists them");
+    const char *name = argv[1];
+    if (strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-help") == 0 ||
+        strcmp(name, "-h") == 0)
+        return help(argv[2]);
+    if (strcmp(name, "--version") == 0) {
+        puts("w2v " W2V_VERSION);
+        return w2v_ok();
+    }
+    if (!w2v_is_classic(name)) return run_command(argc - 1, argv + 1);
+    w2v_list translated = {0};
+    w2v_status status = w2v_translate_classic(argc, argv, &translated);
+    if (status.code == W2V_OK)
+        status = run_command((int)translated.count - 1, (char **)translated.items);
+    free((void *)translated.items);
     return status;
 }
 

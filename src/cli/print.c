@@ -28,7 +28,8 @@ void w2v_print_cell(const char *text) {
 }
 
 w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *model,
-                             const w2v_match *matches, size_t count, const char *score_name) {
+                             const w2v_match *matches, size_t count, const char *score_name,
+                             const char *score_format) {
     json_t *rows = arguments->json ? json_array() : NULL;
     for (const w2v_match *match = matches; match < matches + count; match++) {
         const char *word = w2v_model_word(model, match->row);
@@ -37,7 +38,7 @@ w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *mo
                                                   score_name, (double)match->score));
         } else {
             w2v_print_cell(word);
-            printf("%.6f\n", match->score);
+            printf(score_format, match->score);
         }
     }
     return arguments->json ? w2v_print_json(rows, "-") : w2v_ok();

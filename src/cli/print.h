@@ -15,6 +15,7 @@ void w2v_print_cell(const char *text);
 
 /* Rows of `word score`, or in JSON objects with those two fields. */
 w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *model,
-                             const w2v_match *matches, size_t count, const char *score_name);
+                             const w2v_match *matches, size_t count, const char *score_name,
+                             const char *score_format);
 
 #endif

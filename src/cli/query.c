@@ -1,4 +1,4 @@
-/* The commands that ask about words: nearest, analogy and similarity. */
+/* The commands that ask about words: nearest, analogy, similarity and predict. */
 #include "cli/print.h"
 
 /* clang-format off */
@@ -10,7 +10,7 @@ static const w2v_option nearest_options[] = {
     {0},
 };
 
-static const w2v_option analogy_options[] = {COUNT, {0}};
+static const w2v_option count_options[] = {COUNT, {0}};
 /* clang-format on */
 
 static w2v_status print_nearest(const w2v_arguments *arguments, const w2v_query *query,
@@ -22,7 +22,7 @@ static w2v_status print_nearest(const w2v_arguments *arguments, const w2v_query 
     w2v_match *matches = w2v_alloc(&status, k, sizeof *matches);
     W2V_TRY(status);
     W2V_TRY(w2v_nearest(model, query, k, matches, &found));
-    status = w2v_print_matches(arguments, model, matches, found, score_name);
+    status = w2v_print_matches(arguments, model, matches, found, score_name, "%.6f\n");
 done:
     free(matches);
     w2v_model_destroy(model);
@@ -55,6 +55,37 @@ static w2v_status run_similarity(const w2v_arguments *arguments) {
     return status;
 }
 
+static w2v_status run_predict(const w2v_arguments *arguments) {
+    w2v_model *model;
+    W2V_CHECK(w2v_model_load(arguments->words.items[0], &model));
+    size_t k = W2V_MIN((size_t)arguments->k, w2v_model_size(model)), found;
+    bool probabilities;
+    w2v_status status = w2v_ok();
+    w2v_match *matches = w2v_alloc(&status, k, sizeof *matches);
+    W2V_TRY(status);
+    W2V_TRY(w2v_predict(model, arguments->words.items + 1, arguments->words.count - 1, k, matches,
+                        &found, &probabilities));
+    if (!probabilities && !arguments->quiet)
+        fputs("these are sigmoid scores and not probabilities, as the model was trained by "
+              "negative sampling\n",
+              stderr);
+    status = w2v_print_matches(arguments, model, matches, found,
+                               probabilities ? "probability" : "score", "%.6g\n");
+done:
+    free(matches);
+    w2v_model_destroy(model);
+    return status;
+}
+
+const w2v_command w2v_predict_command = {
+    "predict",
+    "MODEL WORD...",
+    "List the likeliest contexts, or for CBOW the likeliest centres: `word probability`",
+    2,
+    SIZE_MAX,
+    {count_options, w2v_resource_options, w2v_common_options},
+    run_predict};
+
 const w2v_command w2v_nearest_command = {
     "nearest",
     "VECTORS WORD...",
@@ -64,14 +95,13 @@ const w2v_command w2v_nearest_command = {
     {nearest_options, w2v_resource_options, w2v_common_options},
     run_nearest};
 
-const w2v_command w2v_analogy_command = {
-    "analogy",
-    "VECTORS A B C",
-    "Complete \"A is to B as C is to ...\": `word score`",
-    4,
-    4,
-    {analogy_options, w2v_resource_options, w2v_common_options},
-    run_analogy};
+const w2v_command w2v_analogy_command = {"analogy",
+                                         "VECTORS A B C",
+                                         "Complete \"A is to B as C is to ...\": `word score`",
+                                         4,
+                                         4,
+                                         {count_options, w2v_resource_options, w2v_common_options},
+                                         run_analogy};
 
 const w2v_command w2v_similarity_command = {"similarity",
                                             "VECTORS A B",

@@ -1,5 +1,6 @@
 /* The commands that read a corpus: train and vocab. */
 #include "base/system.h"
+#include "cli/cluster.h"
 #include "cli/guard.h"
 #include "cli/print.h"
 #include "cli/progress.h"
@@ -16,6 +17,12 @@ enum { MAX_OUTPUTS = 16 };
 static const w2v_option train_options[] = {
     {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o',
      .help = ".safetensors (the whole model), .bin, .txt, .vec or - (text); may be repeated"},
+    {W2V_ARGUMENT("format", CHOICE, format), "safetensors|binary|text|fixed", "auto",
+     "auto goes by the extension; fixed is text with word2vec.c's six decimals"},
+    {W2V_ARGUMENT("classes", INT64, clusters), "N", NULL,
+     "write each word's cluster, of N, in place of its vector", 1, 1e9},
+    {W2V_ARGUMENT("save-vocab", TEXT, save_vocab), "FILE",
+     .help = "also write the vocabulary, as `w2v vocab` does"},
     {W2V_ARGUMENT("report", TEXT, report), "FILE",
      .help = "write the settings, loss, speed and memory as JSON"},
     FORCE,
@@ -30,26 +37,41 @@ static const w2v_option vocab_options[] = {
 };
 /* clang-format on */
 
-/* Checks the outputs, which are files of one kind, and the report. */
+/* Checks the outputs, which are files of one kind, and the files that go with them. */
 static w2v_status check_outputs(const w2v_arguments *arguments, const char *kind,
                                 bool (*is_kind)(const char *)) {
     size_t count = arguments->outputs.count;
     if (count == 0) return W2V_BAD_USAGE("name the %s to write, with -o FILE", kind);
     if (count > MAX_OUTPUTS) return W2V_BAD_USAGE("-o may be given up to %d times", MAX_OUTPUTS);
-    w2v_destination outputs[MAX_OUTPUTS + 1];
+    w2v_destination outputs[MAX_OUTPUTS + 2];
     for (size_t i = 0; i < count; i++)
         outputs[i] = (w2v_destination){arguments->outputs.items[i], kind, is_kind};
     if (arguments->report)
         outputs[count++] = (w2v_destination){arguments->report, "report", w2v_is_report_file};
+    if (arguments->save_vocab)
+        outputs[count++] =
+            (w2v_destination){arguments->save_vocab, "vocabulary file", w2v_is_vocab_file};
     return w2v_guard_outputs(arguments, outputs, count);
 }
 
+/* NULL stands for a list of classes. */
+static w2v_status choose_format(const w2v_arguments *arguments, const char *path,
+                                const w2v_format **out) {
+    static const w2v_format *const named[] = {&w2v_format_safetensors, &w2v_format_binary,
+                                              &w2v_format_text, &w2v_format_fixed};
+    *out = arguments->clusters || arguments->format == W2V_AUTO ? NULL : named[arguments->format];
+    return *out || arguments->clusters ? w2v_ok() : w2v_format_for_path(path, out);
+}
+
 /* One output that fails does not cost the others. */
-static w2v_status save_all(const w2v_model *model, const w2v_list *paths,
+static w2v_status save_all(const w2v_arguments *arguments, const w2v_model *model,
                            const w2v_format *const *formats) {
+    const w2v_list *paths = &arguments->outputs;
     w2v_status result = w2v_ok();
     for (size_t i = 0; i < paths->count; i++) {
-        w2v_status status = w2v_model_save_as(model, paths->items[i], formats[i]);
+        w2v_status status = formats[i]
+                                ? w2v_model_save_as(model, paths->items[i], formats[i])
+                                : w2v_classes_save(model, arguments->clusters, paths->items[i]);
         if (status.code != W2V_OK && result.code != W2V_OK)
             fprintf(stderr, "w2v: %s\n", result.message);
         if (status.code != W2V_OK) result = status;
@@ -63,8 +85,10 @@ static w2v_status run_train(const w2v_arguments *arguments) {
     const w2v_list *outputs = &arguments->outputs;
     const w2v_format *formats[MAX_OUTPUTS] = {0};
     for (size_t i = 0; i < outputs->count && i < MAX_OUTPUTS; i++)
-        W2V_CHECK(w2v_format_for_path(outputs->items[i], &formats[i]));
-    W2V_CHECK(check_outputs(arguments, "vector file", w2v_is_vector_file));
+        W2V_CHECK(choose_format(arguments, outputs->items[i], &formats[i]));
+    W2V_CHECK(arguments->clusters
+                  ? check_outputs(arguments, "list of classes", w2v_is_word_number_file)
+                  : check_outputs(arguments, "vector file", w2v_is_vector_file));
     W2V_CHECK(w2v_device_check(settings));
 
     w2v_display display;
@@ -77,16 +101,18 @@ static w2v_status run_train(const w2v_arguments *arguments) {
                             &display.monitor, &corpus));
     w2v_timing timing = {.read = w2v_seconds() - start};
     for (size_t i = 0; i < outputs->count; i++)
-        W2V_TRY(w2v_format_check_words(formats[i], &corpus->vocab, outputs->items[i]));
+        if (formats[i])
+            W2V_TRY(w2v_format_check_words(formats[i], &corpus->vocab, outputs->items[i]));
+    if (arguments->save_vocab) W2V_TRY(w2v_corpus_save_vocab(corpus, arguments->save_vocab));
     W2V_TRY(w2v_train(corpus, settings, &display.monitor, &model, &report));
     double trained = w2v_seconds();
-    W2V_TRY(save_all(model, outputs, formats));
+    W2V_TRY(save_all(arguments, model, formats));
     timing.write = w2v_seconds() - trained;
     timing.total = w2v_seconds() - start;
     if (arguments->report) W2V_TRY(w2v_report_write(&report, &timing, arguments->report));
     if (arguments->json) W2V_TRY(w2v_report_write(&report, &timing, "-"));
-    w2v_note(&display.monitor, "wrote %zu vectors of %d values; %.1f s in all", report.vocabulary,
-             settings->dim, timing.total);
+    w2v_note(&display.monitor, "wrote the %s of %zu words; %.1f s in all",
+             arguments->clusters ? "classes" : "vectors", report.vocabulary, timing.total);
 done:
     w2v_display_clear(&display);
     w2v_report_clear(&report);

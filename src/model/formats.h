@@ -21,6 +21,7 @@ typedef struct {
 } w2v_format;
 
 extern const w2v_format w2v_format_safetensors, w2v_format_binary, w2v_format_text;
+extern const w2v_format w2v_format_fixed; /* text with six decimals, as word2vec.c writes it */
 
 w2v_status w2v_format_for_path(const char *path, const w2v_format **out);
 w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *vocab,

@@ -196,7 +196,21 @@ static w2v_status binary_write(const w2v_model *model, w2v_output *output) {
     return w2v_ok();
 }
 
-static w2v_status format_rows(const w2v_model *model, size_t begin, size_t end, w2v_region *text) {
+/* word2vec.c's `%lf`, but for values too large for it to be of use. */
+static char *format_six_decimals(float value, char *out) {
+    if (fabsf(value) >= 1e9F) return w2v_format_float(value, out);
+    uint64_t millionths = (uint64_t)llrint(fabs((double)value) * 1e6);
+    char digits[W2V_FLOAT_BYTES], *at = digits + sizeof digits;
+    for (int place = 0; place <= 6 || millionths; place++, millionths /= 10) {
+        if (place == 6) *--at = '.';
+        *--at = (char)('0' + millionths % 10);
+    }
+    if (signbit(value)) *--at = '-';
+    return mempcpy(out, at, (size_t)(digits + sizeof digits - at));
+}
+
+static w2v_status format_rows(const w2v_model *model, bool fixed, size_t begin, size_t end,
+                              w2v_region *text) {
     size_t words =
         model->vocab.ends[end - 1] - (size_t)(w2v_model_word(model, begin) - model->vocab.bytes);
     W2V_CHECK(w2v_region_reserve(text, words + (end - begin) * model->dim * (1 + W2V_FLOAT_BYTES)));
@@ -205,15 +219,17 @@ static w2v_status format_rows(const w2v_model *model, size_t begin, size_t end, 
         out = mempcpy(out, w2v_model_word(model, row), w2v_vocab_word_size(&model->vocab, row));
         for (int d = 0; d < model->dim; d++) {
             *out++ = ' ';
-            out = w2v_format_float(w2v_model_vector(model, row)[d], out);
+            out = (fixed ? format_six_decimals : w2v_format_float)(w2v_model_vector(model, row)[d],
+                                                                   out);
         }
+        if (fixed) *out++ = ' ';
         *out++ = '\n';
     }
     text->used = (size_t)(out - text->data);
     return w2v_ok();
 }
 
-static w2v_status text_write(const w2v_model *model, w2v_output *output) {
+static w2v_status write_rows(const w2v_model *model, bool fixed, w2v_output *output) {
     w2v_status status = w2v_ok();
     size_t rows = model->vocab.size, block = w2v_divide_up(1 << 16, model->dim);
     w2v_output_print(output, "%zu %d\n", rows, model->dim);
@@ -223,13 +239,20 @@ static w2v_status text_write(const w2v_model *model, w2v_output *output) {
 #pragma omp for ordered schedule(static, 1)
         for (size_t begin = 0; begin < rows; begin += block) {
             w2v_status_share(&status,
-                             format_rows(model, begin, W2V_MIN(begin + block, rows), &text));
+                             format_rows(model, fixed, begin, W2V_MIN(begin + block, rows), &text));
 #pragma omp ordered
             w2v_output_write(output, text.data, text.used);
         }
         w2v_region_free(&text);
     }
     return status;
+}
+
+static w2v_status text_write(const w2v_model *model, w2v_output *output) {
+    return write_rows(model, false, output);
+}
+static w2v_status fixed_write(const w2v_model *model, w2v_output *output) {
+    return write_rows(model, true, output);
 }
 
 static bool binary_can_hold(const char *word) { return !strchr(word, ' '); }
@@ -243,3 +266,5 @@ const w2v_format w2v_format_binary = {"word2vec binary", {".bin"},     binary_ma
                                       binary_read,       binary_write, binary_can_hold};
 const w2v_format w2v_format_text = {"word2vec text", {".txt", ".vec"}, text_matches,
                                     text_read,       text_write,       text_can_hold};
+const w2v_format w2v_format_fixed = {"word2vec text", .write = fixed_write,
+                                     .can_hold = text_can_hold};

@@ -35,7 +35,8 @@ w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k,
     }
     if (!w2v_normalize(direction, model->dim))
         W2V_TRY(W2V_BAD_DATA("the query's words cancel out to a zero vector, which has no cosine"));
-    W2V_TRY(w2v_search(model, direction, 1, model->vocab.size, wanted, best));
+    W2V_TRY(w2v_search(model, (w2v_queries){direction, model->dim, 1}, model->vocab.size, wanted,
+                       best));
     for (size_t i = 0; i < wanted && *found < k && best[i].row != W2V_NO_MATCH; i++)
         if (!is_among(best[i].row, rows, words)) matches[(*found)++] = best[i];
 done:

@@ -67,21 +67,29 @@ w2v_status w2v_vocab_save(const w2v_vocab *vocab, const char *path) {
     return w2v_output_finish(output, w2v_ok());
 }
 
-/* Falling counts tell a vocabulary from an edge list or a corpus of numbered items. */
-bool w2v_is_vocab_file(const char *path) {
+/* Distinct words, and `falling` counts, tell these files from an edge list or a corpus of IDs. */
+static bool lists_words(const char *path, bool falling) {
     enum { LINES_TO_TRY = 1000 };
     w2v_input *input;
     if (w2v_input_create(path, &input).code != W2V_OK) return false;
-    bool matches = true;
+    w2v_vocab seen = {0};
+    bool matches = true, has_name = falling;
     uint64_t previous = UINT64_MAX, count = 0;
-    for (int row = 0; row < LINES_TO_TRY && matches; row++) {
+    for (size_t row = 0; row < LINES_TO_TRY && matches; row++) {
         w2v_span line = {0};
         const char *word;
         matches = w2v_input_line(input, &line).code == W2V_OK;
         if (!line.data) break;
-        matches = matches && split_line(line.data, &word, &count) && count <= previous;
-        if (matches && strcmp(word, W2V_SENTENCE_MARKER) != 0) previous = count;
+        matches = matches && split_line(line.data, &word, &count) && count <= previous &&
+                  w2v_vocab_add_text(&seen, word, strlen(word), 0).code == W2V_OK &&
+                  seen.size == row + 1;
+        has_name = has_name || (matches && word[strspn(word, "0123456789 \t")]);
+        if (matches && falling && strcmp(word, W2V_SENTENCE_MARKER) != 0) previous = count;
     }
+    w2v_vocab_free(&seen);
     w2v_input_destroy(input);
-    return matches;
+    return matches && has_name;
 }
+
+bool w2v_is_vocab_file(const char *path) { return lists_words(path, true); }
+bool w2v_is_word_number_file(const char *path) { return lists_words(path, false); }

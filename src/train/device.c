@@ -10,7 +10,9 @@
 enum {
     CPU = -1,
     MOST_FOR_EACH_MULTIPROCESSOR = 4, /* tiles in flight: 528 on an H100 */
-    DETERMINISTIC_CPU_IN_FLIGHT = 32  /* must not follow the thread count */
+    SOFTMAX_CPU_IN_FLIGHT = 8,        /* rounds of 256 centres fill the BLAS's blocks */
+    SOFTMAX_GPU_IN_FLIGHT = 64,
+    DETERMINISTIC_CPU_IN_FLIGHT = 32 /* must not follow the thread count */
 };
 
 bool w2v_device_is_automatic(const w2v_settings *settings) {
@@ -73,6 +75,7 @@ w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_devi
     const w2v_cpu_kernels *kernels;
     W2V_CHECK(w2v_cpu_select(settings->isa, &kernels));
     int wanted = settings->deterministic ? DETERMINISTIC_CPU_IN_FLIGHT : settings->threads;
+    if (plan->job.softmax) wanted = SOFTMAX_CPU_IN_FLIGHT;
     *device = (w2v_device){&w2v_backend_cpu, .in_flight = bounded_in_flight(plan, wanted)};
     snprintf(device->name, sizeof device->name, "cpu (%s)", kernels->name);
     snprintf(device->reason, sizeof device->reason, "%s", reason);
@@ -85,6 +88,7 @@ static w2v_status use_gpu(const w2v_plan *plan, int index, const char *reason, w
     int resident;
     W2V_CHECK(w2v_gpu_resident_tiles(index, &plan->job, &resident));
     int wanted = W2V_CLAMP(resident, 1, MOST_FOR_EACH_MULTIPROCESSOR) * gpu.multiprocessors;
+    if (plan->job.softmax) wanted = SOFTMAX_GPU_IN_FLIGHT;
     *device =
         (w2v_device){&w2v_backend_cuda, true, index, .in_flight = bounded_in_flight(plan, wanted)};
     snprintf(device->name, sizeof device->name, "cuda:%d (%s)", index, gpu.name);

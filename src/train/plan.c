@@ -78,6 +78,12 @@ static w2v_status choose_window(w2v_plan *plan) {
 
 static double default_rate(const w2v_plan *plan) {
     const w2v_job *job = &plan->job;
+    /* word2vec.c and gensim give each context row the whole gradient of the mean, and gensim gives
+     * it a share of the gradient of the sum. Their input rows thus learn at another rate than their
+     * output rows, which is the same as learning both at the geometric mean, on rescaled tables. */
+    double contexts = job->cbow ? fmax(plan->pairs, 1) : 1;
+    if (plan->settings.alpha != W2V_AUTO)
+        return plan->settings.alpha * pow(contexts, job->sum ? -0.5 : 0.5);
     if (!job->cbow) return 0.05;
     return job->sum ? 0.025 : 0.15;
 }
@@ -92,6 +98,7 @@ static void describe_job(w2v_plan *plan) {
     job->sampled = settings->loss == W2V_LOSS_NS || settings->loss == W2V_LOSS_NS_HS;
     job->tree = settings->loss == W2V_LOSS_HS || settings->loss == W2V_LOSS_NS_HS;
     job->softmax = settings->loss == W2V_LOSS_SOFTMAX;
+    if (job->softmax) settings->batching = W2V_TILES; /* there is no noise to draw */
     job->examples = settings->batching == W2V_EXAMPLES;
     job->deterministic = settings->deterministic;
     job->words = job->output_base = (uint32_t)plan->corpus->vocab.size;
@@ -104,6 +111,8 @@ static void describe_job(w2v_plan *plan) {
     size_t panels = (size_t)ceil(noise_terms / 30 - 1e-6);
     if (job->sampled && !job->examples)
         job->shared = (int)W2V_CLAMP(panels * W2V_TILE, W2V_TILE, W2V_MAX_SHARED);
+
+    job->noise_span = (int)tune("SPAN", job->cbow ? 8 : 16);
 
     if (settings->lr == W2V_AUTO) settings->lr = default_rate(plan);
     /* The cap would otherwise make every rate above 1 the same, and hide a mistyped one. */
@@ -144,13 +153,13 @@ static void share_out_terms(w2v_plan *plan) {
         }
     }
     double terms = (job->sampled || job->softmax) + job->negative + depth;
-    job->input_terms = (float)terms;
+    job->input_terms = (float)(terms - job->negative + fmin(job->negative, tune("KMAX", 5)));
     for (uint32_t word = 0; word < job->words; word++) {
         /* In CBOW the curvature that an input row meets goes with the square of its weight. */
         double share = plan->row_shares[word],
                weight = fmax(tune("GAIN", 1) / fmax(plan->pairs, 1), share);
         if (job->sum) weight *= plan->pairs * plan->pairs;
-        plan->row_shares[word] = (float)(share * terms * (job->cbow ? weight : 1));
+        plan->row_shares[word] = (float)(share * job->input_terms * (job->cbow ? weight : 1));
     }
 
     double slots = job->shared + (job->cbow ? W2V_TILE : 0) + W2V_TILE + 2 * plan->pairs;
@@ -165,6 +174,8 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
     w2v_job *job = &plan->job;
     plan->corpus = corpus;
     plan->settings = *settings;
+    if (settings->lr != W2V_AUTO && settings->alpha != W2V_AUTO)
+        return W2V_BAD_USAGE("--lr and --alpha both set the learning rate; choose one");
     W2V_CHECK(choose_window(plan));
     describe_job(plan);
     w2v_status status = w2v_ok();

@@ -132,8 +132,9 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, i
 }
 
 namespace shim {
+cudaError_t submit(cudaStream_t stream, const std::function<void()> &work);
 cudaError_t launch(const cudaLaunchConfig_t &config, const std::function<void()> &kernel);
-}
+} // namespace shim
 
 template <typename... Parameters, typename... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),

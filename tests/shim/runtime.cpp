@@ -60,15 +60,6 @@ void protect_device_memory(int access) {
         mprotect(entry.second.pages, entry.second.page_bytes, access);
 }
 
-cudaError_t submit(cudaStream_t stream, const std::function<void()> &work) {
-    stream->waiting.emplace_back([work] {
-        protect_device_memory(PROT_READ | PROT_WRITE);
-        work();
-        protect_device_memory(PROT_NONE);
-    });
-    return cudaSuccess;
-}
-
 /* Pages cost nothing until they are touched, so tables may be larger than the machine's memory. */
 cudaError_t allocate(std::map<const char *, allocation> &memory, void **out, size_t size_bytes,
                      int access) {
@@ -104,6 +95,15 @@ void zero_lazily(char *memory, size_t size_bytes) {
 }
 
 } // namespace
+
+cudaError_t shim::submit(cudaStream_t stream, const std::function<void()> &work) {
+    stream->waiting.emplace_back([work] {
+        protect_device_memory(PROT_READ | PROT_WRITE);
+        work();
+        protect_device_memory(PROT_NONE);
+    });
+    return cudaSuccess;
+}
 
 void shim::check_device_address(const void *address, size_t size_bytes) {
     if (!holds(device_memory, address, size_bytes)) fail("a kernel left the device's memory");
@@ -167,7 +167,7 @@ cudaError_t cudaFreeHost(void *memory) { return release(pinned_memory, memory); 
 
 cudaError_t cudaMemsetAsync(void *memory, int value, size_t size_bytes, cudaStream_t stream) {
     if (value != 0 || !holds(device_memory, memory, size_bytes)) return cudaErrorInvalidValue;
-    return submit(stream, [=] { zero_lazily(static_cast<char *>(memory), size_bytes); });
+    return shim::submit(stream, [=] { zero_lazily(static_cast<char *>(memory), size_bytes); });
 }
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size_bytes, cudaMemcpyKind kind,
@@ -176,7 +176,7 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size_bytes, cudaM
     if (!holds(device_memory, up ? to : from, size_bytes) ||
         holds(device_memory, up ? from : to, 1))
         return cudaErrorInvalidValue;
-    return submit(stream, [=] { std::memcpy(to, from, size_bytes); });
+    return shim::submit(stream, [=] { std::memcpy(to, from, size_bytes); });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {

@@ -1,0 +1,58 @@
+/* cuBLAS's column-major product, by its definition. */
+#include <cstring>
+#include <cublas_v2.h>
+
+struct shim_cublas {
+    cudaStream_t stream;
+};
+
+cublasStatus_t cublasCreate_v2(cublasHandle_t *handle) {
+    *handle = new shim_cublas{};
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
+    delete handle;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream) {
+    handle->stream = stream;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasSetMathMode(cublasHandle_t, cublasMath_t) { return CUBLAS_STATUS_SUCCESS; }
+
+cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t a_operation,
+                              cublasOperation_t b_operation, int m, int n, int k,
+                              const float *alpha, const float *a, int lda, const float *b, int ldb,
+                              const float *beta, float *c, int ldc) {
+    const bool a_plain = a_operation == CUBLAS_OP_N, b_plain = b_operation == CUBLAS_OP_N;
+    if (lda < (a_plain ? m : k) || ldb < (b_plain ? k : n) || ldc < m)
+        return CUBLAS_STATUS_INVALID_VALUE;
+    for (const float *matrix : {a, b, static_cast<const float *>(c)})
+        shim::check_device_address(matrix, sizeof(float));
+    shim::submit(handle->stream, [=, scale = *alpha, keep = *beta] {
+        for (long j = 0; j < n; j++) {
+            for (long i = 0; i < m; i++) {
+                float sum = 0;
+                for (long l = 0; l < k; l++)
+                    sum += a[a_plain ? i + l * lda : l + i * lda] *
+                           b[b_plain ? l + j * ldb : j + l * ldb];
+                c[i + j * ldc] = scale * sum + (keep == 0 ? 0 : keep * c[i + j * ldc]);
+            }
+        }
+    });
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+void *shim::cublas_symbol(const void *, const char *name) {
+#define OFFER(function)                                                                            \
+    if (std::strcmp(name, #function) == 0) return reinterpret_cast<void *>(function)
+    OFFER(cublasCreate_v2);
+    OFFER(cublasDestroy_v2);
+    OFFER(cublasSetStream_v2);
+    OFFER(cublasSetMathMode);
+    OFFER(cublasSgemm_v2);
+    return nullptr;
+}
