@@ -37,7 +37,7 @@ typedef struct {
 /* ---- Settings ---- */
 
 enum { W2V_AUTO = -1, W2V_WINDOW_LINE = -1 };
-enum { W2V_MAX_DIM = 1024, W2V_MAX_WINDOW = 500, W2V_MAX_NEGATIVE = 1000 };
+enum { W2V_DEFAULT_DIM = 100, W2V_MAX_DIM = 1024, W2V_MAX_WINDOW = 500, W2V_MAX_NEGATIVE = 1000 };
 
 typedef enum { W2V_SKIPGRAM, W2V_CBOW } w2v_architecture;
 typedef enum { W2V_LOSS_NS, W2V_LOSS_HS, W2V_LOSS_NS_HS, W2V_LOSS_SOFTMAX } w2v_loss_kind;
@@ -82,6 +82,12 @@ typedef struct {
     int threads;
     bool deterministic;
     int in_flight;
+
+    double memory; /* bytes */
+    const char *checkpoint;
+    double checkpoint_every, time_limit; /* seconds */
+    const char *init;
+    const char *freeze;
 } w2v_settings;
 
 w2v_settings w2v_settings_default(void);
@@ -95,12 +101,13 @@ typedef enum { W2V_EVENT_NOTE, W2V_EVENT_READING, W2V_EVENT_TRAINING, W2V_EVENT_
 
 typedef struct {
     w2v_event event;
-    const char *note;  /* W2V_EVENT_NOTE: a sentence for the user */
-    double fraction;   /* of the phase, from 0 to 1; negative when unknown */
-    uint64_t words;    /* read or trained so far in the phase */
-    double seconds;    /* spent on them */
-    int epoch, epochs; /* counted from 1 */
-    double loss;       /* the epoch's mean so far */
+    const char *note;      /* W2V_EVENT_NOTE: a sentence for the user */
+    double fraction;       /* of the phase, from 0 to 1; negative when unknown */
+    double first_fraction; /* where this run took the phase up */
+    uint64_t words;        /* read or trained so far in the phase */
+    double seconds;        /* spent on them */
+    int epoch, epochs;     /* counted from 1 */
+    double loss;           /* the epoch's mean so far */
 } w2v_progress;
 
 /* `notify` runs often, on one thread at a time; returning false stops the work.
@@ -115,7 +122,9 @@ typedef struct {
 /* A vocabulary, and the text as a stream of its IDs. */
 typedef struct w2v_corpus w2v_corpus;
 
-/* Reads files, folders and "-" (standard input), each plain or compressed, in one pass. */
+/* Reads files, folders and "-" (standard input), each plain or compressed, in one pass.
+ * With `checkpoint` or `init` the corpus belongs to that run: pass the same settings to w2v_train.
+ * It holds the checkpoint's lock until it is destroyed. */
 w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_settings *settings,
                            const w2v_monitor *monitor, w2v_corpus **out);
 void w2v_corpus_destroy(w2v_corpus *corpus);
@@ -156,12 +165,27 @@ typedef struct {
     double *loss;         /* [epochs] mean per logistic term or prediction */
     double setup_seconds; /* choosing, checking and filling the device */
     double train_seconds;
+    double epochs_trained; /* in that time; fewer than all after a resume */
 } w2v_report;
 
-/* `report` may be NULL; otherwise release it with w2v_report_clear, after a failure too. */
+/* `report` may be NULL; otherwise release it with w2v_report_clear, after a failure too.
+ * With a checkpoint, W2V_STOPPED means that it was saved, and that the same calls will go on. */
 w2v_status w2v_train(const w2v_corpus *corpus, const w2v_settings *settings,
                      const w2v_monitor *monitor, w2v_model **out, w2v_report *report);
 void w2v_report_clear(w2v_report *report);
+
+typedef struct {
+    char device[160];
+    size_t vocabulary;
+    uint64_t tokens;
+    uint64_t host_bytes, disk_bytes;
+    uint64_t device_bytes; /* on a GPU, besides CUDA's and cuBLAS's own */
+    double seconds;        /* of training; NaN if the job does not fit this machine */
+} w2v_estimate;
+
+/* Works out what w2v_train would need. The time is scaled up from a trial of a second or two. */
+w2v_status w2v_estimate_job(const w2v_corpus *corpus, const w2v_settings *settings,
+                            w2v_estimate *out);
 
 /* ---- Queries ---- */
 

@@ -93,7 +93,8 @@ W2V_SHARED w2v_gathered w2v_softmax_gather(const w2v_job *job, const float *tabl
 W2V_SHARED float w2v_softmax_step(const w2v_job *job, const w2v_round_totals *totals, float rate,
                                   uint32_t row, float crowd) {
     w2v_fixed squares = row < job->output_base ? totals->target_squares : totals->hidden_squares;
-    return w2v_step_size(job, rate, crowd + 1e-9F, (float)squares / ((float)totals->pairs + 1));
+    return w2v_step_size(job, rate, job->busy[row] + crowd + 1e-9F,
+                         (float)squares / ((float)totals->pairs + 1));
 }
 
 #endif

@@ -180,7 +180,7 @@ static void apply(const unit *u, double rate, reference_result result, double *c
     for (size_t row = 0; row < job->rows; row++) {
         if (u->load[row] == 0) continue;
         mean other = row < job->output_base ? u->output_lengths : u->hidden_lengths;
-        double crowd = (job->softmax ? 0 : job->busy[row]) + u->load[row];
+        double crowd = job->busy[row] + u->load[row];
         double step = fmin(rate, job->cap / (crowd * (4 + other.sum / other.weight)));
         if (changes)
             add_scaled(u, changes + row * job->stride, result == REFERENCE_UPDATE ? step : 1,

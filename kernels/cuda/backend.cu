@@ -45,6 +45,9 @@ static size_t lay_out(cuda_backend *gpu, char *base) {
         buffer.d_batch = layout.take<char>(gpu->setup.batch_bytes);
     }
     if (job.softmax) gpu->softmax = w2v_softmax_lay_out(&job, &layout);
+    if (job.deterministic)
+        step.pending = {layout.take<unsigned long long>(values), layout.take<unsigned>(job.rows),
+                        layout.take<unsigned>(job.rows), layout.take<unsigned>(1)};
     step.source = gpu->d_tables = layout.take<float>(values);
     step.sink = gpu->setup.changes ? layout.take<float>(values) : gpu->d_tables;
     return layout.size_bytes;
@@ -164,17 +167,20 @@ static w2v_kernel kernel_for(const w2v_job *job) {
     return job->examples ? w2v_example_kernel(job) : w2v_tile_kernel(job);
 }
 
-static w2v_status launch_batch(const cuda_backend *gpu) {
-    const w2v_device_step &step = gpu->step;
-    if (step.job.softmax) {
-        for (uint32_t round = 0; round < w2v_units_per_worker(&step.job, &step.batch); round++)
-            W2V_CHECK(
-                w2v_softmax_launch(&step, &gpu->softmax, round, gpu->blas, gpu->compute_stream));
-        return w2v_ok();
+static w2v_status launch_batch(cuda_backend *gpu) {
+    w2v_device_step &step = gpu->step;
+    const w2v_job &job = step.job;
+    const w2v_kernel kernel = kernel_for(&job);
+    cudaStream_t stream = gpu->compute_stream;
+    const uint32_t rounds =
+        job.softmax || job.deterministic ? w2v_units_per_worker(&job, &step.batch) : 1;
+    for (step.round = 0; step.round < rounds; step.round++) {
+        W2V_CHECK(job.softmax ? w2v_softmax_launch(&step, &gpu->softmax, gpu->blas, stream)
+                              : launch(kernel.function, w2v_worker_count(&job) / kernel.workers,
+                                       kernel.threads, kernel.shared_bytes, stream, step));
+        if (job.deterministic) W2V_CHECK(w2v_settle_launch(&step, stream));
     }
-    const w2v_kernel kernel = kernel_for(&step.job);
-    return launch(kernel.function, w2v_worker_count(&step.job) / kernel.workers, kernel.threads,
-                  kernel.shared_bytes, gpu->compute_stream, step);
+    return w2v_ok();
 }
 
 static w2v_status cuda_train(void *state, const w2v_batch *batch) {

@@ -8,6 +8,15 @@
 
 enum { WARP = 32 };
 
+/* The changes of a deterministic round, in fixed point: integer sums do not depend on their order.
+ */
+#define PENDING_SCALE 0x1p36F
+struct w2v_pending {
+    unsigned long long *sums; /* [rows, stride]; NULL when changes go straight to the sink */
+    unsigned *touched;        /* [rows] */
+    unsigned *rows, *count;   /* those touched */
+};
+
 /* A kernel's argument. Every pointer in it is the device's. */
 struct w2v_device_step {
     w2v_job job;
@@ -15,6 +24,8 @@ struct w2v_device_step {
     const float *source;
     float *sink;
     w2v_loss *loss;
+    w2v_pending pending;
+    uint32_t round; /* when training in rounds, each worker does only this unit of its stretch */
 };
 
 /* The kernel that suits a job, and the shape of its blocks. */
@@ -42,6 +53,8 @@ struct device_layout {
         return part;
     }
 };
+
+extern "C" w2v_status w2v_settle_launch(const w2v_device_step *step, cudaStream_t stream);
 
 static inline w2v_status w2v_cuda_status(cudaError_t error, const char *call) {
     if (error == cudaSuccess) return w2v_ok();
@@ -77,12 +90,26 @@ static __device__ __forceinline__ const float *source_row(const w2v_device_step 
     return step.source + (size_t)row * step.job.stride;
 }
 
-/* Adds scale * change to four values of a row. */
+static __device__ __forceinline__ void add_fixed(unsigned long long *sum, float value) {
+    atomicAdd(sum, (unsigned long long)__float2ll_rn(value * PENDING_SCALE));
+}
+
+/* Adds scale * change to four values of a row. Whoever changes a row covers its column 0. */
 static __device__ __forceinline__ void add_to_row(const w2v_device_step &step, uint32_t row,
                                                   int column, float scale, float4 change) {
-    add_to_global(
-        step.sink + (size_t)row * step.job.stride + column,
-        make_float4(scale * change.x, scale * change.y, scale * change.z, scale * change.w));
+    const size_t at = (size_t)row * step.job.stride + column;
+    change = make_float4(scale * change.x, scale * change.y, scale * change.z, scale * change.w);
+    const w2v_pending &pending = step.pending;
+    if (!pending.sums) {
+        add_to_global(step.sink + at, change);
+        return;
+    }
+    add_fixed(pending.sums + at, change.x);
+    add_fixed(pending.sums + at + 1, change.y);
+    add_fixed(pending.sums + at + 2, change.z);
+    add_fixed(pending.sums + at + 3, change.w);
+    if (column == 0 && atomicAdd(pending.touched + row, 1U) == 0)
+        pending.rows[atomicAdd(pending.count, 1U)] = row;
 }
 
 /* By a whole warp. */
@@ -103,7 +130,8 @@ struct unit_range {
 static __device__ __forceinline__ unit_range units_of(const w2v_device_step &step,
                                                       uint32_t worker) {
     const uint32_t share = w2v_units_per_worker(&step.job, &step.batch);
-    return {worker * share, min((worker + 1) * share, step.batch.units)};
+    const uint32_t begin = worker * share + step.round;
+    return {begin, min(begin + (step.pending.sums ? 1 : share), step.batch.units)};
 }
 
 #endif

@@ -11,7 +11,7 @@ enum { BLOCK_WARPS = 4, SCORE_BYTES = 512 << 20 };
 struct round_state {
     w2v_device_step step;
     w2v_softmax_memory memory;
-    uint32_t round, first, size;
+    uint32_t first, size;
 };
 
 static __device__ __forceinline__ size_t warp_index() {
@@ -29,7 +29,7 @@ static __global__ void gather_kernel(const __grid_constant__ round_state s) {
     const w2v_job *job = &s.step.job;
     const size_t c = warp_index();
     const uint32_t *token;
-    const w2v_centre centre = w2v_round_centre(job, &s.step.batch, s.round, c, &token);
+    const w2v_centre centre = w2v_round_centre(job, &s.step.batch, s.step.round, c, &token);
     const w2v_gathered found = w2v_softmax_gather(
         job, s.step.source, &centre, token, lane_index(), WARP,
         s.memory.hidden + c * w2v_hidden_stride(job), s.memory.gradient + c * job->stride);
@@ -79,8 +79,8 @@ static __global__ void apply_kernel(const __grid_constant__ round_state s) {
     const uint32_t word = s.first + (uint32_t)warp_index(), row = job->output_base + word;
     const float *change = s.memory.changes + warp_index() * w2v_hidden_stride(job);
     const float step =
-        w2v_softmax_step(job, s.memory.totals, w2v_round_rate(job, &s.step.batch, s.round), row,
-                         w2v_from_fixed(s.memory.load[row]) - change[job->stride]);
+        w2v_softmax_step(job, s.memory.totals, w2v_round_rate(job, &s.step.batch, s.step.round),
+                         row, w2v_from_fixed(s.memory.load[row]) - change[job->stride]);
     if (lane_index() == 0) s.memory.steps[word] = step;
     add_vector(s.step, row, step, change);
 }
@@ -88,9 +88,9 @@ static __global__ void apply_kernel(const __grid_constant__ round_state s) {
 static __global__ void scatter_kernel(const __grid_constant__ round_state s) {
     const w2v_job *job = &s.step.job;
     const size_t c = warp_index();
-    const float rate = w2v_round_rate(job, &s.step.batch, s.round);
+    const float rate = w2v_round_rate(job, &s.step.batch, s.step.round);
     const uint32_t *token;
-    const w2v_centre centre = w2v_round_centre(job, &s.step.batch, s.round, c, &token);
+    const w2v_centre centre = w2v_round_centre(job, &s.step.batch, s.step.round, c, &token);
     for (int offset = centre.first; offset <= centre.last; offset++) {
         const uint32_t word = w2v_token_word(token[offset]);
         const float in = w2v_input_weight(job, &centre, offset),
@@ -124,11 +124,11 @@ w2v_softmax_memory w2v_softmax_lay_out(const w2v_job *job, device_layout *layout
 }
 
 w2v_status w2v_softmax_launch(const w2v_device_step *step, const w2v_softmax_memory *memory,
-                              uint32_t round, cublasHandle_t blas, cudaStream_t stream) {
+                              cublasHandle_t blas, cudaStream_t stream) {
     const w2v_job *job = &step->job;
     const size_t centres = w2v_round_centres(job), width = w2v_hidden_stride(job),
                  stride = job->stride, block = memory->block;
-    round_state s = {*step, *memory, round, 0, 0};
+    round_state s = {*step, *memory, 0, 0};
     const auto run = [&](void (*kernel)(round_state), size_t warps) {
         return launch(kernel, (unsigned)((warps + BLOCK_WARPS - 1) / BLOCK_WARPS),
                       BLOCK_WARPS * WARP, 0, stream, s);

@@ -22,6 +22,6 @@ struct w2v_softmax_memory {
 
 w2v_softmax_memory w2v_softmax_lay_out(const w2v_job *job, device_layout *layout);
 w2v_status w2v_softmax_launch(const w2v_device_step *step, const w2v_softmax_memory *memory,
-                              uint32_t round, cublasHandle_t blas, cudaStream_t stream);
+                              cublasHandle_t blas, cudaStream_t stream);
 
 #endif

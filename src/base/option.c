@@ -79,8 +79,41 @@ static bool parse_integer(const char *text, int64_t *value) {
     return true;
 }
 
+/* A number and a unit from `units`, whose sizes are `scales`; "min" and "GB" go by their initial.
+ */
+static bool parse_with_unit(const char *text, const char *units, const double *scales,
+                            double *value) {
+    char *end;
+    *value = strtod_l(text, &end, w2v_c_locale());
+    if (end == text) return false;
+    end += strspn(end, " ");
+    const char *unit = *end ? strchr(units, tolower((unsigned char)*end)) : units;
+    if (!unit || (*end && choice_index("|b|ib|ec|in|our|ours|ay|ays", end + 1) < 0)) return false;
+    *value *= scales[unit - units];
+    return isfinite(*value);
+}
+
+/* Also Slurm's [DAYS-]HOURS:MINUTES:SECONDS and MINUTES:SECONDS. */
+static bool parse_time(const char *text, double *seconds) {
+    if (!strchr(text, ':'))
+        return parse_with_unit(text, "smhd", (double[]){1, 60, 3600, 86400}, seconds);
+    char *end;
+    double days = strchr(text, '-') ? (double)strtoul(text, &end, 10) : 0;
+    if (strchr(text, '-')) text = strchr(text, '-') + 1;
+    int fields = 0;
+    for (*seconds = 0; isdigit((unsigned char)*text); text = end + (*end == ':'), fields++)
+        *seconds = *seconds * 60 + (double)strtoul(text, &end, 10);
+    *seconds += days * 86400;
+    return !*text && (fields == 3 || (fields == 2 && days == 0));
+}
+
+static bool is_real(const w2v_option *option) {
+    return option->kind == W2V_OPTION_REAL || option->kind == W2V_OPTION_TIME ||
+           option->kind == W2V_OPTION_SIZE;
+}
+
 static void store_number(const w2v_option *option, void *target, int64_t integer, double real) {
-    if (option->kind == W2V_OPTION_REAL)
+    if (is_real(option))
         FIELD(double) = real;
     else if (option->kind == W2V_OPTION_INT64)
         FIELD(int64_t) = integer;
@@ -89,14 +122,23 @@ static void store_number(const w2v_option *option, void *target, int64_t integer
 }
 
 static w2v_status set_number(const w2v_option *option, void *target, const char *text) {
-    bool whole = option->kind != W2V_OPTION_REAL;
+    bool whole = !is_real(option);
     int64_t integer = 0;
     double real = 0;
-    bool parsed = whole ? parse_integer(text, &integer) : w2v_parse_real(text, &real);
+    bool parsed = whole                             ? parse_integer(text, &integer)
+                  : option->kind == W2V_OPTION_TIME ? parse_time(text, &real)
+                  : option->kind == W2V_OPTION_SIZE
+                      ? parse_with_unit(text, "bkmgt", (double[]){1, 1e3, 1e6, 1e9, 1e12}, &real)
+                      : w2v_parse_real(text, &real);
     if (whole) real = (double)integer;
     if (!parsed || real < option->min || real > option->max)
-        return W2V_BAD_USAGE("--%s takes a %snumber from %.10g to %.10g, not '%s'", option->name,
-                             whole ? "whole " : "", option->min, option->max, text);
+        return W2V_BAD_USAGE(
+            "--%s takes %s from %.10g to %.10g, not '%s'", option->name,
+            whole                             ? "a whole number"
+            : option->kind == W2V_OPTION_TIME ? "a time such as 90s, 10m or 1:30:00, in seconds"
+            : option->kind == W2V_OPTION_SIZE ? "a size such as 400M or 8G, in bytes"
+                                              : "a number",
+            option->min, option->max, text);
     store_number(option, target, integer, real);
     return w2v_ok();
 }
@@ -153,6 +195,8 @@ static json_t *to_json(const w2v_option *option, const void *target) {
     case W2V_OPTION_FLAG: return json_boolean(FIELD(bool));
     case W2V_OPTION_TEXT:
         return FIELD(const char *) ? w2v_json_text(FIELD(const char *)) : json_null();
+    case W2V_OPTION_TIME:
+    case W2V_OPTION_SIZE:
     case W2V_OPTION_REAL:
         if (automatic && FIELD(double) == W2V_AUTO) return json_string(automatic);
         return isfinite(FIELD(double)) ? json_real(FIELD(double)) : json_string("not finite");

@@ -11,6 +11,8 @@ typedef enum {
     W2V_OPTION_INT,    /* int */
     W2V_OPTION_INT64,  /* int64_t */
     W2V_OPTION_REAL,   /* double */
+    W2V_OPTION_TIME,   /* double, in seconds */
+    W2V_OPTION_SIZE,   /* double, in bytes */
     W2V_OPTION_CHOICE, /* an enum, in the order that `argument` lists as "a|b|c" */
     W2V_OPTION_WINDOW, /* w2v_window */
     W2V_OPTION_TEXT,   /* const char *, borrowed */

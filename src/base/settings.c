@@ -21,6 +21,9 @@ const w2v_option w2v_reading_options[] = {
      "take words and counts from a file that `w2v vocab` wrote"},
     {OPTION("sentence-marker", FLAG, sentence_marker), NULL, NULL,
      "keep an untrained </s> in row 0, as word2vec.c does", .recorded = true},
+    {OPTION("memory", SIZE, memory), "SIZE", "auto",
+     "as 400M or 8G; past it, counts and tokens go to disk; auto is the cgroup's limit, or all",
+     1e6, 1e18},
     {0},
 };
 
@@ -29,8 +32,8 @@ const w2v_option w2v_training_options[] = {
      "predict the context from the centre, or the centre from its context", .recorded = true},
     {OPTION("loss", CHOICE, loss), "ns|hs|ns+hs|softmax", "ns",
      "negative sampling, hierarchical softmax, both, or full softmax", .recorded = true},
-    {OPTION("dim", INT, dim), "N", "100",
-     "values in each vector", 1, W2V_MAX_DIM, .recorded = true},
+    {OPTION("dim", INT, dim), "N", "auto",
+     "values in each vector; auto is 100, or as in --init", 1, W2V_MAX_DIM, .recorded = true},
     {OPTION("window", WINDOW, window), "N|L,R|line", "5",
      "context words on each side, left and right, or the whole line", .recorded = true},
     {OPTION("window-weights", CHOICE, window_weights), "linear|flat", "auto",
@@ -72,6 +75,20 @@ const w2v_option w2v_device_options[] = {
     {0},
 };
 
+const w2v_option w2v_job_options[] = {
+    {OPTION("checkpoint", TEXT, checkpoint), "FILE", NULL,
+     "save the run here, by interval and on SIGTERM, SIGUSR1 or SIGINT; resume if it exists"},
+    {OPTION("checkpoint-every", TIME, checkpoint_every), "TIME", "10m",
+     "as 90s, 10m, 2h or 1:30:00", 0.001, 1e9},
+    {OPTION("time-limit", TIME, time_limit), "TIME", "none",
+     "stop with a checkpoint, by default beside the output, ahead of this time", 0.001, 1e9},
+    {OPTION("init", TEXT, init), "FILE", NULL,
+     "start from a model or from vectors; new words are added and old ones kept"},
+    {OPTION("freeze", TEXT, freeze), "FILE", NULL,
+     "keep the vectors of these words of --init, one on each line, as they are"},
+    {0},
+};
+
 const w2v_option w2v_resource_options[] = {
     {OPTION("threads", INT, threads), "N", "auto",
      "auto is the least of affinity, cgroup quota and SLURM_CPUS_PER_TASK", 1, 4096},
@@ -80,7 +97,8 @@ const w2v_option w2v_resource_options[] = {
 /* clang-format on */
 
 static const w2v_option *const tables[] = {w2v_reading_options, w2v_training_options,
-                                           w2v_device_options, w2v_resource_options};
+                                           w2v_device_options, w2v_job_options,
+                                           w2v_resource_options};
 
 w2v_settings w2v_settings_default(void) {
     w2v_settings settings = {0};

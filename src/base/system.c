@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 double w2v_seconds(void) {
     struct timespec now;
@@ -72,6 +73,16 @@ int w2v_threads(int requested) {
     if (requested > 0) return requested;
     if (default_threads <= 0) default_threads = cpus_allowed();
     return default_threads;
+}
+
+static double memory_limit(const char *folder) {
+    return fmin(read_limit(folder, "memory.max", 0),
+                read_limit(folder, "memory.limit_in_bytes", 0));
+}
+
+uint64_t w2v_memory_limit_bytes(void) {
+    return (uint64_t)fmin((double)sysconf(_SC_PHYS_PAGES) * getpagesize(),
+                          least_cgroup_limit(memory_limit));
 }
 
 uint64_t w2v_peak_memory_bytes(void) {

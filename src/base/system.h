@@ -13,6 +13,9 @@ int w2v_threads(int requested);
 /* Changes what W2V_AUTO gives, for work that takes no settings. */
 void w2v_threads_set_default(int threads);
 
+/* The least of the machine's memory and the cgroup's limit. */
+uint64_t w2v_memory_limit_bytes(void);
+
 uint64_t w2v_peak_memory_bytes(void);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct {
     const char *config, *report, *save_vocab;
     int format, rounds;
     int64_t k, clusters, restrict_rows;
-    bool json, quiet, force, help;
+    bool dry_run, json, quiet, force, help;
     w2v_list owned; /* strings from a config file */
 } w2v_arguments;
 

@@ -40,6 +40,7 @@ static w2v_status spare_other_files(const w2v_arguments *arguments, const w2v_de
     for (size_t i = 0; i < arguments->words.count; i++)
         W2V_CHECK(spare_input(output->path, arguments->words.items[i]));
     W2V_CHECK(spare_input(output->path, arguments->config));
+    W2V_CHECK(spare_input(output->path, arguments->settings.freeze));
     W2V_CHECK(spare_input(output->path, arguments->settings.vocab));
     struct stat info;
     if (stat(output->path, &info) == 0 && info.st_size > 0 && !output->is_kind(output->path))

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -34,8 +35,10 @@ static void describe(const w2v_progress *progress, bool with_bar, char line[LINE
     if (!reading) used += sprintf(line + used, "  loss %.4f", progress->loss);
     sprintf(line + used, "  %.2fM words/s",
             (double)progress->words / 1e6 / (progress->seconds + 1e-9));
-    if (fraction > 0 && fraction < 1)
-        append_duration(line, progress->seconds * (1 - fraction) / fraction, " left");
+    if (fraction > progress->first_fraction && fraction < 1)
+        append_duration(line,
+                        progress->seconds * (1 - fraction) / (fraction - progress->first_fraction),
+                        " left");
 }
 
 void w2v_display_clear(w2v_display *display) {
@@ -50,12 +53,11 @@ static void draw_bar(w2v_display *display, const char *line) {
     display->bar_shown = true;
 }
 
-static bool show(const w2v_progress *progress, void *context) {
-    w2v_display *display = context;
+static void show(w2v_display *display, const w2v_progress *progress) {
     bool lasting = progress->event == W2V_EVENT_NOTE || progress->event == W2V_EVENT_EPOCH;
     double now = w2v_seconds();
     if (display->quiet || (!lasting && now - display->last_shown < (display->terminal ? 0.1 : 30)))
-        return true;
+        return;
     display->last_shown = now;
     char line[LINE_BYTES];
     if (!progress->note) describe(progress, display->terminal && !lasting, line);
@@ -65,9 +67,24 @@ static bool show(const w2v_progress *progress, void *context) {
         w2v_display_clear(display);
         fprintf(stderr, "%s\n", progress->note ? progress->note : line);
     }
-    return true;
+}
+
+static volatile sig_atomic_t stop_requested;
+static void request_stop(int number) { stop_requested = number; }
+
+void w2v_stop_on_signals(void) {
+    struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL);
+    action.sa_flags |= SA_RESETHAND; /* a second Ctrl-C does not wait */
+    sigaction(SIGINT, &action, NULL);
+}
+
+static bool notify(const w2v_progress *progress, void *display) {
+    show(display, progress);
+    return !stop_requested;
 }
 
 void w2v_display_init(w2v_display *display, bool quiet) {
-    *display = (w2v_display){{show, display}, quiet, isatty(STDERR_FILENO), false, w2v_seconds()};
+    *display = (w2v_display){{notify, display}, quiet, isatty(STDERR_FILENO), false, w2v_seconds()};
 }

@@ -23,6 +23,8 @@ static const w2v_option train_options[] = {
      "write each word's cluster, of N, in place of its vector", 1, 1e9},
     {W2V_ARGUMENT("save-vocab", TEXT, save_vocab), "FILE",
      .help = "also write the vocabulary, as `w2v vocab` does"},
+    {W2V_ARGUMENT("dry-run", FLAG, dry_run),
+     .help = "read the corpus, print the memory and time that training would take, write nothing"},
     {W2V_ARGUMENT("report", TEXT, report), "FILE",
      .help = "write the settings, loss, speed and memory as JSON"},
     FORCE,
@@ -43,7 +45,7 @@ static w2v_status check_outputs(const w2v_arguments *arguments, const char *kind
     size_t count = arguments->outputs.count;
     if (count == 0) return W2V_BAD_USAGE("name the %s to write, with -o FILE", kind);
     if (count > MAX_OUTPUTS) return W2V_BAD_USAGE("-o may be given up to %d times", MAX_OUTPUTS);
-    w2v_destination outputs[MAX_OUTPUTS + 2];
+    w2v_destination outputs[MAX_OUTPUTS + 3];
     for (size_t i = 0; i < count; i++)
         outputs[i] = (w2v_destination){arguments->outputs.items[i], kind, is_kind};
     if (arguments->report)
@@ -51,6 +53,11 @@ static w2v_status check_outputs(const w2v_arguments *arguments, const char *kind
     if (arguments->save_vocab)
         outputs[count++] =
             (w2v_destination){arguments->save_vocab, "vocabulary file", w2v_is_vocab_file};
+    const char *checkpoint = arguments->settings.checkpoint;
+    if (checkpoint && w2v_output_is_stream(checkpoint))
+        return W2V_BAD_USAGE("a checkpoint must be a file");
+    if (checkpoint)
+        outputs[count++] = (w2v_destination){checkpoint, "checkpoint", w2v_is_vector_file};
     return w2v_guard_outputs(arguments, outputs, count);
 }
 
@@ -79,7 +86,33 @@ static w2v_status save_all(const w2v_arguments *arguments, const w2v_model *mode
     return result;
 }
 
-static w2v_status run_train(const w2v_arguments *arguments) {
+static w2v_status read_corpus(const w2v_arguments *arguments, const w2v_settings *settings,
+                              w2v_corpus **out) {
+    w2v_display display;
+    w2v_display_init(&display, arguments->quiet);
+    w2v_status status = w2v_corpus_read(arguments->words.items, arguments->words.count, settings,
+                                        &display.monitor, out);
+    w2v_display_clear(&display);
+    return status;
+}
+
+static w2v_status estimate(const w2v_arguments *arguments) {
+    double start = w2v_seconds();
+    w2v_settings settings = arguments->settings;
+    settings.checkpoint = NULL;
+    settings.time_limit = W2V_AUTO;
+    W2V_CHECK(w2v_device_check(&settings));
+    w2v_corpus *corpus;
+    w2v_estimate result;
+    W2V_CHECK(read_corpus(arguments, &settings, &corpus));
+    double read_seconds = w2v_seconds() - start;
+    w2v_status status = w2v_estimate_job(corpus, &settings, &result);
+    w2v_corpus_destroy(corpus);
+    W2V_CHECK(status);
+    return w2v_estimate_print(&result, read_seconds, arguments->json);
+}
+
+static w2v_status train(const w2v_arguments *arguments) {
     double start = w2v_seconds();
     const w2v_settings *settings = &arguments->settings;
     const w2v_list *outputs = &arguments->outputs;
@@ -97,8 +130,8 @@ static w2v_status run_train(const w2v_arguments *arguments) {
     w2v_model *model = NULL;
     w2v_report report = {0};
     w2v_status status;
-    W2V_TRY(w2v_corpus_read(arguments->words.items, arguments->words.count, settings,
-                            &display.monitor, &corpus));
+    if (settings->checkpoint) w2v_stop_on_signals();
+    W2V_TRY(read_corpus(arguments, settings, &corpus));
     w2v_timing timing = {.read = w2v_seconds() - start};
     for (size_t i = 0; i < outputs->count; i++)
         if (formats[i])
@@ -121,14 +154,23 @@ done:
     return status;
 }
 
+static w2v_status run_train(const w2v_arguments *given) {
+    if (given->dry_run) return estimate(given);
+    w2v_arguments arguments = *given;
+    char beside[PATH_MAX];
+    if (given->settings.time_limit > 0 && !given->settings.checkpoint && given->outputs.count > 0) {
+        if (w2v_output_is_stream(given->outputs.items[0]))
+            return W2V_BAD_USAGE("--time-limit needs --checkpoint, as the output is not a file");
+        snprintf(beside, sizeof beside, "%s.checkpoint.safetensors", given->outputs.items[0]);
+        arguments.settings.checkpoint = beside;
+    }
+    return train(&arguments);
+}
+
 static w2v_status run_vocab(const w2v_arguments *arguments) {
     W2V_CHECK(check_outputs(arguments, "vocabulary file", w2v_is_vocab_file));
-    w2v_display display;
-    w2v_display_init(&display, arguments->quiet);
     w2v_corpus *corpus;
-    w2v_status status = w2v_corpus_read(arguments->words.items, arguments->words.count,
-                                        &arguments->settings, &display.monitor, &corpus);
-    w2v_display_clear(&display);
+    w2v_status status = read_corpus(arguments, &arguments->settings, &corpus);
     for (size_t i = 0; i < arguments->outputs.count && status.code == W2V_OK; i++)
         status = w2v_corpus_save_vocab(corpus, arguments->outputs.items[i]);
     if (status.code == W2V_OK && arguments->json)
@@ -146,7 +188,7 @@ const w2v_command w2v_train_command = {
     "Train vectors on files, folders or - (standard input); a line is a sentence",
     1,
     SIZE_MAX,
-    {train_options, w2v_training_options, w2v_reading_options, w2v_device_options,
+    {train_options, w2v_training_options, w2v_reading_options, w2v_device_options, w2v_job_options,
      w2v_resource_options, w2v_common_options},
     run_train};
 

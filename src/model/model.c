@@ -20,6 +20,13 @@ w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_mode
     return w2v_vocab_merge(&model->vocab, vocab);
 }
 
+void w2v_model_copy_row(w2v_model *model, const w2v_model *from, w2v_table_kind table, size_t row,
+                        size_t from_row) {
+    if (model->tables[table].values && from->tables[table].values)
+        memcpy((float *)w2v_model_row(model, table, row), w2v_model_row(from, table, from_row),
+               model->dim * sizeof(float));
+}
+
 w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings) {
     json_decref(model->recorded);
     model->recorded = w2v_settings_to_json(settings, true);
@@ -31,6 +38,7 @@ w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings) {
 void w2v_model_destroy(w2v_model *model) {
     if (!model) return;
     free(model->inverse_lengths);
+    json_decref(model->progress);
     json_decref(model->recorded);
     w2v_region_free(&model->memory);
     w2v_vocab_free(&model->vocab);
@@ -47,6 +55,7 @@ static double squared_length(const float *row, int dim) {
 
 w2v_status w2v_model_measure(w2v_model *model, int threads, size_t *bad_row) {
     w2v_status status = w2v_ok();
+    free(model->inverse_lengths);
     model->inverse_lengths = w2v_alloc(&status, model->vocab.size, sizeof(float));
     W2V_CHECK(status);
     size_t bad = SIZE_MAX;
@@ -84,7 +93,7 @@ static w2v_status unknown_word(const w2v_model *model, const char *word) {
                         w2v_suggestion_text(&suggestion, ""));
 }
 
-w2v_status w2v_model_find(const w2v_model *model, const char *word, size_t *row) {
+w2v_status w2v_model_look_up(const w2v_model *model, const char *word, size_t *row) {
     *row = w2v_vocab_find(&model->vocab, word, strlen(word));
     if (*row == W2V_NO_WORD && model->settings.tokenize == W2V_TOKENIZE_WORDS) {
         w2v_folder folder = {0};
@@ -96,5 +105,10 @@ w2v_status w2v_model_find(const w2v_model *model, const char *word, size_t *row)
         w2v_folder_free(&folder);
         W2V_CHECK(status);
     }
+    return w2v_ok();
+}
+
+w2v_status w2v_model_find(const w2v_model *model, const char *word, size_t *row) {
+    W2V_CHECK(w2v_model_look_up(model, word, row));
     return *row == W2V_NO_WORD ? unknown_word(model, word) : w2v_ok();
 }

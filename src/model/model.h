@@ -23,6 +23,7 @@ struct w2v_model {
 
     json_t *recorded;       /* the settings that shaped the vectors; NULL if unknown */
     w2v_settings settings;  /* the same, over the defaults */
+    json_t *progress;       /* in a checkpoint, how far its run has come; otherwise NULL */
     float *inverse_lengths; /* of the input rows; 0 for a zero vector */
 };
 
@@ -32,6 +33,14 @@ static inline const float *w2v_model_row(const w2v_model *model, w2v_table_kind 
 
 /* Zeroed tables, laid out as the job's. `out` needs destroying after a failure too. */
 w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out);
+
+/* Does nothing unless both models have the table. `model` must be one that w2v_model_create made.
+ */
+void w2v_model_copy_row(w2v_model *model, const w2v_model *from, w2v_table_kind table, size_t row,
+                        size_t from_row);
+
+/* As w2v_model_find, but an unknown word is W2V_NO_WORD and no failure. */
+w2v_status w2v_model_look_up(const w2v_model *model, const char *word, size_t *row);
 
 w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings);
 

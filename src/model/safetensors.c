@@ -43,12 +43,14 @@ static size_t list_tensors(const w2v_model *model, tensor out[W2V_TABLES + 2]) {
     return count;
 }
 
-/* XXH3 of the settings' text followed by the tensors' bytes. */
-static void checksum(const char *settings, const tensor *tensors, size_t count, char out[24]) {
+/* XXH3 of the texts of the settings and the progress, followed by the tensors' bytes. */
+static void checksum(const char *settings, const char *progress, const tensor *tensors,
+                     size_t count, char out[24]) {
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
     XXH3_64bits_reset(&state);
     XXH3_64bits_update(&state, settings, strlen(settings));
+    if (progress) XXH3_64bits_update(&state, progress, strlen(progress));
     for (const tensor *t = tensors; t < tensors + count; t++) {
         if (t->pitch == row_bytes(t))
             XXH3_64bits_update(&state, t->data, t->rows * t->pitch);
@@ -62,12 +64,16 @@ static void checksum(const char *settings, const tensor *tensors, size_t count, 
 static char *make_header(const w2v_model *model, const tensor *tensors, size_t count) {
     char *settings =
         json_dumps(model->recorded ? model->recorded : json_null(), JSON_COMPACT | JSON_ENCODE_ANY);
-    if (!settings) return NULL;
-    char sum[24];
-    checksum(settings, tensors, count, sum);
-    json_t *header =
-        json_pack("{s:{s:s, s:o, s:s, s:s}}", "__metadata__", "format", "w2v", "version",
-                  json_sprintf("%d", FORMAT_VERSION), "settings", settings, "checksum", sum);
+    char *progress = model->progress ? json_dumps(model->progress, JSON_COMPACT) : NULL;
+    json_t *header = NULL;
+    if (settings && (progress || !model->progress)) {
+        char sum[24];
+        checksum(settings, progress, tensors, count, sum);
+        header = json_pack("{s:{s:s, s:o, s:s, s:s*, s:s}}", "__metadata__", "format", "w2v",
+                           "version", json_sprintf("%d", FORMAT_VERSION), "settings", settings,
+                           "progress", progress, "checksum", sum);
+    }
+    free(progress);
     free(settings);
     json_int_t offset = 0;
     int failed = 0;
@@ -173,9 +179,10 @@ static w2v_status read_words(const reader *file, const tensor *counts, const ten
 }
 
 static w2v_status read_contents(reader *file, w2v_model *model) {
-    const char *format, *version, *settings, *expected;
-    if (json_unpack(file->header, "{s:{s:s, s:s, s:s, s:s}}", "__metadata__", "format", &format,
-                    "version", &version, "settings", &settings, "checksum", &expected) != 0 ||
+    const char *format, *version, *settings, *expected, *progress = NULL;
+    if (json_unpack(file->header, "{s:{s?s, s:s, s:s, s:s, s:s}}", "__metadata__", "progress",
+                    &progress, "format", &format, "version", &version, "settings", &settings,
+                    "checksum", &expected) != 0 ||
         strcmp(format, "w2v") != 0)
         return W2V_BAD_DATA("%s is a safetensors file, but not a w2v model", file->name);
     if (strtol(version, NULL, 10) > FORMAT_VERSION)
@@ -187,10 +194,11 @@ static w2v_status read_contents(reader *file, w2v_model *model) {
     W2V_CHECK(find_tables(file, counts.columns, model));
     W2V_CHECK(find_tensor(file, &words));
     char actual[24];
-    checksum(settings, file->tensors, file->count, actual);
+    checksum(settings, progress, file->tensors, file->count, actual);
     if (strcmp(actual, expected) != 0)
         return W2V_BAD_DATA("%s is damaged: its content does not match its checksum", file->name);
     model->recorded = json_loads(settings, 0, NULL);
+    if (progress) model->progress = json_loads(progress, 0, NULL);
     if (w2v_settings_from_json(&model->settings, model->recorded).code != W2V_OK)
         return damaged(file, "settings");
     return read_words(file, &counts, &words, &model->vocab);

@@ -11,7 +11,6 @@ static w2v_status find_centroids(const w2v_model *model, const uint32_t *labels,
         const float *vector = w2v_model_vector(model, row);
         for (size_t d = 0; d < dim; d++) sums[labels[row] * dim + d] += vector[d];
     }
-    free(centroids->inverse_lengths);
     return w2v_model_measure(centroids, 1, &bad_row);
 }
 

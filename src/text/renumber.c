@@ -1,33 +1,49 @@
-/* From the threads' local IDs to one stream of vocabulary IDs, in the order of the text. */
+/* From the threads' local IDs to one stream of vocabulary IDs, in the order of the text. A first
+ * pass measures each chunk, and a second writes it to its place. */
 #include "text/corpus.h"
 
 /* What a local ID becomes, when not a word's ID. */
 enum { DROPPED = W2V_MAX_VOCAB, LINE_END };
 
-/* Looks up the segment's words, and adds their counts to `occurrences`. */
-static uint32_t *map_ids(w2v_status *status, const w2v_corpus *corpus, const w2v_segment *segment,
-                         uint64_t *occurrences) {
-    uint32_t *map = w2v_alloc(status, segment->id_count + W2V_FIRST_WORD_ID, sizeof *map);
-    if (!map) return NULL;
+typedef struct {
+    w2v_corpus *corpus;
+    w2v_counting *counting;
+    bool writing;
+    w2v_spool file; /* the stream, if it is open */
+} pass;
+
+/* One thread's memory. */
+typedef struct {
+    w2v_region map, loaded, tokens;
+} buffers;
+
+/* The first pass also adds the words' counts to `occurrences`. */
+static w2v_status map_ids(const pass *p, const w2v_segment *segment, buffers *b) {
+    w2v_corpus *corpus = p->corpus;
+    w2v_records records;
+    W2V_CHECK(w2v_region_reserve(&b->map, segment->id_count * sizeof(uint32_t)));
+    W2V_CHECK(
+        w2v_segment_records(segment, &p->counting->spool, 0, W2V_PARTITIONS, &b->loaded, &records));
+    uint32_t *map = (uint32_t *)b->map.data;
     map[W2V_ID_LF] = map[W2V_ID_CR] = LINE_END;
-    for (size_t at = 0; at < segment->starts[W2V_PARTITIONS];) {
-        const w2v_record *record = w2v_segment_record(segment, &at);
+    for (const w2v_record *record; (record = w2v_records_next(&records));) {
         uint32_t id = w2v_vocab_find(&corpus->vocab, record->text, record->size);
         if (id == W2V_NO_WORD) id = DROPPED;
         if (id == 0 && corpus->has_marker) id = LINE_END;
         map[record->id] = id;
-        if (id < DROPPED) __atomic_fetch_add(&occurrences[id], record->count, __ATOMIC_RELAXED);
+        if (id < DROPPED && !p->writing)
+            __atomic_fetch_add(&corpus->occurrences[id], record->count, __ATOMIC_RELAXED);
     }
-    return map;
+    return w2v_ok();
 }
 
-/* Renumbers a chunk where it lies, and closes the gaps. */
-static void compact_chunk(w2v_chunk *chunk, uint32_t *ids, const uint32_t *map) {
+static void compact_chunk(w2v_chunk *chunk, const uint32_t *ids, const uint32_t *map,
+                          uint32_t *tokens) {
     uint32_t mark = 0;
     size_t kept = 0;
-    for (size_t i = 0; i < chunk->count; i++) {
+    for (size_t i = 0, count = chunk->count; i < count; i++) {
         uint32_t id = map[ids[i]];
-        ids[kept] = id | mark;
+        tokens[kept] = id | mark;
         kept += id < DROPPED;
         mark = (id == LINE_END ? W2V_LINE_START : 0) | (id == DROPPED ? mark : 0);
     }
@@ -35,14 +51,49 @@ static void compact_chunk(w2v_chunk *chunk, uint32_t *ids, const uint32_t *map) 
     chunk->ends_line = mark != 0;
 }
 
-static w2v_status compact_segment(w2v_corpus *corpus, w2v_segment *segment) {
+static w2v_status write_chunk(const pass *p, const w2v_chunk *chunk, uint32_t *tokens) {
+    size_t offset = chunk->position * sizeof *tokens, size = chunk->kept * sizeof *tokens;
+    if (chunk->starts_line) tokens[0] |= W2V_LINE_START;
+    if (p->file.is_open) return w2v_spool_write(&p->file, offset, tokens, size);
+    memcpy(p->corpus->stream.data + offset, tokens, size);
+    return w2v_ok();
+}
+
+/* A stream in memory takes the segment's pages as it grows, so the corpus is never held twice. */
+static w2v_status visit_segment(const pass *p, w2v_segment *segment, buffers *b) {
+    enum { DISCARD_BYTES = 4 << 20 };
+    W2V_CHECK(map_ids(p, segment, b));
+    size_t discarded = 0;
+    for (w2v_chunk *chunk = segment->chunks; chunk < segment->chunks + segment->chunk_count;
+         chunk++) {
+        const uint32_t *ids;
+        W2V_CHECK(w2v_counting_report(p->counting, 0));
+        W2V_CHECK(w2v_segment_ids(segment, &p->counting->spool, chunk, &b->loaded, &ids));
+        W2V_CHECK(w2v_region_reserve(&b->tokens, (chunk->count + 1) * sizeof *ids));
+        compact_chunk(chunk, ids, (const uint32_t *)b->map.data, (uint32_t *)b->tokens.data);
+        if (!p->writing || chunk->kept == 0) continue;
+        W2V_CHECK(write_chunk(p, chunk, (uint32_t *)b->tokens.data));
+        if (p->file.is_open || segment->spilled) continue;
+        size_t done = chunk->offset * sizeof *ids / DISCARD_BYTES * DISCARD_BYTES;
+        w2v_region_discard(&segment->ids, discarded, done - discarded);
+        discarded = done;
+    }
+    return w2v_ok();
+}
+
+static w2v_status visit_segments(const pass *p) {
     w2v_status status = w2v_ok();
-    uint32_t *map = map_ids(&status, corpus, segment, corpus->occurrences);
-    for (size_t i = 0; map && i < segment->chunk_count; i++)
-        compact_chunk(&segment->chunks[i],
-                      (uint32_t *)segment->ids.data + segment->chunks[i].offset, map);
-    free(map);
-    w2v_region_free(&segment->records);
+#pragma omp parallel num_threads(p->counting->threads)
+    {
+        buffers b = {0};
+#pragma omp for schedule(dynamic)
+        for (size_t s = 0; s < p->counting->count; s++)
+            if (!w2v_status_failed(&status))
+                w2v_status_share(&status, visit_segment(p, &p->counting->segments[s], &b));
+        w2v_region_free(&b.tokens);
+        w2v_region_free(&b.loaded);
+        w2v_region_free(&b.map);
+    }
     return status;
 }
 
@@ -76,53 +127,23 @@ static w2v_status place_chunks(w2v_corpus *corpus, w2v_segment *segments, size_t
     return status;
 }
 
-/* Memory is given back as it is copied, so that the corpus is never held twice. */
-static void move_segment(w2v_segment *segment, uint32_t *stream) {
-    size_t freed = 0;
-    for (size_t i = 0; i < segment->chunk_count; i++) {
-        const w2v_chunk *chunk = &segment->chunks[i];
-        if (chunk->kept == 0) continue;
-        memcpy(stream + chunk->position, (uint32_t *)segment->ids.data + chunk->offset,
-               chunk->kept * sizeof *stream);
-        if (chunk->starts_line) stream[chunk->position] |= W2V_LINE_START;
-        size_t done = chunk->offset * sizeof *stream / (4 << 20) * (4 << 20);
-        w2v_region_discard(&segment->ids, freed, done - freed);
-        freed = done;
-    }
-    w2v_region_free(&segment->ids);
-}
-
-void w2v_corpus_count_pairs(w2v_corpus *corpus, int threads) {
-    enum { FAR = W2V_MAX_WINDOW + 1, RANGE = 1 << 20 };
-    const uint32_t *tokens = w2v_corpus_tokens(corpus);
-    uint64_t at_depth[FAR + 1] = {0}; /* tokens with this many before them in their line */
-#pragma omp parallel for num_threads(threads) reduction(+ : at_depth[ : FAR + 1])
-    for (uint64_t begin = 0; begin < corpus->size; begin += RANGE) {
-        size_t depth = 0;
-        while (depth < FAR && !(tokens[begin - depth] & W2V_LINE_START)) depth++;
-        for (uint64_t i = begin, end = W2V_MIN(begin + RANGE, corpus->size); i < end; i++) {
-            if (tokens[i] & W2V_LINE_START) depth = 0;
-            at_depth[depth]++;
-            depth += depth < FAR;
-        }
-    }
-    for (int d = FAR; d >= 0; d--)
-        corpus->pairs_at[d] = at_depth[d] + (d < FAR ? corpus->pairs_at[d + 1] : 0);
-}
-
-w2v_status w2v_corpus_renumber(w2v_corpus *corpus, w2v_segment *segments, size_t count,
-                               int threads) {
+w2v_status w2v_corpus_renumber(w2v_corpus *corpus, w2v_counting *counting) {
     w2v_status status = w2v_ok();
+    pass p = {corpus, counting};
     corpus->occurrences = w2v_alloc(&status, corpus->vocab.size, sizeof(uint64_t));
     W2V_CHECK(status);
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (size_t s = 0; s < count; s++)
-        w2v_status_share(&status, compact_segment(corpus, &segments[s]));
-    W2V_CHECK(status);
-    W2V_CHECK(place_chunks(corpus, segments, count));
-    W2V_CHECK(w2v_region_reserve(&corpus->stream, corpus->size * sizeof(uint32_t)));
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (size_t s = 0; s < count; s++) move_segment(&segments[s], (uint32_t *)corpus->stream.data);
-    w2v_corpus_count_pairs(corpus, threads);
+    W2V_CHECK(visit_segments(&p));
+    W2V_CHECK(place_chunks(corpus, counting->segments, counting->count));
+    size_t size_bytes = corpus->size * sizeof(uint32_t);
+    corpus->exceeds_memory = w2v_corpus_exceeds_memory(corpus, counting);
+    W2V_TRY(corpus->exceeds_memory || counting->folder
+                ? w2v_counting_open(counting, "tokens", size_bytes, &p.file)
+                : w2v_region_reserve(&corpus->stream, size_bytes));
+    p.writing = true;
+    W2V_TRY(visit_segments(&p));
+    if (counting->folder) W2V_TRY(w2v_spool_sync(&p.file));
+    if (p.file.is_open) status = w2v_spool_map(&p.file, &corpus->stream);
+done:
+    w2v_spool_close(&p.file);
     return status;
 }

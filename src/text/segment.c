@@ -55,41 +55,81 @@ void w2v_segment_free(w2v_segment *segment) {
     w2v_region_free(&segment->ids);
 }
 
-const w2v_record *w2v_segment_record(const w2v_segment *segment, size_t *offset) {
-    const w2v_record *record = (const w2v_record *)(segment->records.data + *offset);
-    *offset += record_size(record->size);
-    return record;
+size_t w2v_segment_peak_bytes(const w2v_segment *segment) {
+    const w2v_vocab *vocab = &segment->vocab;
+    return segment->ids.used + 3 * vocab->slots.capacity +
+           2 * (16 * vocab->capacity + vocab->bytes_capacity);
 }
 
-static w2v_status sum_partition(const w2v_segment *segments, size_t count, size_t partition,
-                                w2v_vocab *sums) {
-    w2v_vocab_reset(sums);
-    for (const w2v_segment *segment = segments; segment < segments + count; segment++) {
-        for (size_t at = segment->starts[partition]; at < segment->starts[partition + 1];) {
-            const w2v_record *record = w2v_segment_record(segment, &at);
-            W2V_CHECK(w2v_vocab_add_text(sums, record->text, record->size, record->count));
-        }
-    }
+enum { HASHED_AT_ONCE = 1 << 20 };
+
+static uint64_t hash_in_parts(const char *data, size_t size, uint64_t hash) {
+    for (size_t at = 0; at < size; at += HASHED_AT_ONCE)
+        hash = XXH3_64bits_withSeed(data + at, W2V_MIN(size - at, (size_t)HASHED_AT_ONCE), hash);
+    return hash;
+}
+
+w2v_status w2v_segment_spill(w2v_segment *segment, w2v_spool *spool) {
+    size_t records = segment->starts[W2V_PARTITIONS];
+    segment->spool_bytes = records + segment->ids.used;
+    segment->spool_offset = w2v_spool_claim(spool, segment->spool_bytes);
+    segment->hash = hash_in_parts(segment->ids.data, segment->ids.used,
+                                  hash_in_parts(segment->records.data, records, 0));
+    W2V_CHECK(w2v_spool_write(spool, segment->spool_offset, segment->records.data, records));
+    W2V_CHECK(w2v_spool_write(spool, segment->spool_offset + records, segment->ids.data,
+                              segment->ids.used));
+    w2v_region_free(&segment->records);
+    w2v_region_free(&segment->ids);
+    segment->spilled = true;
     return w2v_ok();
 }
 
-w2v_status w2v_segments_merge(const w2v_segment *segments, size_t count, uint64_t min_count,
-                              int threads, w2v_vocab *out) {
+static w2v_status read_back(const w2v_segment *segment, const w2v_spool *spool, size_t offset,
+                            size_t size, w2v_region *buffer) {
+    W2V_CHECK(w2v_region_reserve(buffer, size + 1));
+    return w2v_spool_read(spool, segment->spool_offset + offset, buffer->data, size);
+}
+
+w2v_status w2v_segment_verify(const w2v_segment *segment, const w2v_spool *spool, bool *whole) {
+    w2v_region buffer = {0};
     w2v_status status = w2v_ok();
-#pragma omp parallel num_threads(threads)
-    {
-        w2v_vocab sums = {0};
-#pragma omp for schedule(dynamic)
-        for (size_t partition = 0; partition < W2V_PARTITIONS; partition++) {
-            w2v_status_share(&status, sum_partition(segments, count, partition, &sums));
-#pragma omp critical(w2v_merge)
-            for (size_t id = 0; id < sums.size && !w2v_status_failed(&status); id++)
-                if (sums.counts[id] >= min_count)
-                    w2v_status_share(&status, w2v_vocab_add_text(out, w2v_vocab_word(&sums, id),
-                                                                 w2v_vocab_word_size(&sums, id),
-                                                                 sums.counts[id]));
-        }
-        w2v_vocab_free(&sums);
+    uint64_t hash = 0, records = segment->starts[W2V_PARTITIONS];
+    for (uint64_t at = 0, size; at < segment->spool_bytes; at += size) {
+        size =
+            W2V_MIN((at < records ? records : segment->spool_bytes) - at, (uint64_t)HASHED_AT_ONCE);
+        W2V_TRY(read_back(segment, spool, at, size, &buffer));
+        hash = hash_in_parts(buffer.data, size, hash);
     }
+    *whole = hash == segment->hash;
+done:
+    w2v_region_free(&buffer);
     return status;
+}
+
+const w2v_record *w2v_records_next(w2v_records *records) {
+    if (records->next == records->end) return NULL;
+    const w2v_record *record = (const w2v_record *)records->next;
+    records->next += record_size(record->size);
+    return record;
+}
+
+w2v_status w2v_segment_records(const w2v_segment *segment, const w2v_spool *spool, size_t first,
+                               size_t end, w2v_region *buffer, w2v_records *out) {
+    size_t offset = segment->starts[first], size = segment->starts[end] - offset;
+    *out = (w2v_records){0};
+    if (size == 0) return w2v_ok();
+    if (segment->spilled) W2V_CHECK(read_back(segment, spool, offset, size, buffer));
+    out->next = segment->spilled ? buffer->data : segment->records.data + offset;
+    out->end = out->next + size;
+    return w2v_ok();
+}
+
+w2v_status w2v_segment_ids(const w2v_segment *segment, const w2v_spool *spool,
+                           const w2v_chunk *chunk, w2v_region *buffer, const uint32_t **out) {
+    size_t offset = chunk->offset * sizeof **out;
+    if (segment->spilled)
+        W2V_CHECK(read_back(segment, spool, segment->starts[W2V_PARTITIONS] + offset,
+                            chunk->count * sizeof **out, buffer));
+    *out = (const uint32_t *)(segment->spilled ? buffer->data : segment->ids.data + offset);
+    return w2v_ok();
 }

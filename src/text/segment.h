@@ -3,6 +3,7 @@
 #ifndef W2V_TEXT_SEGMENT_H
 #define W2V_TEXT_SEGMENT_H
 
+#include "base/spool.h"
 #include "text/sources.h"
 
 /* Words are sealed into groups by their hash, and each group is merged on its own. */
@@ -36,6 +37,10 @@ typedef struct {
     uint64_t words, lines;
     w2v_region records; /* partition p is [starts[p], starts[p + 1]) */
     size_t starts[W2V_PARTITIONS + 1];
+
+    /* Once spilled, the records and then the IDs lie in a spool and not in the regions: */
+    bool spilled;
+    uint64_t spool_offset, spool_bytes, hash;
 } w2v_segment;
 
 w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, const w2v_piece *piece);
@@ -44,11 +49,26 @@ w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, const
 w2v_status w2v_segment_seal(w2v_segment *segment);
 void w2v_segment_free(w2v_segment *segment);
 
-/* The record at `*offset`, which moves on to the next. */
-const w2v_record *w2v_segment_record(const w2v_segment *segment, size_t *offset);
+/* What the segment will have taken by the time it is sealed. */
+size_t w2v_segment_peak_bytes(const w2v_segment *segment);
 
-/* Adds to `out` the words whose counts over all segments reach `min_count`, in no order. */
-w2v_status w2v_segments_merge(const w2v_segment *segments, size_t count, uint64_t min_count,
-                              int threads, w2v_vocab *out);
+w2v_status w2v_segment_spill(w2v_segment *segment, w2v_spool *spool);
+
+/* Whether the spool still holds what was spilled. */
+w2v_status w2v_segment_verify(const w2v_segment *segment, const w2v_spool *spool, bool *whole);
+
+typedef struct {
+    const char *next, *end;
+} w2v_records;
+
+/* NULL at the end. */
+const w2v_record *w2v_records_next(w2v_records *records);
+
+/* The records of the partitions [first, end), and a chunk's IDs. Both are read into `buffer` if the
+ * segment is spilled. */
+w2v_status w2v_segment_records(const w2v_segment *segment, const w2v_spool *spool, size_t first,
+                               size_t end, w2v_region *buffer, w2v_records *out);
+w2v_status w2v_segment_ids(const w2v_segment *segment, const w2v_spool *spool,
+                           const w2v_chunk *chunk, w2v_region *buffer, const uint32_t **out);
 
 #endif

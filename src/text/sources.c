@@ -13,6 +13,8 @@ typedef struct {
     pthread_mutex_t lock; /* guards the fields below */
     w2v_input *input;
     uint64_t pieces, offset;
+    uint64_t counted; /* pieces, by earlier runs */
+    uint64_t size_bytes;
     atomic_bool finished;
 } source_file;
 
@@ -34,7 +36,8 @@ static w2v_status add_file(w2v_sources *sources, const char *path, const struct 
     sources->files[sources->count++] =
         (source_file){.path = copy, .lock = PTHREAD_MUTEX_INITIALIZER};
     if (info && S_ISREG(info->st_mode))
-        sources->total_bytes += (uint64_t)info->st_size;
+        sources->total_bytes += sources->files[sources->count - 1].size_bytes =
+            (uint64_t)info->st_size;
     else
         sources->has_pipe = true;
     return w2v_ok();
@@ -122,6 +125,7 @@ static w2v_status read_piece(w2v_sources *sources, source_file *file,
     w2v_input_skip(file->input, size);
     piece->size = size;
     piece->number = file->pieces++;
+    piece->repeated = piece->number < file->counted;
     sources->read_bytes += w2v_input_file_offset(file->input) - file->offset;
     file->offset = w2v_input_file_offset(file->input);
     return w2v_ok();
@@ -162,4 +166,32 @@ w2v_status w2v_sources_next(w2v_sources *sources, const w2v_tokenizer *tokenizer
 double w2v_sources_fraction(const w2v_sources *sources) {
     if (sources->has_pipe || sources->total_bytes == 0) return -1;
     return (double)sources->read_bytes / (double)sources->total_bytes;
+}
+
+size_t w2v_sources_count(const w2v_sources *sources) { return sources->count; }
+
+uint64_t w2v_sources_mark(const w2v_sources *sources, size_t file) {
+    const source_file *source = &sources->files[file];
+    return source->finished ? UINT64_MAX : W2V_MAX(source->pieces, source->counted);
+}
+
+void w2v_sources_resume(w2v_sources *sources, size_t file, uint64_t mark) {
+    sources->files[file].counted = mark;
+    sources->files[file].finished = mark == UINT64_MAX;
+    if (mark == UINT64_MAX) sources->read_bytes += sources->files[file].size_bytes;
+}
+
+uint64_t w2v_file_signature(const char *path, uint64_t seed) {
+    struct stat info;
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode)) return 0;
+    const int64_t facts[] = {(int64_t)info.st_ino, info.st_size,        info.st_mtim.tv_sec,
+                             info.st_mtim.tv_nsec, info.st_ctim.tv_sec, info.st_ctim.tv_nsec};
+    return XXH3_64bits_withSeed(facts, sizeof facts, seed);
+}
+
+uint64_t w2v_sources_signature(const w2v_sources *sources) {
+    uint64_t signature = !sources->has_pipe;
+    for (size_t i = 0; i < sources->count && signature; i++)
+        signature = w2v_file_signature(sources->files[i].path, signature);
+    return signature;
 }

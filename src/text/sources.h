@@ -13,6 +13,7 @@ typedef struct {
     bool started;
     size_t file;
     uint64_t number; /* within the file */
+    bool repeated;   /* an earlier run has counted it */
     size_t size;     /* 0 when the corpus is used up */
     char text[W2V_PIECE_BYTES + W2V_TEXT_PADDING];
 } w2v_piece;
@@ -28,5 +29,14 @@ w2v_status w2v_sources_next(w2v_sources *sources, const w2v_tokenizer *tokenizer
 
 /* The share of the files' bytes that has been read; negative if a pipe is among them. */
 double w2v_sources_fraction(const w2v_sources *sources);
+
+/* How far each file has been read, while no thread is reading, for a later run to resume from. */
+size_t w2v_sources_count(const w2v_sources *sources);
+uint64_t w2v_sources_mark(const w2v_sources *sources, size_t file);
+void w2v_sources_resume(w2v_sources *sources, size_t file, uint64_t mark);
+
+/* Changes when a file is written, replaced, added or moved in the order. 0 with a pipe. */
+uint64_t w2v_sources_signature(const w2v_sources *sources);
+uint64_t w2v_file_signature(const char *path, uint64_t seed);
 
 #endif

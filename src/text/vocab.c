@@ -78,7 +78,7 @@ static int by_count_then_bytes(const void *left, const void *right) {
     return strcmp(a->text, b->text);
 }
 
-w2v_status w2v_vocab_select(const w2v_vocab *vocab, uint64_t min_count, size_t max_size,
+w2v_status w2v_vocab_select(const w2v_vocab *vocab, uint64_t min_count, size_t most,
                             w2v_vocab *out) {
     w2v_status status = w2v_ok();
     counted_word *words = w2v_alloc(&status, vocab->size, sizeof *words);
@@ -88,7 +88,7 @@ w2v_status w2v_vocab_select(const w2v_vocab *vocab, uint64_t min_count, size_t m
         if (vocab->counts[id] >= min_count)
             words[count++] = (counted_word){vocab->counts[id], w2v_vocab_word(vocab, id)};
     qsort(words, count, sizeof *words, by_count_then_bytes);
-    for (size_t i = 0; i < count && out->size < max_size && status.code == W2V_OK; i++)
+    for (size_t i = 0; i < count && i < most && status.code == W2V_OK; i++)
         status = w2v_vocab_add_text(out, words[i].text, strlen(words[i].text), words[i].count);
     free(words);
     return status;
@@ -99,6 +99,12 @@ w2v_status w2v_vocab_merge(w2v_vocab *vocab, const w2v_vocab *other) {
         W2V_CHECK(w2v_vocab_add_text(vocab, w2v_vocab_word(other, id),
                                      w2v_vocab_word_size(other, id), other->counts[id]));
     return w2v_ok();
+}
+
+uint64_t w2v_vocab_hash(const w2v_vocab *vocab, uint64_t seed) {
+    if (vocab->size == 0) return seed;
+    seed = XXH3_64bits_withSeed(vocab->bytes, vocab->ends[vocab->size - 1], seed);
+    return XXH3_64bits_withSeed(vocab->counts, vocab->size * sizeof(uint64_t), seed);
 }
 
 void w2v_vocab_reset(w2v_vocab *vocab) {

@@ -89,13 +89,16 @@ uint32_t w2v_vocab_find(const w2v_vocab *vocab, const char *text, size_t size);
 w2v_status w2v_vocab_add(w2v_vocab *vocab, const w2v_key *key, uint64_t count, uint32_t *id);
 w2v_status w2v_vocab_add_text(w2v_vocab *vocab, const char *text, size_t size, uint64_t count);
 
-/* Adds to `out` the words that reach `min_count`, by falling count and then by bytes, until it
- * has `max_size`. */
-w2v_status w2v_vocab_select(const w2v_vocab *vocab, uint64_t min_count, size_t max_size,
+/* Adds to `out` the words that reach `min_count`, by falling count and then by bytes, but no
+ * more than `most` of them. */
+w2v_status w2v_vocab_select(const w2v_vocab *vocab, uint64_t min_count, size_t most,
                             w2v_vocab *out);
 
 /* Adds every word and count, in order. */
 w2v_status w2v_vocab_merge(w2v_vocab *vocab, const w2v_vocab *other);
+
+/* Of the words, their order and their counts. */
+uint64_t w2v_vocab_hash(const w2v_vocab *vocab, uint64_t seed);
 
 /* Forgets the words and keeps the memory. */
 void w2v_vocab_reset(w2v_vocab *vocab);

@@ -38,7 +38,7 @@ static w2v_status parse_device(const char *name, int *index) {
                          w2v_suggestion_text(&suggestion, ""));
 }
 
-static w2v_status find_gpu(const w2v_settings *settings, int index, w2v_gpu *gpu) {
+static w2v_status find_gpu(int index, w2v_gpu *gpu) {
     int count;
     W2V_CHECK(w2v_gpu_count(&count));
     if (index >= count)
@@ -48,7 +48,7 @@ static w2v_status find_gpu(const w2v_settings *settings, int index, w2v_gpu *gpu
     if (gpu->major * 10 + gpu->minor < 75)
         return W2V_FAIL(W2V_ERROR_DEVICE, "cuda:%d (%s) has compute capability %d.%d, below 7.5",
                         index, gpu->name, gpu->major, gpu->minor);
-    if (settings->deterministic) return W2V_BAD_USAGE("--deterministic runs on the CPU only");
+
     return w2v_ok();
 }
 
@@ -60,7 +60,7 @@ w2v_status w2v_device_check(const w2v_settings *settings) {
     w2v_gpu gpu;
     W2V_CHECK(parse_device(settings->device, &index));
     if (index == CPU) return w2v_ok();
-    w2v_status status = find_gpu(settings, index, &gpu);
+    w2v_status status = find_gpu(index, &gpu);
     if (status.code == W2V_OK) return status;
     return W2V_FAIL(status.code, "cannot use --device %s: %s", settings->device, status.message);
 }
@@ -84,7 +84,7 @@ w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_devi
 
 static w2v_status use_gpu(const w2v_plan *plan, int index, const char *reason, w2v_device *device) {
     w2v_gpu gpu;
-    W2V_CHECK(find_gpu(&plan->settings, index, &gpu));
+    W2V_CHECK(find_gpu(index, &gpu));
     int resident;
     W2V_CHECK(w2v_gpu_resident_tiles(index, &plan->job, &resident));
     int wanted = W2V_CLAMP(resident, 1, MOST_FOR_EACH_MULTIPROCESSOR) * gpu.multiprocessors;
@@ -100,9 +100,11 @@ static w2v_status use_gpu(const w2v_plan *plan, int index, const char *reason, w
 static bool is_small(const w2v_plan *plan) {
     const double cpu_seconds_for_a_tile = 5e-6;
     const w2v_settings *settings = &plan->settings;
+    int threads =
+        settings->deterministic ? 8 : settings->threads; /* or they would decide the bytes */
     double tiles = plan->kept * settings->epochs / W2V_TILE;
-    return tiles * plan->tile_cost * cpu_seconds_for_a_tile / settings->threads < 1 ||
-           w2v_plan_most_in_flight(plan) < 2 * settings->threads;
+    return tiles * plan->tile_cost * cpu_seconds_for_a_tile / threads < 1 ||
+           w2v_plan_most_in_flight(plan) < 2 * threads;
 }
 
 w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device) {

@@ -28,6 +28,16 @@ static double progress_at(const w2v_shuffle *shuffle, size_t run) {
     return shuffle->epoch + ((double)shuffle->fill + within) / (double)shuffle->fills;
 }
 
+w2v_status w2v_feed_seek(w2v_feed *feed, w2v_place place) {
+    if (place.fill >= feed->shuffle.fills)
+        return W2V_BAD_DATA("the checkpoint's place lies outside the corpus");
+    w2v_shuffle_fill(&feed->shuffle, place.epoch, place.fill);
+    feed->place = place;
+    feed->filled = true;
+    feed->progress = progress_at(&feed->shuffle, place.run);
+    return w2v_ok();
+}
+
 /* Falls linearly to a ten-thousandth. */
 static double rate_at(const w2v_settings *settings, double progress) {
     return settings->lr * (1 - 0.9999 * progress / settings->epochs);

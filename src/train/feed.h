@@ -25,6 +25,9 @@ typedef struct {
 w2v_status w2v_feed_init(w2v_feed *feed, const w2v_plan *plan, int threads);
 void w2v_feed_free(w2v_feed *feed);
 
+/* Makes `place` that of the next batch. */
+w2v_status w2v_feed_seek(w2v_feed *feed, w2v_place place);
+
 /* Builds the next batch in `batch_bytes` of memory. It lies within one epoch, and may be empty. */
 void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch);
 

@@ -1,6 +1,9 @@
 /* docs/design.md has the measurements behind the constants here. */
 #include "train/plan.h"
 
+#include "base/system.h"
+#include "train/start.h"
+
 #include <inttypes.h>
 
 static double tune(const char *name, double value) {
@@ -91,6 +94,10 @@ static double default_rate(const w2v_plan *plan) {
 static void describe_job(w2v_plan *plan) {
     w2v_settings *settings = &plan->settings;
     w2v_job *job = &plan->job;
+    const w2v_session *session = plan->corpus->session;
+    if (settings->dim == W2V_AUTO)
+        settings->dim = session && session->init ? session->init->dim : W2V_DEFAULT_DIM;
+    settings->threads = w2v_threads(settings->threads);
     job->dim = settings->dim;
     job->stride = (int)w2v_round_up(settings->dim, W2V_ROW_ALIGN);
     job->cbow = settings->model == W2V_CBOW;
@@ -125,9 +132,9 @@ static w2v_status prepare_noise(w2v_plan *plan) {
     w2v_status status = w2v_ok();
     double *chance = w2v_alloc(&status, job->words, sizeof *chance), total = 0;
     if (!chance) return status;
-    for (uint32_t word = plan->corpus->has_marker; word < job->words; word++)
-        total += chance[word] =
-            pow(fmax(count_of(plan->corpus, word), 1), plan->settings.noise_power);
+    for (uint32_t word = 0; word < job->words; word++)
+        if (count_of(plan->corpus, word) > 0)
+            total += chance[word] = pow(count_of(plan->corpus, word), plan->settings.noise_power);
     for (uint32_t word = 0; word < job->words; word++) {
         chance[word] /= total;
         plan->row_shares[job->output_base + word] += (float)(job->negative * chance[word]);
@@ -186,7 +193,9 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
     choose_sample(plan);
     if (job->sampled) W2V_CHECK(prepare_noise(plan));
     if (job->tree) {
-        W2V_CHECK(w2v_tree_init(&plan->tree, corpus->vocab.counts, job->words, job->node_base));
+        const w2v_vocab *counted =
+            w2v_start_keeps_tree(corpus) ? &corpus->session->init->vocab : &corpus->vocab;
+        W2V_CHECK(w2v_tree_init(&plan->tree, counted->counts, job->words, job->node_base));
         job->codes = plan->tree.codes;
         job->path_starts = plan->tree.path_starts;
         job->paths = plan->tree.paths;
@@ -216,5 +225,10 @@ void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight) {
     plan->settings.in_flight = job->in_flight = in_flight;
     double pairs = (in_flight + 1.0) * W2V_TILE * (job->cbow || job->examples ? 1 : plan->pairs);
     for (uint32_t row = 0; row < job->rows; row++)
-        plan->busy[row] = (float)pairs * plan->row_shares[row];
+        plan->busy[row] =
+            job->softmax ? 0 : (float)pairs * plan->row_shares[row]; /* it counts its own */
+    /* Under the cap, an endlessly busy row takes steps of zero. */
+    const w2v_session *session = plan->corpus->session;
+    for (size_t i = 0; session && i < session->frozen_count; i++)
+        plan->busy[w2v_start_row(session, &plan->corpus->vocab, session->frozen[i])] = INFINITY;
 }

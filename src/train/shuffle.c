@@ -91,7 +91,7 @@ static uint32_t subsample_block(const w2v_shuffle *shuffle, size_t block, uint32
     const w2v_corpus *corpus = shuffle->plan->corpus;
     const uint32_t *tokens = w2v_corpus_tokens(corpus);
     const uint16_t *keep = shuffle->plan->keep;
-    uint64_t at = block * shuffle->block_tokens;
+    uint64_t begin = block * shuffle->block_tokens, at = begin;
     uint64_t end = W2V_MIN(at + shuffle->block_tokens, corpus->size);
     uint32_t mark = fill_left_margin(shuffle, at, centres), *out = centres;
     for (; at + DRAWS <= end; at += DRAWS) {
@@ -102,6 +102,7 @@ static uint32_t subsample_block(const w2v_shuffle *shuffle, size_t block, uint32
     }
     for (; at < end; at++) out = append(out, tokens[at], stays_at(shuffle, at), &mark);
     fill_right_margin(shuffle, end, mark != 0, out);
+    w2v_corpus_release(corpus, begin, end);
     return (uint32_t)(out - centres);
 }
 
@@ -130,6 +131,12 @@ void w2v_shuffle_fill(w2v_shuffle *shuffle, uint32_t epoch, size_t fill) {
     size_t count = (fill + 1) * shuffle->blocks / shuffle->fills - first;
     size_t left = shuffle->plan->job.left;
     uint32_t kept[BLOCKS_IN_BUFFER];
+    /* The disk fetches the next fill's blocks while this one trains. */
+    for (size_t i = first + (fill ? count : 0); i < W2V_MIN(first + 2 * count + 1, shuffle->blocks);
+         i++) {
+        uint64_t begin = shuffle->block_order[i] * shuffle->block_tokens;
+        w2v_corpus_expect(shuffle->plan->corpus, begin, begin + shuffle->block_tokens);
+    }
 #pragma omp parallel for num_threads(shuffle->threads) schedule(dynamic, 4) if (count > 8)
     for (size_t i = 0; i < count; i++)
         kept[i] =

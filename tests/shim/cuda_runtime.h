@@ -9,6 +9,7 @@
 #ifndef W2V_TESTS_SHIM_CUDA_RUNTIME_H
 #define W2V_TESTS_SHIM_CUDA_RUNTIME_H
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -54,6 +55,11 @@ struct registers {
 };
 const registers *exchange(const registers &own);
 } // namespace shim
+
+/* Saturates, as the instruction does. */
+inline long long __float2ll_rn(float value) {
+    return std::llrint(std::fmin(std::fmax(value, -0x1p63F), 0x1.fffffep62F));
+}
 
 void __syncthreads();
 float __shfl_xor_sync(unsigned mask, float value, int distance);

@@ -1,0 +1,61 @@
+/* Passes over a finished stream, which may be a file larger than memory. */
+#include "text/corpus.h"
+
+#include <sys/mman.h>
+
+enum { FAR = W2V_MAX_WINDOW + 1, RANGE = 1 << 20 };
+
+bool w2v_corpus_exceeds_memory(const w2v_corpus *corpus, const w2v_counting *counting) {
+    int dim = counting->settings->dim > 0 ? counting->settings->dim : W2V_DEFAULT_DIM;
+    uint64_t tables = 2 * corpus->vocab.size * dim * sizeof(float);
+    return corpus->size * sizeof(uint32_t) + tables > counting->budget_bytes / 4 * 3;
+}
+
+static void advise(const w2v_corpus *corpus, uint64_t begin, uint64_t end, size_t unit,
+                   int advice) {
+    if (!corpus->exceeds_memory) return;
+    size_t from = begin * sizeof(uint32_t) / unit * unit;
+    size_t to = W2V_MIN(w2v_round_up(end * sizeof(uint32_t), unit), corpus->stream.capacity);
+    madvise(corpus->stream.data + from, to - from, advice);
+}
+
+void w2v_corpus_expect(const w2v_corpus *corpus, uint64_t begin, uint64_t end) {
+    advise(corpus, begin, end, 64 << 10, MADV_WILLNEED);
+}
+
+/* A fault may have mapped a whole huge page around the tokens. */
+void w2v_corpus_release(const w2v_corpus *corpus, uint64_t begin, uint64_t end) {
+    advise(corpus, begin - W2V_MIN(begin, (uint64_t)FAR), end + FAR, 2 << 20, MADV_DONTNEED);
+}
+
+/* at_depth[d] counts the tokens that have d before them in their line. */
+static void count_depths(const uint32_t *tokens, uint64_t begin, uint64_t end, uint64_t *at_depth) {
+    size_t depth = 0;
+    while (depth < FAR && depth < begin && !(tokens[begin - depth] & W2V_LINE_START)) depth++;
+    for (uint64_t i = begin; i < end; i++) {
+        if (tokens[i] & W2V_LINE_START) depth = 0;
+        at_depth[depth]++;
+        depth += depth < FAR;
+    }
+}
+
+w2v_status w2v_corpus_survey(w2v_corpus *corpus, w2v_counting *counting) {
+    const uint32_t *tokens = w2v_corpus_tokens(corpus);
+    const w2v_vocab *vocab = &corpus->vocab;
+    uint64_t at_depth[FAR + 1] = {0}, hash = w2v_vocab_hash(vocab, corpus->words_read);
+    w2v_status status = w2v_ok();
+#pragma omp parallel for num_threads(counting ? counting->threads : 1)                             \
+    reduction(+ : hash, at_depth[ : FAR + 1])
+    for (uint64_t begin = 0; begin < corpus->size; begin += RANGE) {
+        if (w2v_status_failed(&status)) continue;
+        uint64_t end = W2V_MIN(begin + RANGE, corpus->size);
+        hash += XXH3_64bits_withSeed(tokens + begin, (end - begin) * sizeof *tokens, begin);
+        count_depths(tokens, begin, end, at_depth);
+        w2v_corpus_release(corpus, begin, end);
+        if (counting) w2v_status_share(&status, w2v_counting_report(counting, 0));
+    }
+    for (int d = FAR; d >= 0; d--)
+        corpus->pairs_at[d] = at_depth[d] + (d < FAR ? corpus->pairs_at[d + 1] : 0);
+    corpus->hash = hash;
+    return status;
+}

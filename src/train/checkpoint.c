@@ -1,0 +1,136 @@
+#include "train/checkpoint.h"
+
+#include "base/settings.h"
+#include "model/formats.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static uint64_t number(const w2v_model *checkpoint, const char *key) {
+    return (uint64_t)json_integer_value(json_object_get(checkpoint->progress, key));
+}
+
+bool w2v_checkpoint_is_finished(const w2v_model *checkpoint) {
+    return number(checkpoint, "epoch") >= (uint64_t)checkpoint->settings.epochs;
+}
+
+bool w2v_checkpoint_has_signature(const w2v_session *session) {
+    return session->signature && session->signature == number(session->resumed, "signature");
+}
+
+static json_t *requested_json(const w2v_settings *settings) {
+    json_t *object = w2v_settings_to_json(settings, true);
+    json_object_set_new(object, "alpha",
+                        settings->alpha == W2V_AUTO ? json_string("none")
+                                                    : json_real(settings->alpha));
+    return object;
+}
+
+/* The rate is compared once it is known. How many tiles are in flight goes with the device. */
+static bool may_change(const char *key, const w2v_model *checkpoint, const w2v_settings *settings) {
+    if (strcmp(key, "lr") == 0 || strcmp(key, "alpha") == 0)
+        return !w2v_checkpoint_is_finished(checkpoint);
+    return strcmp(key, "in_flight") == 0 &&
+           (!settings->deterministic || settings->in_flight == W2V_AUTO);
+}
+
+/* A value may also be the one that "auto" came to. */
+static w2v_status check_settings(const w2v_model *checkpoint, const w2v_settings *settings) {
+    json_t *now = requested_json(settings), *value;
+    const char *key;
+    char changes[300] = "";
+    json_object_foreach(now, key, value) {
+        json_t *then = json_object_get(json_object_get(checkpoint->progress, "requested"), key);
+        if (!then || json_equal(value, then) ||
+            json_equal(value, json_object_get(checkpoint->recorded, key)) ||
+            may_change(key, checkpoint, settings))
+            continue;
+        char old[40] = "", new[40] = "", name[40];
+        json_dumpb(then, old, sizeof old - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+        json_dumpb(value, new, sizeof new - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+        snprintf(name, sizeof name, "%s", key);
+        for (char *bar = name; (bar = strchr(bar, '_'));) *bar = '-';
+        size_t used = strlen(changes);
+        snprintf(changes + used, sizeof changes - used, "%s--%s was %s and is now %s",
+                 used ? ", " : "", name, old, new);
+    }
+    json_decref(now);
+    if (!*changes) return w2v_ok();
+    return W2V_BAD_DATA("cannot resume from %s: %s; restore the settings, or name a new checkpoint",
+                        settings->checkpoint, changes);
+}
+
+w2v_status w2v_checkpoint_load(const w2v_settings *settings, w2v_model **out) {
+    struct stat info;
+    *out = NULL;
+    if (stat(settings->checkpoint, &info) != 0 ? errno == ENOENT
+                                               : S_ISREG(info.st_mode) && info.st_size == 0)
+        return w2v_ok();
+    W2V_CHECK(w2v_model_load(settings->checkpoint, out));
+    if (!(*out)->progress)
+        return W2V_BAD_DATA(
+            "%s holds vectors but is not a checkpoint; to go on from it, use --init",
+            settings->checkpoint);
+    return check_settings(*out, settings);
+}
+
+w2v_status w2v_checkpoint_check_corpus(const w2v_corpus *corpus, const char *path) {
+    const w2v_model *checkpoint = corpus->session->resumed;
+    if (corpus->session->start_hash != number(checkpoint, "start"))
+        return W2V_BAD_DATA(
+            "cannot resume from %s: the vectors of --init or the words of --freeze have changed",
+            path);
+    if (corpus->hash == number(checkpoint, "corpus")) return w2v_ok();
+    return W2V_BAD_DATA(
+        "cannot resume from %s: the corpus has changed; it had %" PRIu64
+        " tokens and %zu words, and now has "
+        "%" PRIu64
+        " and %zu; restore its content and the order of its files, or name a new checkpoint",
+        path, number(checkpoint, "tokens"), checkpoint->vocab.size, corpus->words_read,
+        corpus->vocab.size);
+}
+
+w2v_status w2v_checkpoint_save(w2v_model *model, const w2v_corpus *corpus,
+                               const w2v_settings *requested, const w2v_standing *standing,
+                               const w2v_report *report) {
+    json_t *epochs = json_array();
+    int failed = 0;
+    for (uint32_t epoch = 0; epoch <= standing->place.epoch && epoch < (uint32_t)requested->epochs;
+         epoch++)
+        failed |= json_array_append_new(
+            epochs, json_pack("[I, f]", (json_int_t)report->centres[epoch], report->loss[epoch]));
+    model->progress = json_pack(
+        "{s:I, s:I, s:I, s:[f, f], s:f, s:o, s:o, s:I, s:I, s:I, s:I}", "epoch",
+        (json_int_t)standing->place.epoch, "fill", (json_int_t)standing->place.fill, "run",
+        (json_int_t)standing->place.run, "epoch_loss", standing->epoch_loss.sum,
+        standing->epoch_loss.terms, "terms", standing->terms, "epochs", epochs, "requested",
+        requested_json(requested), "tokens", (json_int_t)corpus->words_read, "corpus",
+        (json_int_t)corpus->hash, "start", (json_int_t)corpus->session->start_hash, "signature",
+        (json_int_t)corpus->session->signature);
+    w2v_status status =
+        model->progress && !failed
+            ? w2v_model_save_as(model, requested->checkpoint, &w2v_format_safetensors)
+            : W2V_BAD_DATA("out of memory for a checkpoint's header");
+    json_decref(model->progress);
+    model->progress = NULL;
+    return status;
+}
+
+w2v_status w2v_checkpoint_restore(const w2v_model *checkpoint, w2v_standing *standing,
+                                  w2v_report *report) {
+    json_t *epochs;
+    bool sound = json_unpack(checkpoint->progress, "{s:[FF], s:F, s:o}", "epoch_loss",
+                             &standing->epoch_loss.sum, &standing->epoch_loss.terms, "terms",
+                             &standing->terms, "epochs", &epochs) == 0;
+    for (size_t epoch = 0;
+         sound && epoch < json_array_size(epochs) && epoch < (size_t)report->settings.epochs;
+         epoch++)
+        sound = json_unpack(json_array_get(epochs, epoch), "[IF]",
+                            (json_int_t *)&report->centres[epoch], &report->loss[epoch]) == 0;
+    standing->place = (w2v_place){(uint32_t)number(checkpoint, "epoch"), number(checkpoint, "fill"),
+                                  number(checkpoint, "run")};
+    report->tokens = number(checkpoint, "tokens");
+    return sound ? w2v_ok() : W2V_BAD_DATA("the checkpoint's record of its progress is damaged");
+}

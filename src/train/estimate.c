@@ -1,0 +1,64 @@
+/* What a job would need, without running it. */
+#include "base/system.h"
+#include "train/device.h"
+#include "train/feed.h"
+#include "train/session.h"
+
+#define TRIAL_SECONDS 1.5
+
+/* Keeps the last progress, and stops the trial when it has run long enough. */
+static bool time_trial(const w2v_progress *progress, void *context) {
+    if (progress->event == W2V_EVENT_NOTE) return true;
+    *(w2v_progress *)context = *progress;
+    return progress->seconds < TRIAL_SECONDS;
+}
+
+static void add_up_memory(const w2v_feed *feed, w2v_estimate *out) {
+    const w2v_plan *plan = feed->shuffle.plan;
+    const w2v_job *job = &plan->job;
+    const w2v_corpus *corpus = plan->corpus;
+    uint64_t tables = (uint64_t)job->rows * job->stride * sizeof(float);
+    uint64_t per_row = job->rows * sizeof(float) +
+                       (job->tree ? 16 * job->words + 4 * job->path_starts[job->words] : 0);
+    uint64_t words = 2 * (corpus->vocab.ends[job->words - 1] + corpus->vocab.slots.capacity) +
+                     64 * (uint64_t)job->words;
+    out->device_bytes = tables * (job->deterministic ? 3 : 1) + per_row + 2 * feed->batch_bytes;
+    out->host_bytes = tables + per_row + words + 2 * feed->batch_bytes +
+                      feed->shuffle.tokens.capacity +
+                      (corpus->exceeds_memory ? 0 : corpus->size * sizeof(uint32_t));
+    out->host_bytes = W2V_MAX(out->host_bytes, w2v_peak_memory_bytes()); /* reading has happened */
+    out->disk_bytes = corpus->exceeds_memory ? corpus->size * sizeof(uint32_t) : 0;
+}
+
+static w2v_status run_trial(const w2v_corpus *corpus, const w2v_settings *settings,
+                            w2v_estimate *out) {
+    w2v_progress last = {0};
+    w2v_model *model;
+    w2v_status status =
+        w2v_train(corpus, settings, &(w2v_monitor){time_trial, &last}, &model, NULL);
+    w2v_model_destroy(model);
+    if (last.fraction > 0) out->seconds = last.seconds / last.fraction;
+    return status.code == W2V_STOPPED ? w2v_ok() : status;
+}
+
+w2v_status w2v_estimate_job(const w2v_corpus *corpus, const w2v_settings *settings,
+                            w2v_estimate *out) {
+    *out = (w2v_estimate){
+        .vocabulary = corpus->vocab.size, .tokens = corpus->words_read, .seconds = NAN};
+    if (settings->checkpoint) return W2V_BAD_USAGE("an estimate takes no checkpoint");
+    w2v_plan plan = {0};
+    w2v_feed feed = {0};
+    w2v_device device;
+    w2v_status status;
+    W2V_TRY(w2v_plan_init(&plan, corpus, settings));
+    W2V_TRY(w2v_device_choose(&plan, &device));
+    memcpy(out->device, device.name, sizeof out->device);
+    w2v_plan_set_in_flight(&plan, device.in_flight);
+    W2V_TRY(w2v_feed_init(&feed, &plan, 1));
+    add_up_memory(&feed, out);
+done:
+    w2v_feed_free(&feed);
+    w2v_plan_free(&plan);
+    W2V_CHECK(status);
+    return out->host_bytes < w2v_memory_limit_bytes() ? run_trial(corpus, settings, out) : status;
+}

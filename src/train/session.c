@@ -1,0 +1,152 @@
+/* Reading a corpus for a run. */
+#include "train/session.h"
+
+#include "base/input.h"
+#include "base/settings.h"
+#include "base/system.h"
+#include "train/checkpoint.h"
+#include "train/start.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The holder removes the lock file as it leaves, so a lock counts only while it has its name.
+ * Where the file system has no locks, whole-file renames still keep the checkpoint sound. */
+static w2v_status take_lock(w2v_session *session, const char *checkpoint) {
+    snprintf(session->lock_path, sizeof session->lock_path, "%s.lock", checkpoint);
+    for (;;) {
+        int file = open(session->lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (file < 0)
+            return W2V_BAD_DATA("cannot write %s: %s", session->lock_path, strerror(errno));
+        bool busy = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+        struct stat held, named;
+        if (!busy && fstat(file, &held) == 0 && stat(session->lock_path, &named) == 0 &&
+            held.st_ino == named.st_ino) {
+            session->lock = file;
+            return w2v_ok();
+        }
+        close(file);
+        if (busy) return W2V_BAD_DATA("another job is using the checkpoint %s", checkpoint);
+    }
+}
+
+/* A tenth of the time, up to a minute, is left for stopping. Training allows for its write too. */
+static double deadline_of(const w2v_settings *settings) {
+    double seconds = settings->time_limit > 0 ? settings->time_limit : INFINITY;
+    const char *end = getenv("SLURM_JOB_END_TIME");
+    double left = end ? strtod(end, NULL) - (double)time(NULL) : 0;
+    if (left > 0) seconds = fmin(seconds, left); /* a time long past means the limit was extended */
+    return w2v_seconds() + seconds - fmin(seconds / 10, 60);
+}
+
+static w2v_status open_session(w2v_session *session, const w2v_settings *settings,
+                               const w2v_monitor *monitor) {
+    session->lock = -1;
+    session->deadline = INFINITY;
+    session->has_checkpoint = settings->checkpoint != NULL;
+    if (settings->time_limit > 0 && !settings->checkpoint)
+        return W2V_BAD_USAGE("--time-limit needs --checkpoint");
+    if (settings->checkpoint) {
+        session->deadline = deadline_of(settings);
+        snprintf(session->cache, sizeof session->cache, "%s.corpus", settings->checkpoint);
+        W2V_CHECK(take_lock(session, settings->checkpoint));
+        W2V_CHECK(w2v_checkpoint_load(settings, &session->resumed));
+    }
+    return w2v_start_load(session, settings, monitor);
+}
+
+/* Equal signatures mean that reading again would give the same corpus. */
+static uint64_t signature_of(const w2v_counting *counting, const w2v_session *session) {
+    const w2v_settings *s = counting->settings;
+    uint64_t files = w2v_sources_signature(counting->sources),
+             vocab = s->vocab ? w2v_file_signature(s->vocab, 1) : 1;
+    char text[512];
+    int size = snprintf(text, sizeof text, "%s %zu %d %.8s %.64s %lld %lld %d %llx %llx",
+                        W2V_VERSION, sizeof(w2v_segment), s->tokenize,
+                        s->separator ? s->separator : "", s->encoding ? s->encoding : "",
+                        (long long)s->min_count, (long long)s->max_vocab, s->sentence_marker,
+                        (unsigned long long)vocab, (unsigned long long)session->start_hash);
+    return files && vocab ? XXH3_64bits_withSeed(text, size, files) | 1 : 0;
+}
+
+typedef struct {
+    const w2v_monitor *user;
+    double deadline;
+} timed_monitor;
+
+static bool notify_until_deadline(const w2v_progress *progress, void *context) {
+    const timed_monitor *timed = context;
+    return w2v_notify(timed->user, progress).code == W2V_OK && w2v_seconds() < timed->deadline;
+}
+
+static w2v_status read_corpus(w2v_counting *counting, w2v_corpus *corpus) {
+    w2v_session *session = corpus->session;
+    counting->signature = session->signature = signature_of(counting, session);
+    bool finished = session->resumed && w2v_checkpoint_is_finished(session->resumed);
+    if (finished && w2v_checkpoint_has_signature(session))
+        return w2v_vocab_merge(&corpus->vocab, &session->resumed->vocab);
+    if (session->has_checkpoint && session->signature && !finished) {
+        if (mkdir(session->cache, 0777) != 0 && errno != EEXIST)
+            return W2V_BAD_DATA("cannot write %s: %s", session->cache, strerror(errno));
+        counting->folder = session->cache;
+    }
+    w2v_status status =
+        w2v_corpus_build(counting, session->init ? &session->init->vocab : NULL, corpus);
+    if (status.code != W2V_OK && counting->folder) rmdir(counting->folder); /* if it is empty */
+    if (status.code == W2V_STOPPED && session->has_checkpoint)
+        return W2V_FAIL(W2V_STOPPED, "stopped while reading; run the same command to go on");
+    W2V_CHECK(status);
+    return session->resumed ? w2v_checkpoint_check_corpus(corpus, counting->settings->checkpoint)
+                            : status;
+}
+
+w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_settings *settings,
+                           const w2v_monitor *monitor, w2v_corpus **out) {
+    *out = NULL;
+    w2v_tokenizer tokenizer;
+    W2V_CHECK(w2v_settings_check(settings));
+    W2V_CHECK(w2v_encoding_check(settings->encoding));
+    W2V_CHECK(w2v_tokenizer_init(&tokenizer, settings));
+    timed_monitor timed = {monitor};
+    w2v_counting counting = {settings, &(w2v_monitor){notify_until_deadline, &timed},
+                             .threads = w2v_threads(settings->threads),
+                             .budget_bytes = settings->memory > 0 ? (uint64_t)settings->memory
+                                                                  : w2v_memory_limit_bytes()};
+    w2v_status status = w2v_ok();
+    w2v_corpus *corpus = w2v_alloc(&status, 1, sizeof *corpus);
+    if (!corpus) return status;
+    corpus->session = w2v_alloc(&status, 1, sizeof *corpus->session);
+    W2V_TRY(status);
+    W2V_TRY(open_session(corpus->session, settings, monitor));
+    timed.deadline = corpus->session->deadline;
+    W2V_TRY(w2v_sources_create(paths, count, settings->encoding, &counting.sources));
+    W2V_TRY(read_corpus(&counting, corpus));
+    *out = corpus;
+    corpus = NULL;
+done:
+    w2v_counting_free(&counting);
+    w2v_sources_destroy(counting.sources);
+    w2v_corpus_destroy(corpus);
+    return status;
+}
+
+void w2v_corpus_destroy(w2v_corpus *corpus) {
+    if (!corpus) return;
+    w2v_session *session = corpus->session;
+    w2v_corpus_clear(corpus);
+    free(corpus);
+    if (!session) return;
+    if (session->lock >= 0) {
+        unlink(session->lock_path);
+        close(session->lock);
+    }
+    w2v_model_destroy(session->resumed);
+    free(session->frozen);
+    w2v_model_destroy(session->init);
+    free(session);
+}

@@ -1,0 +1,23 @@
+/* What a run holds from reading to the end of training: the model that it starts from, and with a
+ * checkpoint the lock, the earlier state and the deadline. The corpus carries it. */
+#ifndef W2V_TRAIN_SESSION_H
+#define W2V_TRAIN_SESSION_H
+
+#include "model/model.h"
+#include "text/corpus.h"
+
+typedef struct w2v_session {
+    w2v_model *init;  /* NULL without --init */
+    uint32_t *frozen; /* rows of `init` */
+    size_t frozen_count;
+    uint64_t start_hash; /* of `init` and `frozen` */
+
+    bool has_checkpoint;
+    w2v_model *resumed; /* the checkpoint, if there was one */
+    char cache[PATH_MAX], lock_path[PATH_MAX];
+    int lock;
+    uint64_t signature; /* of the files' names on disk and their dates; 0 with a pipe */
+    double deadline;    /* by w2v_seconds */
+} w2v_session;
+
+#endif
