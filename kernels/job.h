@@ -33,8 +33,8 @@ typedef struct {
     float left_fall, right_fall; /* of the weights with each place; 0 if they are flat */
     int negative;                /* K, noise terms for each true pair */
     int shared;                  /* S, noise rows of a run */
-    int noise_span;              /* centres of a tile that each of those rows serves */
-    int depth;                   /* of the tree */
+
+    int depth;       /* of the tree */
     int score_block; /* for tests: softmax keeps no more than this many words' scores; 0 leaves it
                         free */
 
@@ -70,15 +70,9 @@ W2V_SHARED float w2v_window_weight(const w2v_job *job, int offset) {
                       : 1.0F - (float)(offset - 1) * job->right_fall;
 }
 
-/* Noise row k of a run serves `noise_span` centres of each tile, from this one on. Rows go in
- * fours, so that the CPU's blocks stay full. */
-W2V_SHARED int w2v_noise_first_centre(const w2v_job *job, int k) {
-    return k / 4 * job->noise_span % W2V_TILE;
-}
-
 /* The weight of a centre's term with one noise row, for each true pair. */
 W2V_SHARED float w2v_noise_weight(const w2v_job *job) {
-    return W2V_DIVIDE((float)(job->negative * W2V_TILE), (float)(job->shared * job->noise_span));
+    return W2V_DIVIDE((float)job->negative, (float)job->shared);
 }
 
 /* The rate for one row. Terms that are computed from the same stale value all push the same way,

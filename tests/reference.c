@@ -114,7 +114,7 @@ static double window_weight(const w2v_job *job, const uint32_t *centre, int offs
     return offset == 0 ? 0 : job->flat ? 1 : (side + 1.0 - abs(offset)) / side;
 }
 
-static void run_centre(unit *u, const uint32_t *centre, int index, const uint32_t *noise) {
+static void run_centre(unit *u, const uint32_t *centre, const uint32_t *noise) {
     const w2v_job *job = u->job;
     hidden h = {0};
     double pairs = 0;
@@ -129,11 +129,10 @@ static void run_centre(unit *u, const uint32_t *centre, int index, const uint32_
         if (weight > 0) predict(u, &h, centre[offset] & ~W2V_LINE_START, weight);
         pairs += weight;
     }
-    int groups = 16 / job->noise_span;
+
     for (int k = 0; k < job->shared; k++)
-        if (k / 4 % groups == index / job->noise_span)
-            logistic_term(u, &h, job->output_base + noise[k], 0,
-                          pairs * job->negative * groups / job->shared);
+
+        logistic_term(u, &h, job->output_base + noise[k], 0, pairs * job->negative / job->shared);
     backward(u, &h, pairs * job->input_terms);
 }
 
@@ -143,7 +142,7 @@ static void run_tile(unit *u, const w2v_batch *batch, uint32_t index) {
     const uint32_t *centres = batch->tokens + run * (job->left + 64 + job->right) + job->left;
     const uint32_t *noise = batch->noise + run * job->shared;
     for (uint32_t i = index % 4 * 16; i < index % 4 * 16 + 16 && i < batch->lengths[run]; i++)
-        run_centre(u, centres + i, (int)(i % 16), noise);
+        run_centre(u, centres + i, noise);
     if (job->softmax || u->hidden_lengths.weight == 0) return;
     /* The cap on input rows goes by the tile's first 16 output slots. */
     w2v_tile tile = w2v_tile_at(job, batch, index);

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "kernels/backend.h"
+#include "model/model.h"
 
 #include <ftw.h>
 #include <limits.h>
@@ -132,6 +133,17 @@ const float *vector_of(const w2v_model *model, const char *word) {
     size_t row;
     assert_ok(w2v_model_find(model, word, &row));
     return w2v_model_vector(model, row);
+}
+
+bool same_tables(const w2v_model *a, const w2v_model *b) {
+    for (w2v_table_kind table = 0; table < W2V_TABLES; table++) {
+        if (a->tables[table].rows != b->tables[table].rows) return false;
+        for (size_t row = 0; row < a->tables[table].rows; row++)
+            if (memcmp((const void *)w2v_model_row(a, table, row),
+                       (const void *)w2v_model_row(b, table, row), a->dim * sizeof(float)) != 0)
+                return false;
+    }
+    return true;
 }
 
 void batches_start(batches *b, w2v_corpus *corpus, w2v_settings settings) {

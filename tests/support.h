@@ -64,6 +64,13 @@ const char *write_topics(const char *path, int lines, bool runs);
 /* The share of each topic word's five neighbours that are of its own topic. */
 double topic_purity(const w2v_model *model);
 
+#define assert_runs(...) require(shell(__VA_ARGS__) == 0, "%s", read_text("err"))
+#define assert_exits(code, message, ...)                                                           \
+    do {                                                                                           \
+        require(shell(__VA_ARGS__) == (code), "another exit code: %s", read_text("err"));          \
+        assert_contains(read_text("err"), message);                                                \
+    } while (0)
+
 /* Valid until the next call. */
 const char *read_text(const char *path);
 
@@ -76,6 +83,8 @@ __attribute__((format(printf, 1, 2))) w2v_settings settings_from(const char *for
 w2v_corpus *read_corpus(const char *path, const w2v_settings *settings);
 w2v_model *train_on(const char *path, w2v_settings settings, w2v_report *report);
 const float *vector_of(const w2v_model *model, const char *word);
+
+bool same_tables(const w2v_model *a, const w2v_model *b);
 
 /* A plan, its feed, and the last batch that it built. */
 typedef struct {

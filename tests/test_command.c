@@ -5,13 +5,6 @@
 
 #define TRAIN "w2v train -q --min-count 1 --dim 8 "
 
-#define assert_runs(...) require(shell(__VA_ARGS__) == 0, "%s", read_text("err"))
-#define assert_exits(code, message, ...)                                                           \
-    do {                                                                                           \
-        require(shell(__VA_ARGS__) == (code), "another exit code: %s", read_text("err"));          \
-        assert_contains(read_text("err"), message);                                                \
-    } while (0)
-
 static json_t *read_json(const char *path) {
     json_t *document = json_load_file(path, 0, NULL);
     require(document, "not JSON: %s", read_text(path));

@@ -52,6 +52,8 @@ static const char *const cases[] = {
     "dim=100 model=cbow loss=hs",
     "dim=20 model=cbow loss=hs deterministic=yes",
     "dim=20 model=cbow negative=40",
+    "dim=300 deterministic=yes",
+    "dim=20 loss=softmax deterministic=yes",
     "dim=1 loss=softmax",
     "dim=50 loss=softmax lr=0.9",
     "dim=300 model=cbow loss=softmax",

@@ -14,11 +14,6 @@ static w2v_status try_training(const char *path, w2v_settings settings) {
     return status;
 }
 
-static bool same_tables(const w2v_model *a, const w2v_model *b) {
-    return a->memory.capacity == b->memory.capacity &&
-           memcmp(a->memory.data, b->memory.data, a->memory.capacity) == 0;
-}
-
 /* Output rows start at zero. */
 static bool has_trained(const w2v_model *model, const char *word) {
     size_t row;
@@ -256,13 +251,13 @@ static void assert_finds_topics(int lines, bool runs, const char *options) {
 }
 
 static const char *const objectives[] = {
-    "model=skipgram", "batching=examples",       "model=cbow",
-    "loss=hs",        "model=cbow loss=hs",      "model=cbow combine=sum",
-    "loss=softmax",   "model=cbow loss=softmax", "model=cbow batching=examples loss=ns+hs"};
+    "model=skipgram",     "batching=examples",      "model=cbow",   "loss=hs",
+    "model=cbow loss=hs", "model=cbow combine=sum", "loss=softmax", "model=cbow loss=softmax"};
 
 TEST(planted_topics_are_found) {
     for (size_t i = 0; i < W2V_COUNT(objectives); i++)
         assert_finds_topics(4000, false, objectives[i]);
+    assert_finds_topics(4000, false, "model=cbow batching=examples loss=ns+hs");
     assert_finds_topics(4000, false, "deterministic=yes in-flight=64");
 }
 

@@ -115,23 +115,16 @@ static void combine_band(const w2v_job *job, operands *o) {
 static void list_sampled(const w2v_worker *worker, const w2v_tile *tile, const operand *targets,
                          operands *o) {
     const w2v_job *job = worker->job;
-    float weight = w2v_noise_weight(job);
-    for (int k = 0; k < job->shared; k += 4) {
-        int first = w2v_noise_first_centre(job, k), stop = first + job->noise_span;
-        per_centre share;
-        vector sum = {0};
+    per_centre share;
+    vector sum = {0};
+    EACH_CENTRE(i) sum += AT(share.of + i) = AT(o->pairs.of + i) * w2v_noise_weight(job);
+    float load = add_lanes(sum);
+    for (int k = 0; k < job->shared; k++) {
+        int slot = add_slot(worker, &o->outputs, job->output_base + tile->noise[k],
+                            (1U << tile->count) - 1, load);
         EACH_CENTRE(i) {
-            bits served = from_centre(first, i) & ~from_centre(stop, i);
-            sum += AT(share.of + i) = (vector)(BITS_AT(o->pairs.of + i) & served) * weight;
-        }
-        uint32_t mask = ((1U << stop) - (1U << first)) & ((1U << tile->count) - 1);
-        for (int row = k; row < k + 4; row++) {
-            int slot = add_slot(worker, &o->outputs, job->output_base + tile->noise[row], mask,
-                                add_lanes(sum));
-            EACH_CENTRE(i) {
-                AT(o->outputs.weight[slot].of + i) = (vector){0};
-                AT(o->total[slot].of + i) = AT(share.of + i);
-            }
+            AT(o->outputs.weight[slot].of + i) = (vector){0};
+            AT(o->total[slot].of + i) = AT(share.of + i);
         }
     }
     for (int k = 0; k < targets->count; k++) {

@@ -49,10 +49,8 @@ template <bool CBOW> struct tile_operands {
         return band_weight(centre, tile.begin + target);
     }
 
-    __device__ float noise_weight(int centre, int noise) const {
-        const bool served =
-            (unsigned)(centre - w2v_noise_first_centre(&job, noise)) < (unsigned)job.noise_span;
-        return served ? window[centre].pairs * w2v_noise_weight(&job) : 0.0F;
+    __device__ float noise_weight(int centre) const {
+        return window[centre].pairs * w2v_noise_weight(&job);
     }
 
     __device__ uint32_t input_row(int input) const {
@@ -68,7 +66,7 @@ template <bool CBOW> struct tile_operands {
     __device__ void output_weights(int centre, int output, float &positive, float &total) const {
         positive = total = 0;
         if (output < job.shared) {
-            total = noise_weight(centre, output);
+            total = noise_weight(centre);
         } else if (output < listed_outputs()) {
             positive = total = target_weight(centre, output - job.shared);
         } else if (output < outputs()) {
@@ -96,7 +94,7 @@ template <bool CBOW> struct tile_operands {
                     load * job.input_terms};
         }
         for (int i = 0; i < tile.count; i++)
-            load += target < 0 ? noise_weight(i, output) : target_weight(i, target);
+            load += target < 0 ? noise_weight(i) : target_weight(i, target);
         const uint32_t word =
             target < 0 ? tile.noise[output]
                        : w2v_token_word(tile.centres[CBOW ? target : tile.begin + target]);

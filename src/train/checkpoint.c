@@ -95,20 +95,26 @@ w2v_status w2v_checkpoint_check_corpus(const w2v_corpus *corpus, const char *pat
 w2v_status w2v_checkpoint_save(w2v_model *model, const w2v_corpus *corpus,
                                const w2v_settings *requested, const w2v_standing *standing,
                                const w2v_report *report) {
-    json_t *epochs = json_array();
+    /* A resumed run may spell a setting out, so the first spelling is kept, but for the rate. */
+    json_t *settings = requested_json(requested), *first, *epochs = json_array();
+    const char *key;
+    const w2v_model *resumed = corpus->session->resumed;
+    json_object_foreach(resumed ? json_object_get(resumed->progress, "requested") : NULL, key,
+                        first)
+        if (!may_change(key, resumed, requested)) json_object_set(settings, key, first);
     int failed = 0;
     for (uint32_t epoch = 0; epoch <= standing->place.epoch && epoch < (uint32_t)requested->epochs;
          epoch++)
         failed |= json_array_append_new(
             epochs, json_pack("[I, f]", (json_int_t)report->centres[epoch], report->loss[epoch]));
-    model->progress = json_pack(
-        "{s:I, s:I, s:I, s:[f, f], s:f, s:o, s:o, s:I, s:I, s:I, s:I}", "epoch",
-        (json_int_t)standing->place.epoch, "fill", (json_int_t)standing->place.fill, "run",
-        (json_int_t)standing->place.run, "epoch_loss", standing->epoch_loss.sum,
-        standing->epoch_loss.terms, "terms", standing->terms, "epochs", epochs, "requested",
-        requested_json(requested), "tokens", (json_int_t)corpus->words_read, "corpus",
-        (json_int_t)corpus->hash, "start", (json_int_t)corpus->session->start_hash, "signature",
-        (json_int_t)corpus->session->signature);
+    model->progress =
+        json_pack("{s:I, s:I, s:I, s:[f, f], s:f, s:o, s:o, s:I, s:I, s:I, s:I}", "epoch",
+                  (json_int_t)standing->place.epoch, "fill", (json_int_t)standing->place.fill,
+                  "run", (json_int_t)standing->place.run, "epoch_loss", standing->epoch_loss.sum,
+                  standing->epoch_loss.terms, "terms", standing->terms, "epochs", epochs,
+                  "requested", settings, "tokens", (json_int_t)corpus->words_read, "corpus",
+                  (json_int_t)corpus->hash, "start", (json_int_t)corpus->session->start_hash,
+                  "signature", (json_int_t)corpus->session->signature);
     w2v_status status =
         model->progress && !failed
             ? w2v_model_save_as(model, requested->checkpoint, &w2v_format_safetensors)

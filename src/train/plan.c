@@ -6,11 +6,6 @@
 
 #include <inttypes.h>
 
-static double tune(const char *name, double value) {
-    const char *e = getenv(name);
-    return e ? atof(e) : value;
-}
-
 /* Row 0 of a word2vec.c vocabulary counts line ends, and takes no part. */
 static double count_of(const w2v_corpus *corpus, size_t word) {
     return corpus->has_marker && word == 0 ? 0 : (double)corpus->vocab.counts[word];
@@ -20,6 +15,10 @@ static double total_count(const w2v_corpus *corpus) {
     double total = 0;
     for (size_t word = 0; word < corpus->vocab.size; word++) total += count_of(corpus, word);
     return total;
+}
+
+static double kept_occurrences(const w2v_plan *plan, size_t word) {
+    return (plan->keep[word] + 1) / 65536.0 * (double)plan->corpus->occurrences[word];
 }
 
 /* Fills `keep` by word2vec's rule, and `kept`. */
@@ -32,7 +31,7 @@ static void subsample(w2v_plan *plan, double sample) {
         double ratio = threshold / fmax(count_of(corpus, word), 1);
         double chance = sample > 0 ? fmin(1, sqrt(ratio) + ratio) : 1;
         plan->keep[word] = (uint16_t)fmax(0, round(chance * 65536) - 1);
-        plan->kept += (plan->keep[word] + 1) / 65536.0 * (double)corpus->occurrences[word];
+        plan->kept += kept_occurrences(plan, word);
     }
 }
 
@@ -79,6 +78,17 @@ static w2v_status choose_window(w2v_plan *plan) {
     return w2v_ok();
 }
 
+/* How often a typical word is a centre over the whole run: the geometric mean. */
+static double typical_visits(const w2v_plan *plan) {
+    double logs = 0, words = 0;
+    for (uint32_t word = 0; word < plan->job.words; word++) {
+        if (plan->corpus->occurrences[word] == 0) continue;
+        logs += log(kept_occurrences(plan, word));
+        words++;
+    }
+    return exp(logs / words) * plan->settings.epochs;
+}
+
 static double default_rate(const w2v_plan *plan) {
     const w2v_job *job = &plan->job;
     /* word2vec.c and gensim give each context row the whole gradient of the mean, and gensim gives
@@ -87,7 +97,9 @@ static double default_rate(const w2v_plan *plan) {
     double contexts = job->cbow ? fmax(plan->pairs, 1) : 1;
     if (plan->settings.alpha != W2V_AUTO)
         return plan->settings.alpha * pow(contexts, job->sum ? -0.5 : 0.5);
-    if (!job->cbow) return 0.05;
+    /* A high rate serves the rare words of text. Without any, as in graph walks, it only adds
+     * noise. */
+    if (!job->cbow) return 0.05 * W2V_CLAMP(500 / typical_visits(plan), 0.5, 1);
     return job->sum ? 0.025 : 0.15;
 }
 
@@ -114,16 +126,16 @@ static void describe_job(w2v_plan *plan) {
     job->negative = job->sampled ? settings->negative : 0;
 
     /* Enough noise rows that each bears no more than at window 5 with 5 negatives. */
-    double noise_terms = job->negative * (job->cbow ? tune("CS", 1) : plan->pairs);
+    double noise_terms = job->negative * (job->cbow ? 1 : plan->pairs);
     size_t panels = (size_t)ceil(noise_terms / 30 - 1e-6);
     if (job->sampled && !job->examples)
         job->shared = (int)W2V_CLAMP(panels * W2V_TILE, W2V_TILE, W2V_MAX_SHARED);
+}
 
-    job->noise_span = (int)tune("SPAN", job->cbow ? 8 : 16);
-
-    if (settings->lr == W2V_AUTO) settings->lr = default_rate(plan);
+static void choose_rate(w2v_plan *plan) {
+    if (plan->settings.lr == W2V_AUTO) plan->settings.lr = default_rate(plan);
     /* The cap would otherwise make every rate above 1 the same, and hide a mistyped one. */
-    job->cap = (float)(tune("CAP", 20) * fmax(1, settings->lr));
+    plan->job.cap = (float)(20 * fmax(1, plan->settings.lr));
 }
 
 /* Fills `noise`, and adds each word's share of the noise terms to its output row. */
@@ -144,13 +156,22 @@ static w2v_status prepare_noise(w2v_plan *plan) {
     return status;
 }
 
+/* A rough count of the rows that a tile's products pass over, given the mean depth in the tree. */
+static double tile_cost(const w2v_plan *plan, double depth) {
+    const w2v_job *job = &plan->job;
+    double band = W2V_TILE + 2 * plan->pairs, targets = job->cbow ? W2V_TILE : band;
+    double rows = job->shared + band + depth * targets / 2;
+    if (job->examples) rows = 8 * (1 + job->negative + depth) * (job->cbow ? 2 : plan->pairs);
+    if (job->softmax) rows = job->words;
+    return rows * job->stride / (44.0 * 128);
+}
+
 /* Adds each word's share of the true pairs to its input row, its output row and its path. */
 static void share_out_terms(w2v_plan *plan) {
     w2v_job *job = &plan->job;
     double depth = 0;
     for (uint32_t word = 0; word < job->words; word++) {
-        float share = (float)((plan->keep[word] + 1) / 65536.0 *
-                              (double)plan->corpus->occurrences[word] / plan->kept);
+        float share = (float)(kept_occurrences(plan, word) / plan->kept);
         plan->row_shares[word] = share;
         if (job->node_base > job->output_base) plan->row_shares[job->output_base + word] += share;
         if (!job->tree) continue;
@@ -160,21 +181,16 @@ static void share_out_terms(w2v_plan *plan) {
         }
     }
     double terms = (job->sampled || job->softmax) + job->negative + depth;
-    job->input_terms = (float)(terms - job->negative + fmin(job->negative, tune("KMAX", 5)));
+    /* More noise terms mean lower scores for each, and no more curvature for an input row. */
+    job->input_terms = (float)(terms - job->negative + fmin(job->negative, 5));
     for (uint32_t word = 0; word < job->words; word++) {
         /* In CBOW the curvature that an input row meets goes with the square of its weight. */
-        double share = plan->row_shares[word],
-               weight = fmax(tune("GAIN", 1) / fmax(plan->pairs, 1), share);
+        double share = plan->row_shares[word], weight = fmax(1 / fmax(plan->pairs, 1), share);
         if (job->sum) weight *= plan->pairs * plan->pairs;
         plan->row_shares[word] = (float)(share * job->input_terms * (job->cbow ? weight : 1));
     }
 
-    double slots = job->shared + (job->cbow ? W2V_TILE : 0) + W2V_TILE + 2 * plan->pairs;
-    slots += depth * (job->cbow ? W2V_TILE : W2V_TILE + 2 * plan->pairs) / 2;
-    if (job->examples)
-        slots = 2 * W2V_TILE * (job->cbow ? terms + plan->pairs : terms * plan->pairs) / 4;
-    if (job->softmax) slots = job->words;
-    plan->tile_cost = slots * job->stride / (44.0 * 128);
+    plan->tile_cost = tile_cost(plan, depth);
 }
 
 w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_settings *settings) {
@@ -191,6 +207,7 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
     job->busy = plan->busy = w2v_alloc(&status, job->rows, sizeof(float));
     W2V_CHECK(status);
     choose_sample(plan);
+    choose_rate(plan);
     if (job->sampled) W2V_CHECK(prepare_noise(plan));
     if (job->tree) {
         const w2v_vocab *counted =

@@ -1,0 +1,302 @@
+/* Checkpoints, corpora on disk and continued training, through the library. */
+#include "model/model.h"
+#include "support.h"
+
+#include <unistd.h>
+
+/* Stops the work at the `left`-th event of a kind. */
+typedef struct {
+    bool reading;
+    int left;
+    uint64_t words_read;
+} countdown;
+
+static bool count_down(const w2v_progress *progress, void *context) {
+    countdown *c = context;
+    if (progress->event == W2V_EVENT_READING) c->words_read = progress->words;
+    if (progress->event == W2V_EVENT_NOTE || (progress->event == W2V_EVENT_READING) != c->reading)
+        return true;
+    return --c->left != 0;
+}
+
+static w2v_status run(const char *path, w2v_settings settings, countdown *stop, w2v_model **model) {
+    w2v_monitor monitor = {count_down, stop ? stop : &(countdown){0}};
+    w2v_corpus *corpus;
+    w2v_model *result = NULL;
+    w2v_status status = w2v_corpus_read(&path, 1, &settings, &monitor, &corpus);
+    if (status.code == W2V_OK) status = w2v_train(corpus, &settings, &monitor, &result, NULL);
+    w2v_corpus_destroy(corpus);
+    if (model) *model = result;
+    if (!model) w2v_model_destroy(result);
+    return status;
+}
+
+/* Stops after every batch, and changes the thread count each time. */
+static void check_exact_resume(const char *options, int least_stops) {
+    unlink("k");
+    w2v_model *whole = train_on("c", settings_from("deterministic=yes %s", options), NULL),
+              *resumed = NULL;
+    int stops = 0;
+    for (; !resumed; stops++) {
+        countdown stop = {.left = 1};
+        w2v_status status = run(
+            "c",
+            settings_from("deterministic=yes %s checkpoint=k threads=%d", options, 1 + stops % 3),
+            &stop, &resumed);
+        require(status.code == (resumed ? W2V_OK : W2V_STOPPED), "%s", status.message);
+        assert_int_equal(stop.words_read > 0, stops == 0); /* the text is read once */
+    }
+    assert_true(stops >= least_stops);
+    require(same_tables(whole, resumed), "%s", options);
+    assert_int_not_equal(access("k.corpus", F_OK), 0);
+    w2v_model_destroy(resumed);
+    w2v_model_destroy(whole);
+}
+
+TEST(a_resume_in_mid_epoch_is_exact) {
+    write_topics("c", 30000, false);
+    check_exact_resume("dim=4 window=1 epochs=2", 6);
+    write_topics("c", 300, false);
+    check_exact_resume("dim=4 epochs=4 batching=examples sample=auto", 4);
+    check_exact_resume("dim=4 epochs=4 model=cbow loss=ns+hs", 4);
+    check_exact_resume("dim=4 epochs=4 loss=softmax", 4);
+}
+
+/* The shim runs warps in another order each time, as a GPU does. */
+TEST(cuda_is_deterministic_for_every_objective) {
+    const char *const objectives[] = {"model=skipgram",
+                                      "batching=examples",
+                                      "model=cbow",
+                                      "loss=hs",
+                                      "model=cbow loss=hs batching=examples",
+                                      "loss=softmax",
+                                      "model=cbow loss=softmax"};
+    need_gpu();
+    write_topics("c", 16, false);
+    for (size_t i = 0; i < W2V_COUNT(objectives); i++) {
+        char options[128];
+        sprintf(options, "device=cuda dim=8 window=2 epochs=2 in-flight=2 %s", objectives[i]);
+        check_exact_resume(options, 2);
+    }
+}
+
+TEST(cuda_resumes_a_run_from_the_cpu) {
+    need_gpu();
+    write_topics("c", 200, false);
+    w2v_model *model;
+    assert_fails(
+        run("c", settings_from("dim=16 epochs=3 checkpoint=moved"), &(countdown){.left = 2}, NULL),
+        W2V_STOPPED, "stopped at 66.7%");
+    assert_ok(
+        run("c", settings_from("dim=16 epochs=3 checkpoint=moved device=cuda"), NULL, &model));
+    assert_true(topic_purity(model) > 0.99);
+    w2v_model_destroy(model);
+}
+
+TEST(only_the_same_job_resumes) {
+    write_repeated("c", "oak elm ash fir\n", 100);
+    assert_fails(run("c", settings_from("checkpoint=j"), &(countdown){.left = 2}, NULL),
+                 W2V_STOPPED, "run the same command");
+    assert_fails(run("c", settings_from("checkpoint=j window=2 min-count=2"), NULL, NULL),
+                 W2V_ERROR_DATA, "--min-count was 1 and is now 2, --window was 5 and is now 2");
+    assert_fails(run("c", settings_from("checkpoint=j lr=0.2"), NULL, NULL), W2V_ERROR_DATA,
+                 "lowered but not raised");
+    assert_fails(run(write_repeated("c", "oak ash elm fir\n", 100), settings_from("checkpoint=j"),
+                     NULL, NULL),
+                 W2V_ERROR_DATA, "the corpus has changed");
+    write_repeated("elsewhere", "oak  elm ash fir\r\n", 100);
+    assert_ok(run("elsewhere", settings_from("checkpoint=j lr=0.01 dim=100"), NULL, NULL));
+
+    countdown watch = {0};
+    assert_ok(run("elsewhere", settings_from("checkpoint=j lr=0.01"), &watch, NULL));
+    assert_true(watch.words_read == 0 && watch.left == 0); /* neither read nor trained */
+    assert_fails(run("c", settings_from("checkpoint=j lr=0.01"), NULL, NULL), W2V_ERROR_DATA,
+                 "the corpus has changed");
+    assert_fails(run("elsewhere", settings_from("checkpoint=j lr=0.001"), NULL, NULL),
+                 W2V_ERROR_DATA, "--lr was 0.01");
+}
+
+static void flip_byte(const char *path, long offset) {
+    FILE *file = fopen(path, "r+");
+    require(file, "cannot open %s", path);
+    fseek(file, offset, offset < 0 ? SEEK_END : SEEK_SET);
+    int byte = fgetc(file);
+    fseek(file, -1, SEEK_CUR);
+    fputc(byte ^ 1, file);
+    fclose(file);
+}
+
+TEST(damage_is_never_trained_on) {
+    w2v_settings settings = settings_from("deterministic=yes checkpoint=d");
+    w2v_model *whole =
+                  train_on(write_topics("c", 100, false), settings_from("deterministic=yes"), NULL),
+              *resumed;
+    assert_fails(run("c", settings, &(countdown){.left = 2}, NULL), W2V_STOPPED, "stopped");
+    flip_byte("d", -1000);
+    assert_fails(run("c", settings, NULL, NULL), W2V_ERROR_DATA, "checksum");
+    flip_byte("d", -1000);
+    flip_byte("d.corpus/tokens", 400);
+    assert_ok(run("c", settings, NULL, &resumed));
+    assert_true(same_tables(whole, resumed));
+    w2v_model_destroy(resumed);
+    w2v_model_destroy(whole);
+}
+
+TEST(a_checkpoint_serves_one_job_at_a_time) {
+    w2v_settings settings = settings_from("checkpoint=l");
+    w2v_corpus *holder = read_corpus(write_repeated("c", "oak elm\n", 10), &settings);
+    assert_fails(run("c", settings, NULL, NULL), W2V_ERROR_DATA, "another job is using");
+    w2v_corpus_destroy(holder);
+    assert_ok(run("c", settings, NULL, NULL));
+}
+
+/* 200,000 one-off IDs among 1,000 `oak` and 500 `elm`, in each of three files of 2 MB. */
+static void write_shards(void) {
+    assert_runs("mkdir -p shards && for s in 1 2 3; do awk -v s=$s 'BEGIN { for (i = 0; i < "
+                "200000; i++) { printf \"id%%d-%%d \", s, i; "
+                "if (i %% 200 == 0) printf \"oak \"; if (i %% 400 == 0) print \"elm\" } }' "
+                ">shards/$s; done");
+}
+
+static void assert_same_corpus(const w2v_corpus *a, const w2v_corpus *b) {
+    assert_int_equal(a->size, b->size);
+    assert_int_equal(a->words_read, b->words_read);
+    assert_int_equal(w2v_vocab_hash(&a->vocab, 0), w2v_vocab_hash(&b->vocab, 0));
+    assert_memory_equal(a->stream.data, b->stream.data, a->size * sizeof(uint32_t));
+}
+
+TEST(counts_stay_exact_within_a_small_budget) {
+    write_shards();
+    w2v_settings roomy = settings_from("max-vocab=10000"),
+                 tight = settings_from("max-vocab=10000 memory=4M threads=2");
+    w2v_corpus *in_memory = read_corpus("shards", &roomy), *on_disk = read_corpus("shards", &tight);
+    assert_true(on_disk->exceeds_memory && !in_memory->exceeds_memory);
+    assert_int_equal(on_disk->vocab.size, 10000);
+    assert_string_equal(w2v_vocab_word(&on_disk->vocab, 0), "oak");
+    assert_memory_equal(on_disk->vocab.counts, ((uint64_t[]){3000, 1500, 1}), 3 * sizeof(uint64_t));
+    assert_same_corpus(in_memory, on_disk);
+    w2v_corpus_destroy(on_disk);
+    w2v_corpus_destroy(in_memory);
+}
+
+TEST(a_corpus_on_disk_trains_to_the_same_bytes) {
+    write_topics("c", 30000, false);
+    w2v_model *in_memory =
+        train_on("c", settings_from("dim=4 window=1 epochs=1 deterministic=yes"), NULL);
+    w2v_model *on_disk =
+        train_on("c", settings_from("dim=4 window=1 epochs=1 deterministic=yes memory=1M"), NULL);
+    assert_true(same_tables(in_memory, on_disk));
+    w2v_model_destroy(on_disk);
+    w2v_model_destroy(in_memory);
+}
+
+TEST(a_job_stopped_while_reading_keeps_what_it_read) {
+    write_shards();
+    w2v_settings plain = settings_from("min-count=2"),
+                 settings = settings_from("min-count=2 checkpoint=r threads=1");
+    w2v_corpus *whole = read_corpus("shards", &plain), *resumed;
+    for (int damaged = 0; damaged < 2; damaged++) {
+        countdown first = {true, 4}, second = {true, -1};
+        assert_fails(run("shards", settings, &first, NULL), W2V_STOPPED, "stopped while reading");
+        assert_true(first.words_read > whole->words_read / 3);
+        if (damaged) flip_byte("r.corpus/segments", 100);
+        assert_ok(w2v_corpus_read((const char *[]){"shards"}, 1, &settings,
+                                  &(w2v_monitor){count_down, &second}, &resumed));
+        assert_int_equal((damaged ? 0 : first.words_read) + second.words_read,
+                         whole->words_read + 1500); /* line ends too */
+        assert_same_corpus(whole, resumed);
+        w2v_corpus_destroy(resumed);
+        assert_runs("rm -r r.corpus");
+    }
+    w2v_corpus_destroy(whole);
+}
+
+static bool same_row(const w2v_model *a, const w2v_model *b, w2v_table_kind table,
+                     const char *word) {
+    size_t a_row, b_row;
+    assert_ok(w2v_model_find(a, word, &a_row));
+    assert_ok(w2v_model_find(b, word, &b_row));
+    return memcmp((const void *)w2v_model_row(a, table, a_row),
+                  (const void *)w2v_model_row(b, table, b_row), a->dim * sizeof(float)) == 0;
+}
+
+TEST(init_adds_new_words_and_keeps_old_ones) {
+    w2v_model *old =
+        train_on(write_repeated("c", "oak elm ash\n", 200), settings_from("dim=8"), NULL);
+    assert_ok(w2v_model_save(old, "old.safetensors"));
+    w2v_model *new = train_on(write_repeated("c", "oak fir\n", 200),
+                              settings_from("init=old.safetensors"), NULL);
+    assert_int_equal(w2v_model_size(new), 4);
+    assert_memory_equal(new->vocab.counts, ((uint64_t[]){200, 200, 400, 200}),
+                        4 * sizeof(uint64_t));
+    assert_true(same_row(old, new, W2V_INPUT, "elm") && same_row(old, new, W2V_INPUT, "ash") &&
+                same_row(old, new, W2V_OUTPUT, "ash"));
+    assert_false(same_row(old, new, W2V_INPUT, "oak"));
+    assert_true(1 / new->inverse_lengths[3] > 0.5); /* `fir` started below 0.36 */
+    assert_fails(run("c", settings_from("init=old.safetensors dim=9"), NULL, NULL), W2V_ERROR_USAGE,
+                 "has 8 dimensions");
+    w2v_model_destroy(new);
+    w2v_model_destroy(old);
+}
+
+TEST(init_keeps_the_tree_if_no_word_is_new) {
+    w2v_report before, after;
+    w2v_model *old = train_on(write_repeated("c", "oak elm\nash fir\nash fir\n", 200),
+                              settings_from("dim=8 loss=hs"), &before);
+    assert_ok(w2v_model_save(old, "old.safetensors"));
+    write_repeated("c", "oak elm\noak elm\noak elm\nash fir\n", 5);
+    w2v_model *new = train_on("c", settings_from("init=old.safetensors loss=hs epochs=1"), &after);
+    assert_memory_equal(new->vocab.counts, old->vocab.counts, 4 * sizeof(uint64_t));
+    assert_true(after.loss[0] < 2 * before.loss[4]);
+    w2v_report_clear(&after);
+    w2v_report_clear(&before);
+    w2v_model_destroy(new);
+    w2v_model_destroy(old);
+}
+
+static void check_freezing(const char *device) {
+    const char *const options[] = {"init=v.txt", "init=v.bin batching=examples",
+                                   "init=v.txt loss=softmax"};
+    w2v_model *old;
+    assert_ok(w2v_model_load(WRITE("v.txt", "2 3\noak 0.5 -0.0 1e-41\nfir 0.1 0.2 0.3\n"), &old));
+    assert_ok(w2v_model_save(old, "v.bin"));
+    WRITE("frozen", "\xef\xbb\xbfoak\r\n\r\nyew\r\n");
+    for (size_t i = 0; i < W2V_COUNT(options); i++) {
+        w2v_settings settings =
+            settings_from("freeze=frozen epochs=1 device=%s %s", device, options[i]);
+        w2v_model *new = train_on(write_repeated("c", "oak fir\n", 200), settings, NULL);
+        assert_true(same_row(old, new, W2V_INPUT, "oak"));
+        assert_false(same_row(old, new, W2V_INPUT, "fir"));
+        w2v_model_destroy(new);
+    }
+    assert_fails(run("c", settings_from("freeze=frozen"), NULL, NULL), W2V_ERROR_USAGE,
+                 "needs --init");
+    w2v_model_destroy(old);
+}
+
+TEST(frozen_rows_keep_their_bits) { check_freezing("cpu"); }
+
+TEST(cuda_keeps_frozen_rows) {
+    need_gpu();
+    check_freezing("cuda");
+}
+
+/* Restoring the row at the end would hide one that had moved in between. */
+TEST(a_frozen_row_takes_steps_of_zero) {
+    batches b;
+    WRITE("v.txt", "2 1\noak 0.5\nfir 0.1\n");
+    w2v_settings settings = settings_from("init=v.txt freeze=%s", WRITE("frozen", "fir"));
+    batches_start(&b, read_corpus(WRITE("c", "oak fir\n"), &settings), settings);
+    assert_true(w2v_step_size(&b.plan.job, 0.05F, b.plan.busy[0] + 1, 1) > 0);
+    assert_true(w2v_step_size(&b.plan.job, 0.05F, b.plan.busy[1] + 1, 1) == 0);
+    batches_free(&b);
+}
+
+RUN_TESTS(T(a_resume_in_mid_epoch_is_exact), T(cuda_is_deterministic_for_every_objective),
+          T(cuda_resumes_a_run_from_the_cpu), T(only_the_same_job_resumes),
+          T(damage_is_never_trained_on), T(a_checkpoint_serves_one_job_at_a_time),
+          T(counts_stay_exact_within_a_small_budget), T(a_corpus_on_disk_trains_to_the_same_bytes),
+          T(a_job_stopped_while_reading_keeps_what_it_read),
+          T(init_adds_new_words_and_keeps_old_ones), T(init_keeps_the_tree_if_no_word_is_new),
+          T(frozen_rows_keep_their_bits), T(cuda_keeps_frozen_rows),
+          T(a_frozen_row_takes_steps_of_zero))
