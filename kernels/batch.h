@@ -18,6 +18,11 @@ typedef struct {
     uint32_t offset, node_count;
 } w2v_tile_list;
 
+typedef struct {
+    uint32_t length : 8;                    /* centres in use; the right margin follows them */
+    uint32_t left_cut : 12, right_cut : 12; /* by which its window falls short of the job's */
+} w2v_run_head;
+
 /* A unit is a tile or an example. Every array lies within [data, data + size_bytes). */
 typedef struct {
     uint32_t units;
@@ -29,7 +34,7 @@ typedef struct {
 
     /* Tiles: */
     const uint32_t *tokens;          /* [runs, left + W2V_RUN + right] centres with their margins */
-    const uint32_t *lengths;         /* [runs] centres in use; the right margin follows them */
+    const w2v_run_head *heads;       /* [runs] */
     const w2v_tile_list *tile_lists; /* [units], with a tree */
     const uint32_t *lists;
 
@@ -65,18 +70,25 @@ W2V_SHARED int w2v_run_width(const w2v_job *job) { return job->left + W2V_RUN + 
 typedef struct {
     const uint32_t *centres;
     const uint32_t *noise;
-    int count; /* not positive in an empty tile */
+    int count;       /* not positive in an empty tile */
+    int left, right; /* the window */
     int begin, end;
 } w2v_tile;
 
 W2V_SHARED w2v_tile w2v_tile_at(const w2v_job *job, const w2v_batch *batch, uint32_t unit) {
     size_t run = unit / W2V_RUN_TILES;
-    int first = (int)(unit % W2V_RUN_TILES) * W2V_TILE, rest = (int)batch->lengths[run] - first;
+    w2v_run_head head = batch->heads[run];
+    int first = (int)(unit % W2V_RUN_TILES) * W2V_TILE, rest = (int)head.length - first;
     w2v_tile tile = {batch->tokens + run * w2v_run_width(job) + job->left + first,
-                     batch->noise + run * job->shared, rest < W2V_TILE ? rest : W2V_TILE, 0, 0};
+                     batch->noise + run * job->shared,
+                     rest < W2V_TILE ? rest : W2V_TILE,
+                     job->left - (int)head.left_cut,
+                     job->right - (int)head.right_cut,
+                     0,
+                     0};
     if (tile.count > 0) {
-        tile.begin = -w2v_reach_left(tile.centres, job->left);
-        tile.end = tile.count + w2v_reach_right(tile.centres + tile.count - 1, job->right);
+        tile.begin = -w2v_reach_left(tile.centres, tile.left);
+        tile.end = tile.count + w2v_reach_right(tile.centres + tile.count - 1, tile.right);
     }
     return tile;
 }
@@ -100,8 +112,8 @@ typedef struct {
 W2V_SHARED w2v_centre w2v_centre_at(const w2v_job *job, const w2v_tile *tile, int index) {
     w2v_centre centre = {0, -1, 0, 0};
     if (index >= tile->count) return centre;
-    centre.first = -w2v_reach_left(tile->centres + index, job->left);
-    centre.last = w2v_reach_right(tile->centres + index, job->right);
+    centre.first = -w2v_reach_left(tile->centres + index, tile->left);
+    centre.last = w2v_reach_right(tile->centres + index, tile->right);
     for (int offset = centre.first; offset <= centre.last; offset++)
         centre.pairs += w2v_window_weight(job, offset);
     if (job->cbow && centre.pairs > 0) {

@@ -28,8 +28,9 @@ typedef struct {
     bool cbow, sum;              /* CBOW; its context is the sum and not the mean */
     bool sampled, tree, softmax; /* the losses in use */
     bool flat;                   /* window weights */
-    bool examples;               /* the batch shape */
-    int left, right;             /* the window */
+    bool shrinks;    /* tiles take a random flat window for each run, and not linear weights */
+    bool examples;   /* the batch shape */
+    int left, right; /* the window */
     float left_fall, right_fall; /* of the weights with each place; 0 if they are flat */
     int negative;                /* K, noise terms for each true pair */
     int shared;                  /* S, noise rows of a run */

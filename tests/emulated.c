@@ -29,7 +29,7 @@ static double check(char *const parts[7]) {
     job->paths = (uint32_t *)parts[6];
     batch->noise = moved(batch->noise, batch->data, parts[2]);
     batch->tokens = moved(batch->tokens, batch->data, parts[2]);
-    batch->lengths = moved(batch->lengths, batch->data, parts[2]);
+    batch->heads = moved(batch->heads, batch->data, parts[2]);
     batch->tile_lists = moved(batch->tile_lists, batch->data, parts[2]);
     batch->lists = moved(batch->lists, batch->data, parts[2]);
     batch->inputs = moved(batch->inputs, batch->data, parts[2]);

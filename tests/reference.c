@@ -107,25 +107,28 @@ static void predict(unit *u, hidden *h, uint32_t word, double weight) {
                       !(job->codes[word] >> (63 - k) & 1), weight);
 }
 
-static double window_weight(const w2v_job *job, const uint32_t *centre, int offset) {
+static double window_weight(const w2v_job *job, w2v_run_head head, const uint32_t *centre,
+                            int offset) {
+    if (offset < head.left_cut - job->left || offset > job->right - head.right_cut) return 0;
     for (int at = offset < 0 ? offset + 1 : 1; at <= (offset < 0 ? 0 : offset); at++)
         if (centre[at] & W2V_LINE_START) return 0;
     int side = offset < 0 ? job->left : job->right;
-    return offset == 0 ? 0 : job->flat ? 1 : (side + 1.0 - abs(offset)) / side;
+    return offset == 0 ? 0 : job->flat || job->shrinks ? 1 : (side + 1.0 - abs(offset)) / side;
 }
 
-static void run_centre(unit *u, const uint32_t *centre, const uint32_t *noise) {
+static void run_centre(unit *u, w2v_run_head head, const uint32_t *centre, const uint32_t *noise) {
     const w2v_job *job = u->job;
     hidden h = {0};
     double pairs = 0;
     if (!job->cbow) add_input(&h, *centre & ~W2V_LINE_START, 1);
     for (int offset = -job->left; job->cbow && offset <= job->right; offset++)
-        if (window_weight(job, centre, offset) > 0)
-            add_input(&h, centre[offset] & ~W2V_LINE_START, window_weight(job, centre, offset));
+        if (window_weight(job, head, centre, offset) > 0)
+            add_input(&h, centre[offset] & ~W2V_LINE_START,
+                      window_weight(job, head, centre, offset));
     forward(u, &h);
     if (job->cbow && h.count) predict(u, &h, *centre & ~W2V_LINE_START, pairs = 1);
     for (int offset = -job->left; !job->cbow && offset <= job->right; offset++) {
-        double weight = window_weight(job, centre, offset);
+        double weight = window_weight(job, head, centre, offset);
         if (weight > 0) predict(u, &h, centre[offset] & ~W2V_LINE_START, weight);
         pairs += weight;
     }
@@ -141,8 +144,8 @@ static void run_tile(unit *u, const w2v_batch *batch, uint32_t index) {
     size_t run = index / 4;
     const uint32_t *centres = batch->tokens + run * (job->left + 64 + job->right) + job->left;
     const uint32_t *noise = batch->noise + run * job->shared;
-    for (uint32_t i = index % 4 * 16; i < index % 4 * 16 + 16 && i < batch->lengths[run]; i++)
-        run_centre(u, centres + i, noise);
+    for (uint32_t i = index % 4 * 16; i < index % 4 * 16 + 16 && i < batch->heads[run].length; i++)
+        run_centre(u, batch->heads[run], centres + i, noise);
     if (job->softmax || u->hidden_lengths.weight == 0) return;
     /* The cap on input rows goes by the tile's first 16 output slots. */
     w2v_tile tile = w2v_tile_at(job, batch, index);

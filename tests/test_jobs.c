@@ -19,7 +19,7 @@ static int interrupt_job(int signal_number, useconds_t delay) {
         _exit(127);
     }
     int result = 0;
-    while (access("k", F_OK) != 0 || access("k.lock", F_OK) != 0) {
+    while (access("k", F_OK) != 0 || access("k.w2v-lock", F_OK) != 0) {
         if (waitpid(job, &result, WNOHANG) == job) return result;
         usleep(500);
     }
@@ -37,8 +37,8 @@ TEST(signals_and_kills_lose_nothing) {
     assert_runs(JOB "-o whole.safetensors");
     int stops = 0;
     for (int i = 0; i < 20; i++) {
-        unlink(
-            "k.lock"); /* a killed job leaves it, and its return shows that the next has started */
+        unlink("k.w2v-lock"); /* a killed job leaves it, and its return shows that the next has
+                                 started */
         int result = interrupt_job(signals[i % 5], (useconds_t)nrand48(random) % 8000);
         if (result == 0) break;
         require(signals[i % 5] == SIGKILL ? WIFSIGNALED(result) : WEXITSTATUS(result) == 75, "%s",
@@ -62,6 +62,13 @@ TEST(a_time_limit_stops_with_a_checkpoint) {
     assert_exits(75, "run the same command",
                  "SLURM_JOB_END_TIME=$(($(date +%%s) + 2)) " TRAIN
                  "c --epochs 1000000 --checkpoint s -o t.bin");
+}
+
+TEST(a_silent_pipe_does_not_hold_up_a_signal) {
+    assert_exits(75, "reading a pipe",
+                 "mkfifo fifo && exec 3<>fifo; " TRAIN
+                 "fifo --checkpoint p -o p.bin & until [ -e p.w2v-lock ]; do sleep 0.01; done; "
+                 "kill $!; wait $!");
 }
 
 TEST(times_and_sizes_read_as_people_write_them) {
@@ -120,11 +127,12 @@ TEST(the_slurm_script_requeues_until_the_job_is_done) {
     WRITE("scontrol", "#!/bin/sh\necho \"$@\" >asked\n");
     const char *script = "chmod +x scontrol; PATH=$PWD:$PATH SLURM_JOB_ID=7 bash "
                          "\"$W2V_SOURCE/configs/train.slurm\" c";
-    assert_exits(75, "run the same command",
-                 "%s long.bin -q --epochs 1000000 & until [ -e long.checkpoint.safetensors.lock ]; "
-                 "do sleep 0.01; done; "
-                 "kill -USR1 $!; wait $!",
-                 script);
+    assert_exits(
+        75, "run the same command",
+        "%s long.bin -q --epochs 1000000 & until [ -e long.checkpoint.safetensors.w2v-lock ]; "
+        "do sleep 0.01; done; "
+        "kill -USR1 $!; wait $!",
+        script);
     assert_string_equal(read_text("asked"), "requeue 7\n");
     assert_runs("rm asked; %s short.bin && test -e short.bin && ! test -e asked", script);
 }
@@ -148,8 +156,8 @@ TEST(stored_models_and_checkpoints_still_open) {
     assert_near(strtod(read_text("out"), NULL), 0.872961, 0.01);
 }
 
-RUN_TESTS(T(signals_and_kills_lose_nothing), T(a_time_limit_stops_with_a_checkpoint),
-          T(times_and_sizes_read_as_people_write_them),
+RUN_TESTS(T(a_silent_pipe_does_not_hold_up_a_signal), T(signals_and_kills_lose_nothing),
+          T(a_time_limit_stops_with_a_checkpoint), T(times_and_sizes_read_as_people_write_them),
           T(divergence_leaves_the_last_good_checkpoint),
           T(failures_name_their_cause_and_keep_earlier_files), T(a_failed_allocation_is_exit_1),
           T(a_dry_run_writes_nothing), T(the_slurm_script_requeues_until_the_job_is_done),

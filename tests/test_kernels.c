@@ -9,6 +9,7 @@
 /* f32 with 4e-6 in the sigmoid; and f16 operands, which round at 5e-4. */
 #define CPU_TOLERANCE 1e-4
 #define CUDA_TOLERANCE 2e-3
+#define TF32_TOLERANCE 5e-3
 
 /* With 25 words nearly every tile repeats rows and has noise words among its contexts. Lines of up
  * to 40 tokens break within tiles, and 150 tokens leave a partial tile and two empty ones. */
@@ -152,7 +153,9 @@ static void check_backend(const batches *b, const char *options, const void *con
     bool exact = context == &w2v_backend_cpu || job->examples;
     require_close(b, options,
                   error_against_reference(job, &b->batch, tables, tables + values, loss),
-                  exact ? CPU_TOLERANCE : CUDA_TOLERANCE);
+                  exact          ? CPU_TOLERANCE
+                  : job->softmax ? TF32_TOLERANCE
+                                 : CUDA_TOLERANCE);
     free(tables);
 }
 

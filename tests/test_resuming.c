@@ -48,7 +48,7 @@ static void check_exact_resume(const char *options, int least_stops) {
     }
     assert_true(stops >= least_stops);
     require(same_tables(whole, resumed), "%s", options);
-    assert_int_not_equal(access("k.corpus", F_OK), 0);
+    assert_int_not_equal(access("k.w2v-tokens", F_OK), 0);
     w2v_model_destroy(resumed);
     w2v_model_destroy(whole);
 }
@@ -126,6 +126,15 @@ static void flip_byte(const char *path, long offset) {
     fclose(file);
 }
 
+TEST(a_changed_starting_model_is_refused) {
+    w2v_settings settings =
+        settings_from("init=%s checkpoint=i", WRITE("v.txt", "1 2\noak 0.3 0.4\n"));
+    assert_fails(run(write_repeated("c", "oak elm\n", 10), settings, &(countdown){.left = 2}, NULL),
+                 W2V_STOPPED, "stopped");
+    WRITE("v.txt", "1 2\noak 0.4 0.3\n");
+    assert_fails(run("c", settings, NULL, NULL), W2V_ERROR_DATA, "the vectors of --init");
+}
+
 TEST(damage_is_never_trained_on) {
     w2v_settings settings = settings_from("deterministic=yes checkpoint=d");
     w2v_model *whole =
@@ -135,7 +144,7 @@ TEST(damage_is_never_trained_on) {
     flip_byte("d", -1000);
     assert_fails(run("c", settings, NULL, NULL), W2V_ERROR_DATA, "checksum");
     flip_byte("d", -1000);
-    flip_byte("d.corpus/tokens", 400);
+    flip_byte("d.w2v-tokens/tokens", 400);
     assert_ok(run("c", settings, NULL, &resumed));
     assert_true(same_tables(whole, resumed));
     w2v_model_destroy(resumed);
@@ -199,14 +208,14 @@ TEST(a_job_stopped_while_reading_keeps_what_it_read) {
         countdown first = {true, 4}, second = {true, -1};
         assert_fails(run("shards", settings, &first, NULL), W2V_STOPPED, "stopped while reading");
         assert_true(first.words_read > whole->words_read / 3);
-        if (damaged) flip_byte("r.corpus/segments", 100);
+        if (damaged) flip_byte("r.w2v-tokens/segments", 100);
         assert_ok(w2v_corpus_read((const char *[]){"shards"}, 1, &settings,
                                   &(w2v_monitor){count_down, &second}, &resumed));
         assert_int_equal((damaged ? 0 : first.words_read) + second.words_read,
                          whole->words_read + 1500); /* line ends too */
         assert_same_corpus(whole, resumed);
         w2v_corpus_destroy(resumed);
-        assert_runs("rm -r r.corpus");
+        assert_runs("rm -r r.w2v-tokens");
     }
     w2v_corpus_destroy(whole);
 }
@@ -292,10 +301,11 @@ TEST(a_frozen_row_takes_steps_of_zero) {
     batches_free(&b);
 }
 
-RUN_TESTS(T(a_resume_in_mid_epoch_is_exact), T(cuda_is_deterministic_for_every_objective),
-          T(cuda_resumes_a_run_from_the_cpu), T(only_the_same_job_resumes),
-          T(damage_is_never_trained_on), T(a_checkpoint_serves_one_job_at_a_time),
-          T(counts_stay_exact_within_a_small_budget), T(a_corpus_on_disk_trains_to_the_same_bytes),
+RUN_TESTS(T(a_changed_starting_model_is_refused), T(a_resume_in_mid_epoch_is_exact),
+          T(cuda_is_deterministic_for_every_objective), T(cuda_resumes_a_run_from_the_cpu),
+          T(only_the_same_job_resumes), T(damage_is_never_trained_on),
+          T(a_checkpoint_serves_one_job_at_a_time), T(counts_stay_exact_within_a_small_budget),
+          T(a_corpus_on_disk_trains_to_the_same_bytes),
           T(a_job_stopped_while_reading_keeps_what_it_read),
           T(init_adds_new_words_and_keeps_old_ones), T(init_keeps_the_tree_if_no_word_is_new),
           T(frozen_rows_keep_their_bits), T(cuda_keeps_frozen_rows),

@@ -182,6 +182,12 @@ TEST(degenerate_corpora_end_promptly) {
                  W2V_ERROR_DATA, "--sample");
 }
 
+TEST(a_model_that_ends_worse_than_guessing_is_refused) {
+    assert_fails(try_training(write_topics("c", 300, false),
+                              settings_from("dim=16 epochs=1 lr=12 deterministic=yes")),
+                 W2V_ERROR_DIVERGED, "far above");
+}
+
 TEST(a_huge_line_is_refused_as_a_window) {
     assert_ok(try_training(write_repeated("c", "oak ", W2V_MAX_WINDOW + 1),
                            settings_from("window=line dim=4 epochs=1")));
@@ -276,7 +282,8 @@ TEST(cuda_finds_planted_topics) {
     assert_finds_topics(400, false, "device=cuda epochs=1 loss=softmax");
 }
 
-RUN_TESTS(T(a_huge_line_is_refused_as_a_window), T(predictions_are_the_corpus_probabilities),
+RUN_TESTS(T(a_model_that_ends_worse_than_guessing_is_refused),
+          T(a_huge_line_is_refused_as_a_window), T(predictions_are_the_corpus_probabilities),
           T(clusters_follow_the_topics), T(a_toy_corpus_really_trains), T(cuda_trains_a_toy_corpus),
           T(loss_is_a_mean_for_each_epoch), T(deterministic_runs_agree_on_any_thread_count),
           T(the_end_of_a_long_sentence_trains), T(a_one_line_corpus_trains_once_in_each_epoch),

@@ -185,6 +185,13 @@ TEST(pairs_are_scored_with_tied_ranks) {
         assert_near(result.pearson, 0.695589, 1e-5);
         w2v_evaluation_clear(&result);
     }
+    assert_fails(w2v_evaluate(model, WRITE("bad", "man\tking\tN\t9.5\n"), 100, &result),
+                 W2V_ERROR_DATA, "line 1");
+    w2v_evaluation_clear(&result);
+    assert_fails(
+        w2v_evaluate(model, WRITE("bad", "a b score\nman king n/a\nman woman 2\n"), 100, &result),
+        W2V_ERROR_DATA, "line 2");
+    w2v_evaluation_clear(&result);
     assert_fails(
         w2v_evaluate(model, WRITE("bad", "man king 9\nman woman 2\nman apple\n"), 100, &result),
         W2V_ERROR_DATA, "line 3");

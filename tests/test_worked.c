@@ -106,7 +106,7 @@ static void check_cbow_softmax(const w2v_backend *backend) {
     void *state, *memory = start(backend, &w, words, sizeof words, &state);
     finish(backend, &w, state,
            (w2v_batch){W2V_RUN_TILES, 1, 0, memory, sizeof words, memory,
-                       .tokens = (uint32_t *)memory + 1, .lengths = memory});
+                       .tokens = (uint32_t *)memory + 1, .heads = memory});
     assert_near(exp(-w.loss.sum), 0.731059, 2e-4); /* a GPU's TF32 rounds at 5e-4 */
     assert_near(w.loss.sum, 0.313262, 2e-4);
     for (int context = 0; context < 2; context++)

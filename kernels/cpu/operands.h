@@ -78,8 +78,8 @@ static void list_band(const w2v_worker *worker, const w2v_tile *tile, operands *
         end = begin + 1 + w2v_reach_right(tile->centres + begin, tile->end - begin - 1);
         int line_first = begin > 0 ? begin : 0, line_end = end < tile->count ? end : tile->count;
         for (int at = begin; at < end; at++) {
-            int first = at - job->right > line_first ? at - job->right : line_first;
-            int stop = at + job->left < line_end ? at + job->left + 1 : line_end;
+            int first = at - tile->right > line_first ? at - tile->right : line_first;
+            int stop = at + tile->left < line_end ? at + tile->left + 1 : line_end;
             int shift = W2V_TILE + job->right - at;
             if (first > stop || stop > W2V_TILE) __builtin_unreachable();
             int slot = add_slot(worker, &o->band, base + w2v_token_word(tile->centres[at]),

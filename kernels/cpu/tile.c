@@ -28,7 +28,7 @@ static void list_upcoming(const w2v_worker *worker, uint32_t unit, uint32_t next
         for (int i = 0; i < tile.count; i++)
             *row++ = (job->cbow ? job->output_base : 0) + w2v_token_word(tile.centres[i]);
     if (job->sampled || job->cbow)
-        for (int at = same_run ? job->right : tile.begin; at < tile.end; at++)
+        for (int at = same_run ? tile.right : tile.begin; at < tile.end; at++)
             *row++ = (job->cbow ? 0 : job->output_base) + w2v_token_word(tile.centres[at]);
     for (int k = 0; !same_run && k < job->shared; k++) *row++ = job->output_base + tile.noise[k];
     w2v_tile_nodes list = w2v_nodes_at(job, worker->batch, next, &tile);

@@ -191,7 +191,7 @@ static w2v_status cuda_train(void *state, const w2v_batch *batch) {
     step.batch = *batch;
     rebase(step.batch.noise, buffer);
     rebase(step.batch.tokens, buffer);
-    rebase(step.batch.lengths, buffer);
+    rebase(step.batch.heads, buffer);
     rebase(step.batch.tile_lists, buffer);
     rebase(step.batch.lists, buffer);
     rebase(step.batch.inputs, buffer);

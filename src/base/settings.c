@@ -120,6 +120,9 @@ w2v_status w2v_settings_set(w2v_settings *settings, const char *name, const char
 w2v_status w2v_settings_check(const w2v_settings *settings) {
     for (size_t i = 0; i < W2V_COUNT(tables); i++)
         W2V_CHECK(w2v_options_check(tables[i], settings));
+    if (settings->lr != W2V_AUTO && settings->alpha != W2V_AUTO)
+        return W2V_BAD_USAGE(
+            "--lr and --alpha both set the learning rate; choose one, or add --lr auto");
     return w2v_ok();
 }
 

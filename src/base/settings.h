@@ -7,7 +7,7 @@
 extern const w2v_option w2v_reading_options[], w2v_training_options[], w2v_device_options[],
     w2v_job_options[], w2v_resource_options[];
 
-/* Ranges only; each part of the library checks the combinations that concern it. */
+/* Ranges, and settings that exclude each other. */
 w2v_status w2v_settings_check(const w2v_settings *settings);
 
 /* An object keyed by field name. */

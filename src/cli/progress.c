@@ -54,7 +54,9 @@ static void draw_bar(w2v_display *display, const char *line) {
 }
 
 static void show(w2v_display *display, const w2v_progress *progress) {
-    bool lasting = progress->event == W2V_EVENT_NOTE || progress->event == W2V_EVENT_EPOCH;
+    bool lasting =
+        progress->event == W2V_EVENT_NOTE ||
+        (progress->event == W2V_EVENT_EPOCH && (!display->terminal || progress->epochs <= 20));
     double now = w2v_seconds();
     if (display->quiet || (!lasting && now - display->last_shown < (display->terminal ? 0.1 : 30)))
         return;
@@ -72,11 +74,19 @@ static void show(w2v_display *display, const w2v_progress *progress) {
 static volatile sig_atomic_t stop_requested;
 static void request_stop(int number) { stop_requested = number; }
 
-void w2v_stop_on_signals(void) {
-    struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
+static void stop_now(int number) {
+    (void)number;
+    static const char message[] =
+        "w2v: stopped while reading a pipe; run the same command to go on\n";
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(W2V_STOPPED);
+}
+
+void w2v_stop_on_signals(bool at_once) {
+    struct sigaction action = {.sa_handler = at_once ? stop_now : request_stop,
+                               .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGUSR1, &action, NULL);
-    action.sa_flags |= SA_RESETHAND; /* a second Ctrl-C does not wait */
     sigaction(SIGINT, &action, NULL);
 }
 

@@ -13,8 +13,9 @@ typedef struct {
 
 void w2v_display_init(w2v_display *display, bool quiet);
 
-/* From now on SIGTERM, SIGUSR1 and SIGINT make every display ask the work to stop. */
-void w2v_stop_on_signals(void);
+/* From now on SIGTERM, SIGUSR1 and SIGINT make every display ask the work to stop. `at_once`
+ * is for reading a pipe, which may never answer, and of which nothing can be saved. */
+void w2v_stop_on_signals(bool at_once);
 
 /* Removes the bar, so that other text can follow. */
 void w2v_display_clear(w2v_display *display);

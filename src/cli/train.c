@@ -9,6 +9,8 @@
 #include "text/vocab_file.h"
 #include "train/device.h"
 
+#include <sys/stat.h>
+
 enum { MAX_OUTPUTS = 16 };
 
 /* clang-format off */
@@ -86,6 +88,15 @@ static w2v_status save_all(const w2v_arguments *arguments, const w2v_model *mode
     return result;
 }
 
+static bool has_pipe(const w2v_list *paths) {
+    struct stat info;
+    for (size_t i = 0; i < paths->count; i++)
+        if (strcmp(paths->items[i], "-") == 0 ||
+            (stat(paths->items[i], &info) == 0 && S_ISFIFO(info.st_mode)))
+            return true;
+    return false;
+}
+
 static w2v_status read_corpus(const w2v_arguments *arguments, const w2v_settings *settings,
                               w2v_corpus **out) {
     w2v_display display;
@@ -122,6 +133,7 @@ static w2v_status train(const w2v_arguments *arguments) {
     W2V_CHECK(arguments->clusters
                   ? check_outputs(arguments, "list of classes", w2v_is_word_number_file)
                   : check_outputs(arguments, "vector file", w2v_is_vector_file));
+    if (arguments->dry_run) return estimate(arguments);
     W2V_CHECK(w2v_device_check(settings));
 
     w2v_display display;
@@ -130,8 +142,9 @@ static w2v_status train(const w2v_arguments *arguments) {
     w2v_model *model = NULL;
     w2v_report report = {0};
     w2v_status status;
-    if (settings->checkpoint) w2v_stop_on_signals();
+    if (settings->checkpoint) w2v_stop_on_signals(has_pipe(&arguments->words));
     W2V_TRY(read_corpus(arguments, settings, &corpus));
+    if (settings->checkpoint) w2v_stop_on_signals(false);
     w2v_timing timing = {.read = w2v_seconds() - start};
     for (size_t i = 0; i < outputs->count; i++)
         if (formats[i])
@@ -155,7 +168,7 @@ done:
 }
 
 static w2v_status run_train(const w2v_arguments *given) {
-    if (given->dry_run) return estimate(given);
+    if (given->dry_run && given->outputs.count == 0) return estimate(given);
     w2v_arguments arguments = *given;
     char beside[PATH_MAX];
     if (given->settings.time_limit > 0 && !given->settings.checkpoint && given->outputs.count > 0) {

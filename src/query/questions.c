@@ -6,7 +6,8 @@
 
 enum { MAX_FIELDS = 5, MAX_TITLE_ROWS = 5 };
 
-typedef enum { MALFORMED, PAIR, ANALOGY } row_kind;
+/* FAULTY has a number where a title would not; TRIPLE could be a header or a broken row. */
+typedef enum { TITLE, TRIPLE, FAULTY, PAIR, ANALOGY } row_kind;
 
 typedef struct {
     w2v_input *input;
@@ -14,6 +15,7 @@ typedef struct {
     w2v_questions *questions;
     uint32_t section;
     size_t rows; /* comments aside */
+    int triples;
 } reader;
 
 static char *unquoted(char *field) {
@@ -29,6 +31,8 @@ static size_t occurrences(const char *text, char byte) {
     return count;
 }
 
+static bool is_numeric(const char *field) { return *field >= '0' && *field <= '9'; }
+
 static row_kind split_row(char *line, char *fields[MAX_FIELDS], double *rating) {
     const char *separators = occurrences(line, '\t') >= 2  ? "\t"
                              : occurrences(line, ';') >= 2 ? ";"
@@ -41,7 +45,10 @@ static row_kind split_row(char *line, char *fields[MAX_FIELDS], double *rating) 
     }
     if (count == 3 && strchr(fields[2], ',')) *strchr(fields[2], ',') = '.'; /* a decimal comma */
     if (count == 3 && w2v_parse_real(fields[2], rating)) return PAIR;
-    return count == 4 ? ANALOGY : MALFORMED;
+    if (count == 3) return is_numeric(fields[2]) ? FAULTY : TRIPLE;
+    if (count != 4) return TITLE;
+    return is_numeric(fields[3]) && !is_numeric(fields[2]) && !is_numeric(fields[1]) ? FAULTY
+                                                                                     : ANALOGY;
 }
 
 static w2v_status add_question(reader *r, char *const *fields, double rating) {
@@ -74,9 +81,13 @@ static w2v_status read_row(reader *r, char *line) {
     row_kind kind = split_row(line, fields, &rating);
     bool early = ++r->rows <= MAX_TITLE_ROWS && questions->sections.size == 0;
     if (early && kind == PAIR && questions->analogies) questions->count = 0; /* those were titles */
-    if (questions->count == 0 && kind != MALFORMED) questions->analogies = kind == ANALOGY;
+    if (questions->count == 0 && kind >= PAIR) questions->analogies = kind == ANALOGY;
     if (kind == (questions->analogies ? ANALOGY : PAIR)) return add_question(r, fields, rating);
-    if (early && (questions->count == 0 || (questions->analogies && questions->count == 1))) {
+    r->triples += kind == TRIPLE;
+    bool could_be_title = kind != FAULTY && r->triples <= 1;
+    if (early && could_be_title &&
+        (questions->count == 0 ||
+         (questions->analogies && questions->count == 1 && r->rows == 2))) {
         questions->count = 0;
         return w2v_ok();
     }

@@ -84,7 +84,7 @@ w2v_status w2v_checkpoint_check_corpus(const w2v_corpus *corpus, const char *pat
             path);
     if (corpus->hash == number(checkpoint, "corpus")) return w2v_ok();
     return W2V_BAD_DATA(
-        "cannot resume from %s: the corpus has changed; it had %" PRIu64
+        "cannot resume from %s: the corpus has changed, or its vocabulary; it had %" PRIu64
         " tokens and %zu words, and now has "
         "%" PRIu64
         " and %zu; restore its content and the order of its files, or name a new checkpoint",

@@ -1,16 +1,9 @@
 /* The `examples` shape: the papers' objective, with a random window and fresh noise each time. */
 #include "train/shapes.h"
 
-#include "base/random.h"
-
 static size_t run_bytes(const w2v_job *job) {
     size_t examples = (size_t)W2V_RUN * (job->cbow ? 1 : job->left + job->right);
     return (1 + examples * (w2v_example_width(job) + 1 + job->negative)) * sizeof(uint32_t);
-}
-
-/* One draw shrinks both sides, each to a uniform size from 1 up. */
-static int shrink(const w2v_job *job, int side, uint32_t bits) {
-    return job->flat || side == 0 ? side : 1 + (int)w2v_random_below(bits, side);
 }
 
 /* Returns the number of the run's examples, and writes them if `inputs` is given. */
@@ -24,8 +17,8 @@ static size_t write_run(const w2v_shuffle *shuffle, size_t run, uint32_t *inputs
         if (i % 4 == 0)
             bits = w2v_random(shuffle->plan->settings.seed, W2V_DRAW_WINDOW, shuffle->epoch,
                               w2v_run_position(shuffle, run), i);
-        int left = w2v_reach_left(centre, shrink(job, job->left, bits.v[i % 4]));
-        int right = w2v_reach_right(centre, shrink(job, job->right, bits.v[i % 4]));
+        int left = w2v_reach_left(centre, w2v_shrink(job, job->left, bits.v[i % 4]));
+        int right = w2v_reach_right(centre, w2v_shrink(job, job->right, bits.v[i % 4]));
         size_t contexts = left + right, examples = job->cbow ? contexts > 0 : contexts;
         if (inputs && contexts) {
             uint32_t *context = job->cbow ? inputs + count * width : targets + count;

@@ -100,7 +100,7 @@ static double default_rate(const w2v_plan *plan) {
     /* A high rate serves the rare words of text. Without any, as in graph walks, it only adds
      * noise. */
     if (!job->cbow) return 0.05 * W2V_CLAMP(500 / typical_visits(plan), 0.5, 1);
-    return job->sum ? 0.025 : 0.15;
+    return job->sum ? 0.025 : job->tree ? 0.1 : 0.15;
 }
 
 static void describe_job(w2v_plan *plan) {
@@ -120,6 +120,9 @@ static void describe_job(w2v_plan *plan) {
     if (job->softmax) settings->batching = W2V_TILES; /* there is no noise to draw */
     job->examples = settings->batching == W2V_EXAMPLES;
     job->deterministic = settings->deterministic;
+    /* A tree overfits a mean that is the same in every epoch. */
+    job->shrinks = job->cbow && job->tree && !job->flat;
+    if (job->shrinks) job->left_fall = job->right_fall = 0;
     job->words = job->output_base = (uint32_t)plan->corpus->vocab.size;
     job->node_base = job->output_base + (job->sampled || job->softmax ? job->words : 0);
     job->rows = job->node_base + (job->tree ? job->words - 1 : 0);
@@ -197,8 +200,7 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
     w2v_job *job = &plan->job;
     plan->corpus = corpus;
     plan->settings = *settings;
-    if (settings->lr != W2V_AUTO && settings->alpha != W2V_AUTO)
-        return W2V_BAD_USAGE("--lr and --alpha both set the learning rate; choose one");
+
     W2V_CHECK(choose_window(plan));
     describe_job(plan);
     w2v_status status = w2v_ok();

@@ -18,7 +18,7 @@
 /* The holder removes the lock file as it leaves, so a lock counts only while it has its name.
  * Where the file system has no locks, whole-file renames still keep the checkpoint sound. */
 static w2v_status take_lock(w2v_session *session, const char *checkpoint) {
-    snprintf(session->lock_path, sizeof session->lock_path, "%s.lock", checkpoint);
+    snprintf(session->lock_path, sizeof session->lock_path, "%s.w2v-lock", checkpoint);
     for (;;) {
         int file = open(session->lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
         if (file < 0)
@@ -53,7 +53,7 @@ static w2v_status open_session(w2v_session *session, const w2v_settings *setting
         return W2V_BAD_USAGE("--time-limit needs --checkpoint");
     if (settings->checkpoint) {
         session->deadline = deadline_of(settings);
-        snprintf(session->cache, sizeof session->cache, "%s.corpus", settings->checkpoint);
+        snprintf(session->cache, sizeof session->cache, "%s.w2v-tokens", settings->checkpoint);
         W2V_CHECK(take_lock(session, settings->checkpoint));
         W2V_CHECK(w2v_checkpoint_load(settings, &session->resumed));
     }
@@ -98,6 +98,9 @@ static w2v_status read_corpus(w2v_counting *counting, w2v_corpus *corpus) {
     w2v_status status =
         w2v_corpus_build(counting, session->init ? &session->init->vocab : NULL, corpus);
     if (status.code != W2V_OK && counting->folder) rmdir(counting->folder); /* if it is empty */
+    if (status.code == W2V_STOPPED && !session->signature && w2v_seconds() >= session->deadline)
+        return W2V_BAD_DATA("the time limit came before the end of the piped corpus, of which "
+                            "nothing can be kept; allow more time, or read from files");
     if (status.code == W2V_STOPPED && session->has_checkpoint)
         return W2V_FAIL(W2V_STOPPED, "stopped while reading; run the same command to go on");
     W2V_CHECK(status);

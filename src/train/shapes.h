@@ -2,7 +2,13 @@
 #ifndef W2V_TRAIN_SHAPES_H
 #define W2V_TRAIN_SHAPES_H
 
+#include "base/random.h"
 #include "train/shuffle.h"
+
+/* word2vec's random window: one draw shrinks both sides, each to a uniform size from 1 up. */
+static inline int w2v_shrink(const w2v_job *job, int side, uint32_t bits) {
+    return job->flat || side == 0 ? side : 1 + (int)w2v_random_below(bits, side);
+}
 
 typedef struct {
     /* The most that one run adds to a batch. */

@@ -53,9 +53,14 @@ w2v_status w2v_start_load(w2v_session *session, const w2v_settings *settings,
         return W2V_BAD_USAGE(
             "%s was trained with --tokenize words; pass that again, so that the words match",
             settings->init);
+    if (init->settings.separator && !settings->separator)
+        return W2V_BAD_USAGE(
+            "%s was trained with --separator '%s'; pass that again, so that the items match",
+            settings->init, init->settings.separator);
     if (settings->freeze) W2V_CHECK(read_frozen(session, settings, monitor));
     uint64_t hash = w2v_vocab_hash(&init->vocab, 0);
-    hash = XXH3_64bits_withSeed(init->inverse_lengths, init->vocab.size * sizeof(float), hash);
+    hash = XXH3_64bits_withSeed(w2v_model_vector(init, 0),
+                                init->vocab.size * init->stride * sizeof(float), hash);
     session->start_hash =
         XXH3_64bits_withSeed(session->frozen, session->frozen_count * sizeof(uint32_t), hash);
     return w2v_ok();

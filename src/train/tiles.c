@@ -71,20 +71,31 @@ static w2v_tile_list list_nodes(const w2v_job *job, const w2v_tile *tile, uint32
     return (w2v_tile_list){(uint32_t)offset, (uint32_t)nodes};
 }
 
+static w2v_run_head head_of(const w2v_shuffle *shuffle, size_t run) {
+    const w2v_job *job = &shuffle->plan->job;
+    if (!job->shrinks) return (w2v_run_head){shuffle->runs[run].length};
+    uint32_t bits = w2v_random(shuffle->plan->settings.seed, W2V_DRAW_WINDOW, shuffle->epoch,
+                               w2v_run_position(shuffle, run), 0)
+                        .v[0];
+    return (w2v_run_head){shuffle->runs[run].length, job->left - w2v_shrink(job, job->left, bits),
+                          job->right - w2v_shrink(job, job->right, bits)};
+}
+
 static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uint32_t *memory,
                   w2v_batch *batch) {
     enum { AHEAD = 4 };
     const w2v_plan *plan = shuffle->plan;
     const w2v_job *job = &plan->job;
     size_t width = w2v_run_width(job), units = runs * W2V_RUN_TILES, used = 0;
-    uint32_t *tokens = memory, *lengths = tokens + runs * width, *noise = lengths + runs;
+    uint32_t *tokens = memory, *noise = tokens + runs * (width + 1);
+    w2v_run_head *heads = (w2v_run_head *)(tokens + runs * width);
     w2v_tile_list *tile_lists = (w2v_tile_list *)(noise + runs * job->shared);
     uint32_t *lists = (uint32_t *)(tile_lists + (job->tree ? units : 0));
     *batch = (w2v_batch){.units = (uint32_t)units,
                          .data = memory,
                          .noise = noise,
                          .tokens = tokens,
-                         .lengths = lengths,
+                         .heads = heads,
                          .tile_lists = tile_lists,
                          .lists = lists};
 #pragma omp parallel for num_threads(shuffle->threads) if (runs > 64)
@@ -94,7 +105,7 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
             __builtin_prefetch(w2v_run_centres(shuffle, run + AHEAD) + i);
         memcpy(tokens + r * width, w2v_run_centres(shuffle, run) - job->left,
                width * sizeof *tokens);
-        lengths[r] = shuffle->runs[run].length;
+        heads[r] = head_of(shuffle, run);
         w2v_noise_draw(&plan->noise, plan->settings.seed, shuffle->epoch,
                        w2v_run_position(shuffle, run), noise + r * job->shared, job->shared);
         for (size_t unit = r * W2V_RUN_TILES; job->tree && unit < (r + 1) * W2V_RUN_TILES; unit++) {

@@ -92,15 +92,19 @@ static w2v_status diverged(const trainer *t, const char *sign) {
                     t->plan.settings.lr, sign);
 }
 
-/* An untrained model guesses evenly. One that does many times worse will not come back. */
+/* That of an untrained model. */
+static double guessing_loss(const trainer *t) {
+    return t->plan.job.softmax ? log(t->plan.job.words + 1.0) : M_LN2;
+}
+
+/* A model that does many times worse than guessing will not come back. */
 static w2v_status collect_loss(trainer *t, uint32_t epoch, bool wait) {
-    double guessing = t->plan.job.softmax ? log(t->plan.job.words + 1.0) : M_LN2;
     w2v_loss loss = {0};
     W2V_CHECK(t->device.backend->collect(t->state, wait, &loss));
     t->standing.epoch_loss.sum += loss.sum;
     t->standing.epoch_loss.terms += loss.terms;
     t->standing.terms += loss.terms;
-    if (loss.sum <= 8 * guessing * (loss.terms + 1)) return w2v_ok();
+    if (loss.sum <= 8 * guessing_loss(t) * (loss.terms + 1)) return w2v_ok();
     char sign[100];
     snprintf(sign, sizeof sign, "the loss reached %.3g in epoch %u", loss.sum / loss.terms,
              epoch + 1);
@@ -202,6 +206,8 @@ static w2v_status train_all(trainer *t) {
         return W2V_BAD_DATA("nothing was trained: --sample %g left no line with two words; raise "
                             "it, or turn it off with 0",
                             t->plan.settings.sample);
+    if (!t->session->init && t->report->loss[epochs - 1] > 1.5 * guessing_loss(t))
+        return diverged(t, "the last epoch's loss is far above an untrained model's");
     return t->session->has_checkpoint ? save_checkpoint(t) : fetch_model(t);
 }
 
@@ -212,7 +218,9 @@ static w2v_status reuse_finished(trainer *t) {
     W2V_CHECK(w2v_model_load(t->requested->checkpoint, &t->model));
     json_decref(t->model->progress);
     t->model->progress = NULL;
-    return w2v_ok();
+    w2v_status status = w2v_settings_from_json(&t->report->settings, t->model->recorded);
+    t->report->settings.separator = t->requested->separator; /* the model may go first */
+    return status;
 }
 
 static w2v_status prepare(trainer *t) {

@@ -2,6 +2,15 @@
 #include <cstring>
 #include <cublas_v2.h>
 
+/* TF32 keeps 10 bits of the fraction. Cutting is the worse of what the hardware may do. */
+static float as_tf32(float value) {
+    uint32_t bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    bits &= ~0x1fffU;
+    std::memcpy(&value, &bits, sizeof bits);
+    return value;
+}
+
 struct shim_cublas {
     cudaStream_t stream;
 };
@@ -37,8 +46,8 @@ cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t a_operati
             for (long i = 0; i < m; i++) {
                 float sum = 0;
                 for (long l = 0; l < k; l++)
-                    sum += a[a_plain ? i + l * lda : l + i * lda] *
-                           b[b_plain ? l + j * ldb : j + l * ldb];
+                    sum += as_tf32(a[a_plain ? i + l * lda : l + i * lda]) *
+                           as_tf32(b[b_plain ? l + j * ldb : j + l * ldb]);
                 c[i + j * ldc] = scale * sum + (keep == 0 ? 0 : keep * c[i + j * ldc]);
             }
         }

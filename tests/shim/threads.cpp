@@ -1,9 +1,10 @@
-/* Runs a grid one block at a time, each thread on a fibre of its own. */
+/* Runs a grid one block at a time, in random order, each thread on a fibre of its own. */
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <cuda_runtime.h>
+#include <numeric>
 #include <random>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -49,6 +50,9 @@ warp_state warps[MOST_THREADS / WARP];
 barrier block_gate;
 const std::function<void()> *current_kernel;
 char *current_shared;
+// NOLINTNEXTLINE(bugprone-random-generator-seed,bugprone-throwing-static-initialization):
+// repeatable
+std::minstd_rand dice;
 
 OPAQUE void jump(context &to) { __builtin_longjmp(to.registers, 1); }
 
@@ -98,8 +102,6 @@ bool resume(unsigned thread) {
 
 /* Each warp in turn runs as far as it can, which opens the widest gaps between warps. */
 void run_block() {
-    static std::minstd_rand
-        random; // NOLINT(bugprone-random-generator-seed): the same order each time
     std::vector<unsigned> order(blockDim.x / WARP);
     for (unsigned w = 0; w < order.size(); w++) warps[order[w] = w].gate = {};
     for (unsigned t = 0; t < blockDim.x; t++)
@@ -107,10 +109,10 @@ void run_block() {
     block_gate = {};
     for (bool moved = true; moved;) {
         moved = false;
-        std::shuffle(order.begin(), order.end(), random);
+        std::shuffle(order.begin(), order.end(), dice);
         for (const unsigned warp : order) {
             for (bool ran = true; ran; moved = moved || ran) {
-                const unsigned scramble = random() % WARP;
+                const unsigned scramble = dice() % WARP;
                 ran = false;
                 for (unsigned lane = 0; lane < WARP; lane++)
                     ran = resume(warp * WARP + (lane ^ scramble)) || ran;
@@ -137,7 +139,11 @@ void shim::run_grid(dim3 grid, dim3 block, size_t shared_bytes,
     current_kernel = &kernel;
     std::vector<char> shared(shared_bytes);
     current_shared = shared.data();
-    for (blockIdx.x = 0; blockIdx.x < grid.x; blockIdx.x++) {
+    std::vector<unsigned> blocks(grid.x);
+    std::iota(blocks.begin(), blocks.end(), 0);
+    std::shuffle(blocks.begin(), blocks.end(), dice);
+    for (const unsigned index : blocks) {
+        blockIdx.x = index;
         std::fill(shared.begin(), shared.end(), char(0xff));
         run_block();
     }
