@@ -1,5 +1,6 @@
 /* The whole model as a safetensors file: an 8-byte size, a JSON header, then the tensors. */
 #include "base/settings.h"
+#include "base/system.h"
 #include "model/formats.h"
 
 #include <inttypes.h>
@@ -43,40 +44,46 @@ static size_t list_tensors(const w2v_model *model, tensor out[W2V_TABLES + 2]) {
     return count;
 }
 
-/* XXH3 of the texts of the settings and the progress, followed by the tensors' bytes. */
-static void checksum(const char *settings, const char *progress, const tensor *tensors,
-                     size_t count, char out[24]) {
-    XXH3_state_t state;
-    XXH3_INITSTATE(&state);
-    XXH3_64bits_reset(&state);
-    XXH3_64bits_update(&state, settings, strlen(settings));
-    if (progress) XXH3_64bits_update(&state, progress, strlen(progress));
-    for (const tensor *t = tensors; t < tensors + count; t++) {
-        if (t->pitch == row_bytes(t))
-            XXH3_64bits_update(&state, t->data, t->rows * t->pitch);
-        else
-            for (size_t row = 0; row < t->rows; row++)
-                XXH3_64bits_update(&state, t->data + row * t->pitch, row_bytes(t));
-    }
-    snprintf(out, 24, "xxh3:%016" PRIx64, (uint64_t)XXH3_64bits_digest(&state));
+/* The sum of each row's XXH3, seeded by its number. Threads can thus share
+ * the work, and a reader can check one table without the others. */
+static void checksum(const tensor *t, char out[24]) {
+    uint64_t sum = 0;
+#pragma omp parallel for num_threads(w2v_threads(W2V_AUTO)) reduction(+ : sum) if (t->rows > 4096)
+    for (size_t row = 0; row < t->rows; row++)
+        sum += XXH3_64bits_withSeed(t->data + row * t->pitch, row_bytes(t), row);
+    snprintf(out, 24, "%016" PRIx64, sum);
+}
+
+/* Returns 0, or -1 if memory ran out. */
+static int add_checksum(json_t *metadata, const tensor *t) {
+    char key[32], sum[24];
+    snprintf(key, sizeof key, "checksum.%s", t->name);
+    checksum(t, sum);
+    return json_object_set_new(metadata, key, json_string(sum));
+}
+
+static tensor text_tensor(const char *name, const char *text) {
+    return list_tensor(name, "U8", 1, text, strlen(text));
+}
+
+static int add_text(json_t *metadata, const char *name, const json_t *value) {
+    char *text = json_dumps(value ? value : json_null(), JSON_COMPACT | JSON_ENCODE_ANY);
+    if (!text) return -1;
+    tensor t = text_tensor(name, text);
+    int failed =
+        json_object_set_new(metadata, name, json_string(text)) | add_checksum(metadata, &t);
+    free(text);
+    return failed;
 }
 
 static char *make_header(const w2v_model *model, const tensor *tensors, size_t count) {
-    char *settings =
-        json_dumps(model->recorded ? model->recorded : json_null(), JSON_COMPACT | JSON_ENCODE_ANY);
-    char *progress = model->progress ? json_dumps(model->progress, JSON_COMPACT) : NULL;
-    json_t *header = NULL;
-    if (settings && (progress || !model->progress)) {
-        char sum[24];
-        checksum(settings, progress, tensors, count, sum);
-        header = json_pack("{s:{s:s, s:o, s:s, s:s*, s:s}}", "__metadata__", "format", "w2v",
-                           "version", json_sprintf("%d", FORMAT_VERSION), "settings", settings,
-                           "progress", progress, "checksum", sum);
-    }
-    free(progress);
-    free(settings);
+    json_t *metadata =
+        json_pack("{s:s, s:o}", "format", "w2v", "version", json_sprintf("%d", FORMAT_VERSION));
+    int failed = add_text(metadata, "settings", model->recorded) |
+                 add_text(metadata, "progress", model->progress);
+    for (const tensor *t = tensors; t < tensors + count; t++) failed |= add_checksum(metadata, t);
+    json_t *header = json_pack("{s:o}", "__metadata__", metadata);
     json_int_t offset = 0;
-    int failed = 0;
     for (const tensor *t = tensors; t < tensors + count; t++) {
         json_int_t rows = (json_int_t)t->rows, columns = (json_int_t)t->columns;
         json_int_t end = offset + rows * (json_int_t)row_bytes(t);
@@ -117,16 +124,36 @@ typedef struct {
     const char *name;
     json_t *header;
     w2v_span data; /* what follows the header */
-    tensor tensors[W2V_TABLES + 2];
-    size_t count;
 } reader;
 
 static w2v_status damaged(const reader *file, const char *what) {
     return W2V_BAD_DATA("%s is damaged: '%s' does not fit the rest of the model", file->name, what);
 }
 
-/* Completes `t` from the header, trusting none of it, and adds it to the file's list. */
-static w2v_status find_tensor(reader *file, tensor *t) {
+static const char *metadata_text(const reader *file, const char *key) {
+    const char *text =
+        json_string_value(json_object_get(json_object_get(file->header, "__metadata__"), key));
+    return text ? text : "";
+}
+
+static w2v_status verify(const reader *file, const tensor *t) {
+    char key[32], sum[24];
+    snprintf(key, sizeof key, "checksum.%s", t->name);
+    checksum(t, sum);
+    if (strcmp(sum, metadata_text(file, key)) == 0) return w2v_ok();
+    return W2V_BAD_DATA("%s is damaged: '%s' does not match its checksum", file->name, t->name);
+}
+
+/* Leaves `out` NULL for JSON's null. */
+static w2v_status read_text(const reader *file, const char *name, json_t **out) {
+    tensor t = text_tensor(name, metadata_text(file, name));
+    W2V_CHECK(verify(file, &t));
+    *out = json_loads(t.data, 0, NULL);
+    return w2v_ok();
+}
+
+/* Completes `t` from the header, trusting none of it. */
+static w2v_status find_tensor(const reader *file, tensor *t) {
     const char *type;
     json_int_t rows = 1, columns, begin, end;
     json_t *shape;
@@ -146,11 +173,10 @@ static w2v_status find_tensor(reader *file, tensor *t) {
         __builtin_mul_overflow(t->rows, t->pitch, &size_bytes) ||
         size_bytes != (size_t)(end - begin) || (uintptr_t)t->data % t->value_bytes != 0)
         return damaged(file, t->name);
-    file->tensors[file->count++] = *t;
-    return w2v_ok();
+    return verify(file, t);
 }
 
-static w2v_status find_tables(reader *file, size_t words, w2v_model *model) {
+static w2v_status find_tables(const reader *file, size_t words, w2v_model *model) {
     for (int table = 0; table < W2V_TABLES; table++) {
         tensor t = {.name = table_names[table], .type = "F32", .value_bytes = 4};
         if (table != W2V_INPUT && !json_object_get(file->header, t.name)) continue;
@@ -178,12 +204,9 @@ static w2v_status read_words(const reader *file, const tensor *counts, const ten
     return vocab->size == counts->columns && word == end ? w2v_ok() : damaged(file, words->name);
 }
 
-static w2v_status read_contents(reader *file, w2v_model *model) {
-    const char *format, *version, *settings, *expected, *progress = NULL;
-    if (json_unpack(file->header, "{s:{s?s, s:s, s:s, s:s, s:s}}", "__metadata__", "progress",
-                    &progress, "format", &format, "version", &version, "settings", &settings,
-                    "checksum", &expected) != 0 ||
-        strcmp(format, "w2v") != 0)
+static w2v_status read_contents(const reader *file, w2v_model *model) {
+    const char *version = metadata_text(file, "version");
+    if (strcmp(metadata_text(file, "format"), "w2v") != 0)
         return W2V_BAD_DATA("%s is a safetensors file, but not a w2v model", file->name);
     if (strtol(version, NULL, 10) > FORMAT_VERSION)
         return W2V_BAD_DATA("%s has format version %s, and this w2v reads up to %d; upgrade it",
@@ -193,12 +216,8 @@ static w2v_status read_contents(reader *file, w2v_model *model) {
     W2V_CHECK(find_tensor(file, &counts));
     W2V_CHECK(find_tables(file, counts.columns, model));
     W2V_CHECK(find_tensor(file, &words));
-    char actual[24];
-    checksum(settings, progress, file->tensors, file->count, actual);
-    if (strcmp(actual, expected) != 0)
-        return W2V_BAD_DATA("%s is damaged: its content does not match its checksum", file->name);
-    model->recorded = json_loads(settings, 0, NULL);
-    if (progress) model->progress = json_loads(progress, 0, NULL);
+    W2V_CHECK(read_text(file, "settings", &model->recorded));
+    W2V_CHECK(read_text(file, "progress", &model->progress));
     if (w2v_settings_from_json(&model->settings, model->recorded).code != W2V_OK)
         return damaged(file, "settings");
     return read_words(file, &counts, &words, &model->vocab);
