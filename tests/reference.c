@@ -12,6 +12,7 @@ typedef struct {
     const double *tables;
     double *gradient;                    /* [rows, stride] */
     double *load;                        /* [rows] the terms on each row */
+    double input_haste;                  /* input rows learn at rate * (1 + this) */
     mean hidden_lengths, output_lengths; /* squared */
     w2v_loss loss;
 } unit;
@@ -147,6 +148,11 @@ static void run_tile(unit *u, const w2v_batch *batch, uint32_t index) {
     for (uint32_t i = index % 4 * 16; i < index % 4 * 16 + 16 && i < batch->heads[run].length; i++)
         run_centre(u, batch->heads[run], centres + i, noise);
     if (job->softmax || u->hidden_lengths.weight == 0) return;
+    w2v_run_head head = batch->heads[run];
+    double mean_width =
+        (job->left ? job->left + 1 : 0) / 2.0 + (job->right ? job->right + 1 : 0) / 2.0;
+    if (job->shrinks && !job->sum)
+        u->input_haste = (job->left - head.left_cut + job->right - head.right_cut) / mean_width - 1;
     /* The cap on input rows goes by the tile's first 16 output slots. */
     w2v_tile tile = w2v_tile_at(job, batch, index);
     w2v_tile_nodes list = w2v_nodes_at(job, batch, index, &tile);
@@ -183,7 +189,8 @@ static void apply(const unit *u, double rate, reference_result result, double *c
         if (u->load[row] == 0) continue;
         mean other = row < job->output_base ? u->output_lengths : u->hidden_lengths;
         double crowd = job->busy[row] + u->load[row];
-        double step = fmin(rate, job->cap / (crowd * (4 + other.sum / other.weight)));
+        double step = fmin(row < job->output_base ? rate * (1 + u->input_haste) : rate,
+                           job->cap / (crowd * (4 + other.sum / other.weight)));
         if (changes)
             add_scaled(u, changes + row * job->stride, result == REFERENCE_UPDATE ? step : 1,
                        u->gradient + row * job->stride);

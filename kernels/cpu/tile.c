@@ -189,7 +189,7 @@ static void train_tile(w2v_worker *worker, uint32_t unit, uint32_t next) {
 
     float rate = w2v_unit_rate(worker->batch, unit);
     int probed = outputs->count < W2V_TILE ? outputs->count : W2V_TILE;
-    choose_steps(job, inputs, inputs->count, rate,
+    choose_steps(job, inputs, inputs->count, w2v_input_rate(job, &tile, rate),
                  mean_squared_length(outputs->data, probed, job->stride));
     choose_steps(job, outputs, s->operands.repeatable, rate,
                  mean_squared_length(hidden, tile.count, job->stride));

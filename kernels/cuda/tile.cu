@@ -147,7 +147,8 @@ template <int CHUNKS, bool CBOW> struct tile_step {
                 const int input = first + matrix_row(lane, half);
                 rows[half] = operands.input_row(input);
                 const float crowd = rows[half] == NO_ROW ? 1.0F : operands.crowds[input];
-                steps[half] = w2v_step_size(&step.job, rate, crowd, length2);
+                steps[half] = w2v_step_size(
+                    &step.job, w2v_input_rate(&step.job, &operands.tile, rate), crowd, length2);
             }
             const half_matrix weights = CBOW ? transposed(input_weights(first)) : half_matrix{};
 #pragma unroll

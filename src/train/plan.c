@@ -120,16 +120,17 @@ static void describe_job(w2v_plan *plan) {
     if (job->softmax) settings->batching = W2V_TILES; /* there is no noise to draw */
     job->examples = settings->batching == W2V_EXAMPLES;
     job->deterministic = settings->deterministic;
-    /* A tree overfits a mean that is the same in every epoch. */
-    job->shrinks = job->cbow && job->tree && !job->flat;
+    /* A mean that is the same in every epoch is overfitted. */
+    job->shrinks = job->cbow && !job->flat && !job->softmax;
     if (job->shrinks) job->left_fall = job->right_fall = 0;
     job->words = job->output_base = (uint32_t)plan->corpus->vocab.size;
     job->node_base = job->output_base + (job->sampled || job->softmax ? job->words : 0);
     job->rows = job->node_base + (job->tree ? job->words - 1 : 0);
     job->negative = job->sampled ? settings->negative : 0;
 
-    /* Enough noise rows that each bears no more than at window 5 with 5 negatives. */
-    double noise_terms = job->negative * (job->cbow ? 1 : plan->pairs);
+    /* Enough noise rows that each bears no more than at window 5 with 5 negatives. CBOW has fewer
+     * terms, but its hidden vectors are alike, and all push a noise row the same way. */
+    double noise_terms = job->negative * (job->cbow ? 6 : plan->pairs);
     size_t panels = (size_t)ceil(noise_terms / 30 - 1e-6);
     if (job->sampled && !job->examples)
         job->shared = (int)W2V_CLAMP(panels * W2V_TILE, W2V_TILE, W2V_MAX_SHARED);
