@@ -140,6 +140,9 @@ typedef struct w2v_model w2v_model;
 /* The content tells the format. */
 w2v_status w2v_model_load(const char *path, w2v_model **out);
 
+/* Only the first `limit` words, and no tree if that leaves any out. */
+w2v_status w2v_model_load_first(const char *path, size_t limit, w2v_model **out);
+
 /* The extension chooses the format. `path` is replaced whole or not at all. */
 w2v_status w2v_model_save(const w2v_model *model, const char *path);
 void w2v_model_destroy(w2v_model *model);
@@ -194,18 +197,34 @@ typedef struct {
     float score;
 } w2v_match;
 
-/* The unit vectors of `plus`, less those of `minus`. */
+typedef enum { W2V_ADD, W2V_MULTIPLY } w2v_method;
+
+/* The unit vectors of `plus`, less those of `minus`, and `vector` as it is if that is given.
+ * W2V_MULTIPLY scores by the product of the shifted cosines instead (3CosMul). */
 typedef struct {
     const char *const *plus;
     size_t plus_count;
     const char *const *minus;
     size_t minus_count;
+    const float *vector;
+    w2v_method method;
 } w2v_query;
 
 /* Fills `matches` with up to `k` rows by falling cosine, leaving out the query's own words and
  * zero vectors. "A is to B as C is to ?" is plus {B, C}, minus {A}. */
 w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k, w2v_match *matches,
                        size_t *found);
+
+/* Fills `k` matches for each of `count` rows, much faster than one query at a time. Places left
+ * over have the row SIZE_MAX. */
+w2v_status w2v_nearest_rows(const w2v_model *model, const size_t *rows, size_t count, size_t k,
+                            w2v_match *matches);
+
+/* From now on, searches of this model answer only with these rows. */
+w2v_status w2v_model_set_candidates(w2v_model *model, const size_t *rows, size_t count);
+
+/* The one of `rows` that is furthest from their mean. */
+w2v_status w2v_odd_one_out(const w2v_model *model, const size_t *rows, size_t count, size_t *odd);
 
 w2v_status w2v_similarity(const w2v_model *model, const char *a, const char *b, float *cosine);
 
@@ -242,6 +261,29 @@ typedef struct {
 w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restrict_rows,
                         w2v_evaluation *out);
 void w2v_evaluation_clear(w2v_evaluation *evaluation);
+
+typedef struct {
+    size_t total, covered,
+        hits;                /* lines of two items or more; those with the last and another known */
+    double reciprocal_ranks; /* summed over the hits */
+} w2v_hits;
+
+/* Asks of each line whether its last item is among the `k` nearest to the mean of up to 100 before
+ * it. Lines are split as the model's corpus was, or at `separator` if that is given. */
+w2v_status w2v_evaluate_next_item(const w2v_model *model, const char *path, const char *separator,
+                                  size_t k, w2v_hits *out);
+
+/* ---- Maps ---- */
+
+enum { W2V_MAX_MAP = 10000 };
+
+typedef struct {
+    float x, y;
+} w2v_point;
+
+/* Lays rows out by t-SNE on cosine distance, and gives the final Kullback-Leibler divergence. */
+w2v_status w2v_tsne(const w2v_model *model, const size_t *rows, size_t count, double perplexity,
+                    uint64_t seed, w2v_point *points, double *divergence);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

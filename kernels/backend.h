@@ -3,6 +3,7 @@
 #define W2V_KERNELS_BACKEND_H
 
 #include "kernels/batch.h"
+#include "kernels/best.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -54,6 +55,9 @@ extern const w2v_backend w2v_backend_cuda;
 /* Fails, with the reason, where there is no GPU. */
 w2v_status w2v_gpu_count(int *count);
 w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu);
+
+/* Leaves each query's matches as a heap. */
+w2v_status w2v_gpu_search(int device, const w2v_search_job *job, w2v_match *matches);
 
 /* How many of the job's tiles fit on one multiprocessor at once. */
 w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles);

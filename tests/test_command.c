@@ -34,7 +34,7 @@ TEST(a_toy_corpus_answers_queries) {
     assert_runs("printf 'cat dog 9\\ncat mat 1\\ncat oak 2\\n' | w2v eval toy.txt - | cut -f 3,5-");
     assert_string_equal(read_text("out"),
                         "spearman\tcoverage\t0.6667\t2/3\npearson\tcoverage\t0.6667\t2/3\n");
-    assert_exits(1, "'cta' is not in the vocabulary; did you mean 'cat'?",
+    assert_exits(1, "'cta' is not in the vocabulary; did you mean 'cat'",
                  "w2v nearest toy.txt cta");
 }
 

@@ -1,5 +1,5 @@
 /* Vector files, queries and evaluation. */
-#include "base/strings.h"
+#include "base/decimal.h"
 #include "model/model.h"
 #include "support.h"
 
@@ -17,7 +17,7 @@ static w2v_status try_loading(const char *path) {
 }
 
 TEST(every_format_reads_back_the_same_bits) {
-    const char *const paths[] = {"m.safetensors", "m.bin", "m.txt", "m.VEC"};
+    const char *const paths[] = {"m.safetensors", "m.bin", "m.txt", "m.VEC", "m.npy", "m.tsv"};
     for (int dim = 1; dim <= 50; dim += dim < 3 ? 1 : 47) {
         w2v_model *model =
             train_on(write_topics("c", 100, false), settings_from("dim=%d", dim), NULL);
@@ -25,7 +25,7 @@ TEST(every_format_reads_back_the_same_bits) {
             assert_ok(w2v_model_save(model, paths[i / 2]));
             assert_int_equal(shell("%s <%s >misnamed.bin", i % 2 ? "gzip" : "cat", paths[i / 2]),
                              0);
-            w2v_model *loaded = load("misnamed.bin");
+            w2v_model *loaded = load(i < 8 ? "misnamed.bin" : paths[i / 2]);
             assert_int_equal(w2v_model_size(loaded), 40);
             assert_int_equal(w2v_model_dim(loaded), dim);
             for (size_t row = 0; row < 40; row++) {
@@ -50,8 +50,13 @@ TEST(any_float_reads_back_from_text) {
         float value, back;
         memcpy(&value, &bits, sizeof value);
         if (!isfinite(value)) continue;
+        if (i % 2 == 0)
+            value = ldexpf(frexpf(value, &(int){0}), i % 50 - 25); /* as vectors have them */
         char text[W2V_FLOAT_BYTES + 1];
         *w2v_format_float(value, text) = '\0';
+        char *end;
+        back = w2v_parse_float(text, &end);
+        assert_memory_equal(&back, &value, sizeof value);
         back = strtof(text, NULL);
         assert_memory_equal(&back, &value, sizeof value);
     }
@@ -61,6 +66,7 @@ TEST(a_damaged_model_is_refused) {
     w2v_model *model = train_on(write_topics("c", 100, false), settings_from("dim=8"), NULL);
     assert_ok(w2v_model_save(model, "m.safetensors"));
     assert_ok(w2v_model_save(model, "m.bin"));
+    assert_ok(w2v_model_save(model, "m.npy"));
     w2v_model_destroy(model);
     assert_int_equal(shell("head -c -3 m.safetensors >cut && head -c 99 m.safetensors >short && "
                            "head -c -9 m.bin >cut.bin && "
@@ -75,6 +81,16 @@ TEST(a_damaged_model_is_refused) {
     assert_fails(try_loading(WRITE("v", "2 2\noak 1 0\nelm 0.5 1 0\n")), W2V_ERROR_DATA,
                  "too many values");
     assert_fails(try_loading("c"), W2V_ERROR_DATA, "not a vector file");
+    assert_fails(try_loading(WRITE("v", "1 99999999\noak 1.5 0.5 0.25 1.5\n")), W2V_ERROR_DATA,
+                 "1 to 65536");
+    assert_fails(try_loading(WRITE("v", "oak 1 0\nelm 1\n")), W2V_ERROR_DATA, "line 2");
+    assert_fails(try_loading(WRITE("v.bin", "\xba\x16\x4f\x2f\x0c\0\0\0")), W2V_ERROR_DATA,
+                 "fastText");
+    assert_runs("head -c -5 m.npy >cut.npy && cp m.words.txt cut.words.txt && cp m.npy alone.npy "
+                "&& echo extra >>m.words.txt");
+    assert_fails(try_loading("cut.npy"), W2V_ERROR_DATA, "39 whole rows");
+    assert_fails(try_loading("alone.npy"), W2V_ERROR_DATA, "alone.words.txt");
+    assert_fails(try_loading("m.npy"), W2V_ERROR_DATA, "more words than");
 }
 
 TEST(files_as_people_save_them_load) {
@@ -86,6 +102,29 @@ TEST(files_as_people_save_them_load) {
     assert_near(vector_of(model, "red fox")[1], -0.2, 1e-7);
     assert_near(vector_of(model, "\xc2\xa0")[1], 1, 0);
     assert_fails(w2v_model_save(model, "v.bin"), W2V_ERROR_DATA, "'red fox' would not read back");
+    w2v_model_destroy(model);
+}
+
+TEST(files_without_a_header_load) {
+    const char *const texts[] = {"oak 1 0\nelm 0 1\n", "7 1 0\n8 0 1\n",
+                                 "word\tx\ty\nmotor oil 10\t1\t0\nelm\t0\t1\n",
+                                 "\t0\t1\noak\t1\t0\nelm\t0\t1"};
+    const char *const first[] = {"oak", "7", "motor oil 10", "oak"};
+    for (size_t i = 0; i < W2V_COUNT(texts); i++) {
+        w2v_model *model = load(write_repeated("v", texts[i], 1));
+        assert_int_equal(w2v_model_size(model), 2);
+        assert_int_equal(w2v_model_dim(model), 2);
+        assert_memory_equal(vector_of(model, first[i]), ((float[]){1, 0}), 2 * sizeof(float));
+        w2v_model_destroy(model);
+    }
+}
+
+TEST(keys_keep_their_bytes_and_the_first_of_two_stays) {
+    w2v_model *model = load(WRITE("v", "4 1\n\xc2\xa0 1\n\xc2\xa0 2\na\xe3\x80\x80"
+                                       "b 3\n\xe8\xaa 4\n"));
+    assert_ok(w2v_model_save(model, "again.txt"));
+    assert_string_equal(read_text("again.txt"), "3 1\n\xc2\xa0 1.0\na\xe3\x80\x80"
+                                                "b 3.0\n\xe8\xaa 4.0\n");
     w2v_model_destroy(model);
 }
 
@@ -118,7 +157,7 @@ TEST(cosines_ignore_length_and_zero_vectors) {
     assert_near(cosine, 0.707107, 1e-6);
     assert_fails(w2v_similarity(model, "east", "none", &cosine), W2V_ERROR_DATA, "zero vector");
     assert_fails(w2v_similarity(model, "east", "Wset", &cosine), W2V_ERROR_DATA,
-                 "did you mean 'west'?");
+                 "did you mean 'west'");
     assert_string_equal(nearest(model, (w2v_query){words, 1}), "diagonal 0.707,west -1.000,");
     assert_string_equal(nearest(model, (w2v_query){NULL, 0, words, 1}),
                         "west 1.000,diagonal -0.707,");
@@ -185,7 +224,7 @@ TEST(pairs_are_scored_with_tied_ranks) {
         assert_near(result.pearson, 0.695589, 1e-5);
         w2v_evaluation_clear(&result);
     }
-    assert_fails(w2v_evaluate(model, WRITE("bad", "man\tking\tN\t9.5\n"), 100, &result),
+    assert_fails(w2v_evaluate(model, WRITE("bad", "1,man,king,9.5\n"), 100, &result),
                  W2V_ERROR_DATA, "line 1");
     w2v_evaluation_clear(&result);
     assert_fails(
@@ -199,7 +238,8 @@ TEST(pairs_are_scored_with_tied_ranks) {
     w2v_model_destroy(model);
 }
 
-RUN_TESTS(T(every_format_reads_back_the_same_bits), T(any_float_reads_back_from_text),
+RUN_TESTS(T(files_without_a_header_load), T(keys_keep_their_bytes_and_the_first_of_two_stays),
+          T(every_format_reads_back_the_same_bits), T(any_float_reads_back_from_text),
           T(a_damaged_model_is_refused), T(files_as_people_save_them_load),
           T(binary_rows_need_no_newline), T(cosines_ignore_length_and_zero_vectors),
           T(an_analogy_adds_unit_vectors), T(a_model_folds_queries_as_it_folded_its_corpus),

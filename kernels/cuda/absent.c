@@ -19,3 +19,8 @@ w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles) {
     (void)device, (void)job;
     return w2v_gpu_count(tiles);
 }
+
+w2v_status w2v_gpu_search(int device, const w2v_search_job *job, w2v_match *matches) {
+    (void)job, (void)matches;
+    return w2v_gpu_count(&device);
+}

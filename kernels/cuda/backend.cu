@@ -90,7 +90,8 @@ static w2v_status cuda_create(const w2v_backend_setup *setup, void **state) {
     W2V_CUDA(cudaSetDevice(setup->device));
     W2V_CUDA(cudaStreamCreateWithFlags(&gpu->copy_stream, cudaStreamNonBlocking));
     W2V_CUDA(cudaStreamCreateWithFlags(&gpu->compute_stream, cudaStreamNonBlocking));
-    if (setup->job->softmax) W2V_CHECK(w2v_cublas_create(gpu->compute_stream, &gpu->blas));
+    if (setup->job->softmax)
+        W2V_CHECK(w2v_cublas_create(gpu->compute_stream, CUBLAS_TF32_TENSOR_OP_MATH, &gpu->blas));
     W2V_CHECK(allocate(gpu));
     const w2v_job &job = *setup->job, &d_job = gpu->step.job;
     const cudaMemcpyKind up = cudaMemcpyHostToDevice;

@@ -43,12 +43,11 @@ static w2v_status checked(cublasStatus_t result, const char *call) {
     return W2V_FAIL(W2V_ERROR_DEVICE, "cuBLAS failed with status %d, in %s", (int)result, call);
 }
 
-w2v_status w2v_cublas_create(cudaStream_t stream, cublasHandle_t *handle) {
+w2v_status w2v_cublas_create(cudaStream_t stream, cublasMath_t math, cublasHandle_t *handle) {
     W2V_CHECK(cublas().status);
     W2V_CHECK(checked(cublas().create(handle), "cublasCreate"));
     W2V_CHECK(checked(cublas().set_stream(*handle, stream), "cublasSetStream"));
-    return checked(cublas().set_math_mode(*handle, CUBLAS_TF32_TENSOR_OP_MATH),
-                   "cublasSetMathMode");
+    return checked(cublas().set_math_mode(*handle, math), "cublasSetMathMode");
 }
 
 void w2v_cublas_destroy(cublasHandle_t handle) {

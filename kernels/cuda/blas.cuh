@@ -7,8 +7,8 @@
 
 #include <cublas_v2.h>
 
-/* Products run on `stream`, on tensor cores where there are some for TF32. */
-w2v_status w2v_cublas_create(cudaStream_t stream, cublasHandle_t *handle);
+/* Products run on `stream`. */
+w2v_status w2v_cublas_create(cudaStream_t stream, cublasMath_t math, cublasHandle_t *handle);
 void w2v_cublas_destroy(cublasHandle_t handle);
 
 /* As w2v_blas_multiply. */

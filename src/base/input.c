@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 64 << 10, MAX_STEP_BYTES = 1 << 30, MAX_LINE_BYTES = 64 << 20 };
+enum { READ_BYTES = 128 << 10, MAX_STEP_BYTES = 1 << 30, MAX_LINE_BYTES = 64 << 20 };
 
 /* Inputs stack: the lowest reads the file, and each other decodes the one below it. */
 struct w2v_input {
@@ -196,7 +196,10 @@ static w2v_status take_line(w2v_input *input, w2v_span *line) {
     size_t size = 0;
     for (size_t wanted = 2;; wanted = 2 * text.size + 2) {
         W2V_CHECK(w2v_input_peek(input, wanted, &text));
-        while (size < text.size && text.data[size] != '\n' && text.data[size] != '\r') size++;
+        const char *end = memchr(text.data + size, '\n', text.size - size);
+        size_t reach = end ? (size_t)(end - text.data) : text.size;
+        end = memchr(text.data + size, '\r', reach - size);
+        size = end ? (size_t)(end - text.data) : reach;
         if (size + 1 < text.size || text.size < wanted) break; /* a CR needs the byte after it */
         if (size > MAX_LINE_BYTES)
             return W2V_BAD_DATA("%s, line %zu: longer than %d MB", input->name,

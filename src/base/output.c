@@ -124,12 +124,14 @@ void w2v_output_print(w2v_output *output, const char *format, ...) {
     va_end(arguments);
 }
 
-bool w2v_output_failed(const w2v_output *output) { return output->error != 0; }
+bool w2v_output_flush(w2v_output *output) {
+    if (!output->error && fflush(output->file) != 0) output->error = errno;
+    return !output->error;
+}
 
 /* Returns 0 or an errno. */
 static int commit(w2v_output *output) {
-    if (output->error) return output->error;
-    if (fflush(output->file) != 0) return errno;
+    if (!w2v_output_flush(output)) return output->error;
     if (output->folder < 0) return 0;
     if (fsync(fileno(output->file)) != 0) return errno;
     if (!output->named) {

@@ -16,7 +16,9 @@ w2v_status w2v_output_create(const char *path, w2v_output **out);
 void w2v_output_write(w2v_output *output, const void *data, size_t size);
 __attribute__((format(printf, 2, 3))) void w2v_output_print(w2v_output *output, const char *format,
                                                             ...);
-bool w2v_output_failed(const w2v_output *output);
+
+/* Whether everything so far has reached the system. */
+bool w2v_output_flush(w2v_output *output);
 
 /* Destroys the output. If `status` and every write were good, the file is synced and takes its
  * name; otherwise it is dropped, and the first failure is returned. */

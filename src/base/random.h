@@ -14,7 +14,8 @@ typedef enum {
     W2V_DRAW_RUN_ORDER,
     W2V_DRAW_WINDOW,
     W2V_DRAW_NOISE,
-    W2V_DRAW_CORPUS
+    W2V_DRAW_CORPUS,
+    W2V_DRAW_MAP
 } w2v_purpose;
 
 /* `epoch` is below 2^24. Seven rounds are the fewest with which Philox passes BigCrush. */

@@ -24,13 +24,6 @@ bool w2v_parse_real(const char *text, double *value) {
     return end != text && *end == '\0' && isfinite(*value);
 }
 
-char *w2v_format_float(float value, char *out) {
-    locale_t previous = uselocale(w2v_c_locale());
-    out += strfromf(out, W2V_FLOAT_BYTES, "%.9g", value);
-    uselocale(previous);
-    return out;
-}
-
 /* The size of the first character; negative if it is not UTF-8. */
 static ptrdiff_t character_size(const char *text, size_t size) {
     utf8proc_int32_t character;

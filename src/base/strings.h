@@ -12,11 +12,6 @@ locale_t w2v_c_locale(void);
 /* Whether all of `text` is one finite number. */
 bool w2v_parse_real(const char *text, double *value);
 
-enum { W2V_FLOAT_BYTES = 24 };
-
-/* Writes a finite value so that it reads back the same, and returns the end. No NUL is kept. */
-char *w2v_format_float(float value, char *out);
-
 bool w2v_is_utf8(const char *text, size_t size);
 
 /* Copies text, writing bytes that are not UTF-8 as \xNN. What does not fit is cut at a character

@@ -13,25 +13,34 @@ typedef struct {
     w2v_list words; /* the arguments that are not options */
     w2v_list outputs, minus;
     const char *config, *report, *save_vocab;
-    int format, rounds;
-    int64_t k, clusters, restrict_rows;
-    bool dry_run, json, quiet, force, help;
+    const char *vector, *list, *candidates, *picture;
+    int format, rounds, table;
+    w2v_method method;
+    double perplexity;
+    int64_t k, limit, clusters, restrict_rows;
+    bool all, next_item, dry_run, json, quiet, force, help;
     w2v_list owned; /* strings from a config file */
 } w2v_arguments;
 
 #define W2V_ARGUMENT(name, kind, field) name, W2V_OPTION_##kind, offsetof(w2v_arguments, field)
+
+#define W2V_FORCE_OPTION                                                                           \
+    {W2V_ARGUMENT("force", FLAG, force), .help = "let an output replace any file"}
 
 typedef struct {
     const char *name, *usage, *summary;
     size_t least_words, most_words;
     const w2v_option *tables[8]; /* ending on NULL */
     w2v_status (*run)(const w2v_arguments *arguments);
+    /* In place of `run`, for a command that only needs its first argument loaded as vectors. */
+    w2v_status (*use)(const w2v_arguments *arguments, w2v_model *model);
 } w2v_command;
 
 extern const w2v_command w2v_train_command, w2v_vocab_command, w2v_nearest_command,
-    w2v_similarity_command, w2v_analogy_command, w2v_predict_command, w2v_cluster_command,
+    w2v_similarity_command, w2v_analogy_command, w2v_odd_one_out_command, w2v_info_command,
+    w2v_convert_command, w2v_plot_command, w2v_predict_command, w2v_cluster_command,
     w2v_eval_command, w2v_devices_command;
-extern const w2v_option w2v_common_options[];
+extern const w2v_option w2v_common_options[], w2v_top_options[];
 
 /* Visits each option of a command. */
 #define W2V_EACH_OPTION(option, command)                                                           \

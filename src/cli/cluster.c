@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "cli/print.h"
+#include "cli/vectors.h"
 
 /* clang-format off */
 static const w2v_option cluster_options[] = {
@@ -49,10 +50,9 @@ static w2v_status print_labels(const w2v_arguments *arguments, const w2v_model *
     return arguments->json ? w2v_print_json(rows, "-") : w2v_ok();
 }
 
-static w2v_status run_cluster(const w2v_arguments *arguments) {
+static w2v_status cluster(const w2v_arguments *arguments, w2v_model *model) {
     if (arguments->clusters == 0) return W2V_BAD_USAGE("say how many clusters, with -k N");
-    w2v_model *model;
-    W2V_CHECK(w2v_model_load(arguments->words.items[0], &model));
+
     uint32_t *labels = NULL;
     w2v_status status;
     if ((size_t)arguments->clusters > w2v_model_size(model))
@@ -62,7 +62,7 @@ static w2v_status run_cluster(const w2v_arguments *arguments) {
     status = print_labels(arguments, model, labels);
 done:
     free(labels);
-    w2v_model_destroy(model);
+
     return status;
 }
 
@@ -72,5 +72,5 @@ const w2v_command w2v_cluster_command = {
     "Group the words by k-means: `word cluster`",
     1,
     1,
-    {cluster_options, w2v_resource_options, w2v_common_options},
-    run_cluster};
+    {cluster_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    .use = cluster};

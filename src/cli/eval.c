@@ -1,5 +1,6 @@
 /* The eval command. */
 #include "cli/print.h"
+#include "cli/vectors.h"
 
 #include <math.h>
 
@@ -7,6 +8,11 @@
 static const w2v_option eval_options[] = {
     {W2V_ARGUMENT("restrict", INT64, restrict_rows), "N", "300000",
      "use only the N most frequent words for analogies", 1, 1e18},
+    {W2V_ARGUMENT("next-item", FLAG, next_item),
+     .help = "the files are held-out lines: is the last item near those before it?"},
+    {W2V_ARGUMENT("top", INT64, k), "N", "10", "how near, for --next-item", 1, 1e4, 'k'},
+    {W2V_ARGUMENT("separator", TEXT, settings.separator), "CHAR",
+     .help = "between items, if the vectors do not record it"},
     {0},
 };
 /* clang-format on */
@@ -64,28 +70,57 @@ static json_t *result_json(const char *file, const w2v_evaluation *result) {
     return object;
 }
 
-static w2v_status run_eval(const w2v_arguments *arguments) {
-    w2v_model *model;
-    W2V_CHECK(w2v_model_load(arguments->words.items[0], &model));
+/* Each of these prints rows, or adds to `results`. */
+
+static w2v_status score_questions(const w2v_arguments *arguments, const w2v_model *model,
+                                  const char *file, json_t *results) {
+    w2v_evaluation result;
+    w2v_status status = w2v_evaluate(model, file, (size_t)arguments->restrict_rows, &result);
+    if (status.code == W2V_OK && arguments->json)
+        json_array_append_new(results, result_json(file, &result));
+    if (status.code == W2V_OK && !arguments->json) print_rows(file, &result);
+    w2v_evaluation_clear(&result);
+    return status;
+}
+
+static w2v_status score_next_item(const w2v_arguments *arguments, const w2v_model *model,
+                                  const char *file, json_t *results) {
+    w2v_hits hits;
+    W2V_CHECK(w2v_evaluate_next_item(model, file, arguments->settings.separator,
+                                     (size_t)arguments->k, &hits));
+    w2v_section all = {"total", hits.total, hits.covered};
+    json_t *object = section_json("file", file, &all, false);
+    for (int i = 0; i < 2; i++) {
+        char measure[32];
+        double value = i == 0 ? share(hits.hits, hits.covered)
+                              : hits.reciprocal_ranks * share(1, hits.covered);
+        snprintf(measure, sizeof measure, "%s@%lld", i == 0 ? "hit" : "mrr",
+                 (long long)arguments->k);
+        json_object_set_new(object, measure, w2v_json_number(value));
+        if (!arguments->json) print_row(file, &all, measure, value);
+    }
+    json_array_append_new(results, object);
+    return w2v_ok();
+}
+
+static w2v_status evaluate(const w2v_arguments *arguments, w2v_model *model) {
     json_t *results = json_array();
     w2v_status status = w2v_ok();
-    for (size_t i = 1; i < arguments->words.count && status.code == W2V_OK; i++) {
-        const char *file = arguments->words.items[i];
-        w2v_evaluation result;
-        status = w2v_evaluate(model, file, (size_t)arguments->restrict_rows, &result);
-        if (status.code == W2V_OK && arguments->json)
-            json_array_append_new(results, result_json(file, &result));
-        if (status.code == W2V_OK && !arguments->json) print_rows(file, &result);
-        w2v_evaluation_clear(&result);
-    }
+    for (size_t i = 1; i < arguments->words.count && status.code == W2V_OK; i++)
+        status = (arguments->next_item ? score_next_item : score_questions)(
+            arguments, model, arguments->words.items[i], results);
     if (status.code == W2V_OK && arguments->json)
         status = w2v_print_json(json_incref(results), "-");
     json_decref(results);
-    w2v_model_destroy(model);
+
     return status;
 }
 
 const w2v_command w2v_eval_command = {
-    "eval",  "VECTORS FILE...", "Score vectors on analogies or on rated word pairs, with coverage",
-    2,       SIZE_MAX,          {eval_options, w2v_resource_options, w2v_common_options},
-    run_eval};
+    "eval",
+    "VECTORS FILE...",
+    "Score vectors on analogies, rated word pairs or next items, with coverage",
+    2,
+    SIZE_MAX,
+    {eval_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    .use = evaluate};

@@ -1,6 +1,8 @@
 #include "cli/guard.h"
 
-#include "base/output.h"
+#include "cli/report.h"
+#include "model/formats.h"
+#include "text/vocab_file.h"
 
 #include <libgen.h>
 #include <limits.h>
@@ -71,4 +73,42 @@ w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destinati
             W2V_CHECK(spare_other_files(arguments, &outputs[i]));
     }
     return w2v_ok();
+}
+
+static bool always(const char *path) { return path != NULL; }
+static bool never(const char *path) { return path == NULL; }
+
+/* A list of words could be anyone's, so it is replaced only together with its matrix. */
+static w2v_status guard_companion(const w2v_arguments *arguments, const char *path) {
+    const w2v_format *format;
+    char words[PATH_MAX];
+    if (w2v_format_for_path(path, &format).code != W2V_OK || !format->companion) return w2v_ok();
+    w2v_companion_path(format, path, words);
+    w2v_destination destination = {words, "list of words beside a matrix",
+                                   access(path, F_OK) == 0 ? always : never};
+    return w2v_guard_outputs(arguments, &destination, 1);
+}
+
+w2v_status w2v_guard_command(const w2v_arguments *arguments, const char *kind,
+                             bool (*is_kind)(const char *)) {
+    size_t count = arguments->outputs.count;
+    if (count == 0) return W2V_BAD_USAGE("name the %s to write, with -o FILE", kind);
+    if (count > W2V_MAX_OUTPUTS)
+        return W2V_BAD_USAGE("-o may be given up to %d times", W2V_MAX_OUTPUTS);
+    w2v_destination outputs[W2V_MAX_OUTPUTS + 3];
+    for (size_t i = 0; i < count; i++)
+        outputs[i] = (w2v_destination){arguments->outputs.items[i], kind, is_kind};
+    for (size_t i = 0; i < count && is_kind == w2v_is_vector_file; i++)
+        W2V_CHECK(guard_companion(arguments, outputs[i].path));
+    if (arguments->report)
+        outputs[count++] = (w2v_destination){arguments->report, "report", w2v_is_report_file};
+    if (arguments->save_vocab)
+        outputs[count++] =
+            (w2v_destination){arguments->save_vocab, "vocabulary file", w2v_is_vocab_file};
+    const char *checkpoint = arguments->settings.checkpoint;
+    if (checkpoint && w2v_output_is_stream(checkpoint))
+        return W2V_BAD_USAGE("a checkpoint must be a file");
+    if (checkpoint)
+        outputs[count++] = (w2v_destination){checkpoint, "checkpoint", w2v_is_vector_file};
+    return w2v_guard_outputs(arguments, outputs, count);
 }

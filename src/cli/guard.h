@@ -15,4 +15,10 @@ typedef struct {
 w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs,
                              size_t count);
 
+enum { W2V_MAX_OUTPUTS = 16 };
+
+/* Guards each -o, which are files of one kind, and the files that go with them. */
+w2v_status w2v_guard_command(const w2v_arguments *arguments, const char *kind,
+                             bool (*is_kind)(const char *));
+
 #endif

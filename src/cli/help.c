@@ -7,7 +7,7 @@ enum { INDENT = 32, WIDTH = 100 };
 
 void w2v_print_overview(const w2v_command *const *commands) {
     puts("usage: w2v COMMAND [ARGUMENT]... [OPTION]...\n");
-    for (; *commands; commands++) printf("  %-12s%s\n", (*commands)->name, (*commands)->summary);
+    for (; *commands; commands++) printf("  %-13s%s\n", (*commands)->name, (*commands)->summary);
     puts("\n`w2v COMMAND --help` shows a command's options.\n"
          "word2vec.c's flags work too: w2v -train CORPUS -output FILE -size 200 -binary 1");
 }

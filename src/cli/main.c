@@ -1,6 +1,6 @@
 #include "base/strings.h"
 #include "base/system.h"
-#include "cli/cli.h"
+#include "cli/vectors.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -8,8 +8,10 @@
 
 static const w2v_command *const commands[] = {&w2v_train_command,   &w2v_vocab_command,
                                               &w2v_nearest_command, &w2v_similarity_command,
-                                              &w2v_analogy_command, &w2v_predict_command,
-                                              &w2v_cluster_command, &w2v_eval_command,
+                                              &w2v_analogy_command, &w2v_odd_one_out_command,
+                                              &w2v_predict_command, &w2v_cluster_command,
+                                              &w2v_eval_command,    &w2v_plot_command,
+                                              &w2v_info_command,    &w2v_convert_command,
                                               &w2v_devices_command, NULL};
 
 static w2v_status find_command(const char *name, const w2v_command **out) {
@@ -47,7 +49,8 @@ static w2v_status run_command(int argc, char **argv) {
         w2v_print_help(command);
     } else if (status.code == W2V_OK) {
         w2v_threads_set_default(arguments.settings.threads);
-        status = command->run(&arguments);
+        status =
+            command->run ? command->run(&arguments) : w2v_with_vectors(&arguments, command->use);
     }
     w2v_arguments_free(&arguments);
     return status;

@@ -1,6 +1,7 @@
 #include "cli/print.h"
 
 #include "base/output.h"
+#include "model/model.h"
 
 #include <math.h>
 
@@ -16,6 +17,17 @@ w2v_status w2v_print_json(json_t *document, const char *path) {
 }
 
 json_t *w2v_json_number(double value) { return isfinite(value) ? json_real(value) : json_null(); }
+
+json_t *w2v_json_checksum(const w2v_model *model) {
+    return json_sprintf("%016llx", (unsigned long long)w2v_model_checksum(model));
+}
+
+bool w2v_json_file_has(const char *path, const char *key) {
+    json_t *document = json_load_file(path, 0, NULL);
+    bool has = json_object_get(document, key) != NULL;
+    json_decref(document);
+    return has;
+}
 
 void w2v_print_cell(const char *text) {
     for (; *text; text++) {
@@ -42,4 +54,17 @@ w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *mo
         }
     }
     return arguments->json ? w2v_print_json(rows, "-") : w2v_ok();
+}
+
+w2v_status w2v_print_nearest(const w2v_arguments *arguments, const w2v_model *model,
+                             const w2v_query *query, const char *score_name) {
+    size_t k = W2V_MIN((size_t)arguments->k, w2v_model_size(model)), found;
+    w2v_status status = w2v_ok();
+    w2v_match *matches = w2v_alloc(&status, k, sizeof *matches);
+    W2V_TRY(status);
+    W2V_TRY(w2v_nearest(model, query, k, matches, &found));
+    status = w2v_print_matches(arguments, model, matches, found, score_name, "%.6f\n");
+done:
+    free(matches);
+    return status;
 }

@@ -10,6 +10,11 @@ w2v_status w2v_print_json(json_t *document, const char *path);
 /* null for NaN. */
 json_t *w2v_json_number(double value);
 
+json_t *w2v_json_checksum(const w2v_model *model);
+
+/* Whether the file is a JSON object with that key. */
+bool w2v_json_file_has(const char *path, const char *key);
+
 /* One cell of a tab-separated row; a tab or line end within it is written as \t or \n. */
 void w2v_print_cell(const char *text);
 
@@ -17,5 +22,9 @@ void w2v_print_cell(const char *text);
 w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *model,
                              const w2v_match *matches, size_t count, const char *score_name,
                              const char *score_format);
+
+/* Answers the query with up to -k words, and prints them so. */
+w2v_status w2v_print_nearest(const w2v_arguments *arguments, const w2v_model *model,
+                             const w2v_query *query, const char *score_name);
 
 #endif

@@ -48,9 +48,4 @@ w2v_status w2v_estimate_print(const w2v_estimate *estimate, double read_seconds,
     return w2v_ok();
 }
 
-bool w2v_is_report_file(const char *path) {
-    json_t *document = json_load_file(path, 0, NULL);
-    bool matches = json_object_get(document, "words_per_second") != NULL;
-    json_decref(document);
-    return matches;
-}
+bool w2v_is_report_file(const char *path) { return w2v_json_file_has(path, "words_per_second"); }

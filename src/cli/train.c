@@ -11,14 +11,10 @@
 
 #include <sys/stat.h>
 
-enum { MAX_OUTPUTS = 16 };
-
 /* clang-format off */
-#define FORCE {W2V_ARGUMENT("force", FLAG, force), .help = "let an output replace any file"}
-
 static const w2v_option train_options[] = {
     {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o',
-     .help = ".safetensors (the whole model), .bin, .txt, .vec or - (text); may be repeated"},
+     .help = ".safetensors (the whole model), .bin, .txt, .vec, .npy, .tsv or - (text); may be repeated"},
     {W2V_ARGUMENT("format", CHOICE, format), "safetensors|binary|text|fixed", "auto",
      "auto goes by the extension; fixed is text with word2vec.c's six decimals"},
     {W2V_ARGUMENT("classes", INT64, clusters), "N", NULL,
@@ -29,39 +25,17 @@ static const w2v_option train_options[] = {
      .help = "read the corpus, print the memory and time that training would take, write nothing"},
     {W2V_ARGUMENT("report", TEXT, report), "FILE",
      .help = "write the settings, loss, speed and memory as JSON"},
-    FORCE,
+    W2V_FORCE_OPTION,
     {0},
 };
 
 static const w2v_option vocab_options[] = {
     {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o',
      .help = "where the lines go; - is standard output"},
-    FORCE,
+    W2V_FORCE_OPTION,
     {0},
 };
 /* clang-format on */
-
-/* Checks the outputs, which are files of one kind, and the files that go with them. */
-static w2v_status check_outputs(const w2v_arguments *arguments, const char *kind,
-                                bool (*is_kind)(const char *)) {
-    size_t count = arguments->outputs.count;
-    if (count == 0) return W2V_BAD_USAGE("name the %s to write, with -o FILE", kind);
-    if (count > MAX_OUTPUTS) return W2V_BAD_USAGE("-o may be given up to %d times", MAX_OUTPUTS);
-    w2v_destination outputs[MAX_OUTPUTS + 3];
-    for (size_t i = 0; i < count; i++)
-        outputs[i] = (w2v_destination){arguments->outputs.items[i], kind, is_kind};
-    if (arguments->report)
-        outputs[count++] = (w2v_destination){arguments->report, "report", w2v_is_report_file};
-    if (arguments->save_vocab)
-        outputs[count++] =
-            (w2v_destination){arguments->save_vocab, "vocabulary file", w2v_is_vocab_file};
-    const char *checkpoint = arguments->settings.checkpoint;
-    if (checkpoint && w2v_output_is_stream(checkpoint))
-        return W2V_BAD_USAGE("a checkpoint must be a file");
-    if (checkpoint)
-        outputs[count++] = (w2v_destination){checkpoint, "checkpoint", w2v_is_vector_file};
-    return w2v_guard_outputs(arguments, outputs, count);
-}
 
 /* NULL stands for a list of classes. */
 static w2v_status choose_format(const w2v_arguments *arguments, const char *path,
@@ -127,12 +101,12 @@ static w2v_status train(const w2v_arguments *arguments) {
     double start = w2v_seconds();
     const w2v_settings *settings = &arguments->settings;
     const w2v_list *outputs = &arguments->outputs;
-    const w2v_format *formats[MAX_OUTPUTS] = {0};
-    for (size_t i = 0; i < outputs->count && i < MAX_OUTPUTS; i++)
+    const w2v_format *formats[W2V_MAX_OUTPUTS] = {0};
+    for (size_t i = 0; i < outputs->count && i < W2V_MAX_OUTPUTS; i++)
         W2V_CHECK(choose_format(arguments, outputs->items[i], &formats[i]));
     W2V_CHECK(arguments->clusters
-                  ? check_outputs(arguments, "list of classes", w2v_is_word_number_file)
-                  : check_outputs(arguments, "vector file", w2v_is_vector_file));
+                  ? w2v_guard_command(arguments, "list of classes", w2v_is_word_number_file)
+                  : w2v_guard_command(arguments, "vector file", w2v_is_vector_file));
     if (arguments->dry_run) return estimate(arguments);
     W2V_CHECK(w2v_device_check(settings));
 
@@ -181,7 +155,7 @@ static w2v_status run_train(const w2v_arguments *given) {
 }
 
 static w2v_status run_vocab(const w2v_arguments *arguments) {
-    W2V_CHECK(check_outputs(arguments, "vocabulary file", w2v_is_vocab_file));
+    W2V_CHECK(w2v_guard_command(arguments, "vocabulary file", w2v_is_vocab_file));
     w2v_corpus *corpus;
     w2v_status status = read_corpus(arguments, &arguments->settings, &corpus);
     for (size_t i = 0; i < arguments->outputs.count && status.code == W2V_OK; i++)

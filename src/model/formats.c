@@ -3,11 +3,26 @@
 #include "base/strings.h"
 #include "base/system.h"
 
+#include <stdio.h>
 #include <strings.h>
+#include <unistd.h>
 
 /* In the order that they are tried on a file's content. */
-static const w2v_format *const formats[] = {&w2v_format_safetensors, &w2v_format_text,
-                                            &w2v_format_binary};
+static const w2v_format *const formats[] = {&w2v_format_safetensors, &w2v_format_npy,
+                                            &w2v_format_projector,   &w2v_format_text,
+                                            &w2v_format_binary,      &w2v_format_headless};
+
+bool w2v_fits_a_line(const char *word) {
+    return *word && *word != ' ' && word[strlen(word) - 1] != ' ' && !strpbrk(word, "\t\r\n");
+}
+
+void w2v_companion_path(const w2v_format *format, const char *path, char out[PATH_MAX]) {
+    const char *found = NULL;
+    for (const char *at = path; (at = strcasestr(at, format->extensions[0])); at++) found = at;
+    if (found && strchr(found, '/')) found = NULL;
+    snprintf(out, PATH_MAX, "%.*s%s", (int)(found ? (size_t)(found - path) : strlen(path)), path,
+             format->companion);
+}
 
 w2v_status w2v_format_for_path(const char *path, const w2v_format **out) {
     const char *dot = strrchr(path, '.');
@@ -21,9 +36,9 @@ w2v_status w2v_format_for_path(const char *path, const w2v_format **out) {
     }
     *out = &w2v_format_text;
     if (w2v_output_is_stream(path)) return w2v_ok();
-    return W2V_BAD_USAGE("the extension of %s must choose a format: .safetensors, .bin, .txt or "
-                         ".vec%s",
-                         path, w2v_suggestion_text(&suggestion, ""));
+    return W2V_BAD_USAGE(
+        "the extension of %s must choose a format: .safetensors, .bin, .txt, .vec, .npy or .tsv%s",
+        path, w2v_suggestion_text(&suggestion, ""));
 }
 
 w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *vocab,
@@ -38,11 +53,26 @@ w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *voc
     return w2v_ok();
 }
 
+static w2v_status save_companion(const w2v_model *model, const char *path,
+                                 const w2v_format *format) {
+    char words[PATH_MAX];
+    w2v_output *output;
+    w2v_companion_path(format, path, words);
+    W2V_CHECK(w2v_output_create(words, &output));
+    for (size_t row = 0; row < model->vocab.size; row++)
+        w2v_output_print(output, "%s\n", w2v_model_word(model, row));
+    return w2v_output_finish(output, w2v_ok());
+}
+
+/* The words take their name only once the matrix is written. */
 w2v_status w2v_model_save_as(const w2v_model *model, const char *path, const w2v_format *format) {
     W2V_CHECK(w2v_format_check_words(format, &model->vocab, path));
     w2v_output *output;
     W2V_CHECK(w2v_output_create(path, &output));
-    return w2v_output_finish(output, format->write(model, output));
+    w2v_status status = format->write(model, output);
+    if (status.code == W2V_OK && format->companion && w2v_output_flush(output))
+        status = save_companion(model, path, format);
+    return w2v_output_finish(output, status);
 }
 
 w2v_status w2v_model_save(const w2v_model *model, const char *path) {
@@ -51,18 +81,29 @@ w2v_status w2v_model_save(const w2v_model *model, const char *path) {
     return w2v_model_save_as(model, path, format);
 }
 
+/* The Projector's vectors are known by the words beside them. */
+static bool has_companion(const w2v_format *format, const char *path) {
+    char words[PATH_MAX];
+    w2v_companion_path(format, path, words);
+    return strcasestr(path, format->extensions[0]) && access(words, F_OK) == 0;
+}
+
 static w2v_status detect(w2v_input *input, const w2v_format **out) {
+    const char *name = w2v_input_name(input);
     w2v_span head;
     W2V_CHECK(w2v_input_peek(input, W2V_HEAD_BYTES, &head));
     head.size = W2V_MIN(head.size, (size_t)W2V_HEAD_BYTES);
+    if (head.size == 0) return W2V_BAD_DATA("%s is empty", name);
     for (size_t i = 0; i < W2V_COUNT(formats); i++) {
         *out = formats[i];
-        if (formats[i]->matches(head)) return w2v_ok();
+        if (formats[i]->matches(head) &&
+            (*out != &w2v_format_projector || has_companion(*out, name)))
+            return w2v_ok();
     }
-    if (head.size == 0) return W2V_BAD_DATA("%s is empty", w2v_input_name(input));
-    return W2V_BAD_DATA("%s is not a vector file: it is neither a .safetensors model nor word2vec "
-                        "text or binary, which start with a line `WORDS DIMENSIONS`",
-                        w2v_input_name(input));
+    if (head.size >= 4 && memcmp(head.data, "\xba\x16\x4f\x2f", 4) == 0)
+        return W2V_BAD_DATA("%s is a fastText model, which w2v does not read; use its .vec file",
+                            name);
+    return W2V_BAD_DATA("%s is not a vector file; if it is UTF-16 text, save it as UTF-8", name);
 }
 
 /* Lines of whole numbers may pass for text vectors, but are far more likely a corpus of IDs. */
@@ -71,19 +112,26 @@ bool w2v_is_vector_file(const char *path) {
     const w2v_format *format;
     w2v_span head;
     bool matches = w2v_input_create(path, &input).code == W2V_OK &&
-                   detect(input, &format).code == W2V_OK &&
+                   detect(input, &format).code == W2V_OK && format->write &&
                    w2v_input_peek(input, 1, &head).code == W2V_OK &&
                    (format != &w2v_format_text || memchr(head.data, '.', head.size));
     w2v_input_destroy(input);
     return matches;
 }
 
-static w2v_status read_model(w2v_input *input, w2v_model *model) {
+static w2v_status read_model(w2v_source *source, w2v_model *model) {
+    w2v_input *input = source->input;
     const w2v_format *format;
     size_t bad_row;
     model->settings = w2v_settings_default();
     W2V_CHECK(detect(input, &format));
-    W2V_CHECK(format->read(input, model));
+    model->format = format->name;
+    if (format->companion) {
+        char words[PATH_MAX];
+        w2v_companion_path(format, w2v_input_name(input), words);
+        W2V_CHECK(w2v_input_create_text(words, NULL, "save it as UTF-8", &source->companion));
+    }
+    W2V_CHECK(format->read(source, model));
     W2V_CHECK(w2v_model_measure(model, w2v_threads(W2V_AUTO), &bad_row));
     if (bad_row == SIZE_MAX) return w2v_ok();
     char shown[100];
@@ -93,13 +141,19 @@ static w2v_status read_model(w2v_input *input, w2v_model *model) {
 }
 
 w2v_status w2v_model_load(const char *path, w2v_model **out) {
+    return w2v_model_load_first(path, SIZE_MAX, out);
+}
+
+w2v_status w2v_model_load_first(const char *path, size_t limit, w2v_model **out) {
     *out = NULL;
-    w2v_input *input;
-    W2V_CHECK(w2v_input_create(path, &input));
+    if (limit == 0) return W2V_BAD_USAGE("a model needs at least one word");
+    w2v_source source = {.limit = limit};
+    W2V_CHECK(w2v_input_create(path, &source.input));
     w2v_status status = w2v_ok();
     w2v_model *model = w2v_alloc(&status, 1, sizeof *model);
-    if (model) status = read_model(input, model);
-    w2v_input_destroy(input);
+    if (model) status = read_model(&source, model);
+    w2v_input_destroy(source.companion);
+    w2v_input_destroy(source.input);
     if (status.code == W2V_OK)
         *out = model;
     else

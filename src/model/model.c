@@ -1,8 +1,6 @@
 #include "model/model.h"
 
 #include "base/settings.h"
-#include "base/strings.h"
-#include "text/fold.h"
 
 w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out) {
     w2v_status status = w2v_ok();
@@ -38,6 +36,7 @@ w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings) {
 void w2v_model_destroy(w2v_model *model) {
     if (!model) return;
     free(model->inverse_lengths);
+    free(model->candidates);
     json_decref(model->progress);
     json_decref(model->recorded);
     w2v_region_free(&model->memory);
@@ -84,31 +83,9 @@ const float *w2v_model_vector(const w2v_model *model, size_t row) {
     return w2v_model_row(model, W2V_INPUT, row);
 }
 
-static w2v_status unknown_word(const w2v_model *model, const char *word) {
-    w2v_suggestion suggestion = {.typed = word};
+uint64_t w2v_model_checksum(const w2v_model *model) {
+    uint64_t hash = XXH3_64bits(model->vocab.bytes, model->vocab.ends[model->vocab.size - 1]);
     for (size_t row = 0; row < model->vocab.size; row++)
-        w2v_suggestion_offer(&suggestion, w2v_model_word(model, row));
-    char shown[200];
-    return W2V_BAD_DATA("'%s' is not in the vocabulary%s", w2v_escape(word, shown, sizeof shown),
-                        w2v_suggestion_text(&suggestion, ""));
-}
-
-w2v_status w2v_model_look_up(const w2v_model *model, const char *word, size_t *row) {
-    *row = w2v_vocab_find(&model->vocab, word, strlen(word));
-    if (*row == W2V_NO_WORD && model->settings.tokenize == W2V_TOKENIZE_WORDS) {
-        w2v_folder folder = {0};
-        w2v_status status = w2v_fold_words(&folder, word, strlen(word));
-        if (status.code == W2V_OK) {
-            const char *folded = w2v_trim(folder.text);
-            *row = w2v_vocab_find(&model->vocab, folded, strlen(folded));
-        }
-        w2v_folder_free(&folder);
-        W2V_CHECK(status);
-    }
-    return w2v_ok();
-}
-
-w2v_status w2v_model_find(const w2v_model *model, const char *word, size_t *row) {
-    W2V_CHECK(w2v_model_look_up(model, word, row));
-    return *row == W2V_NO_WORD ? unknown_word(model, word) : w2v_ok();
+        hash = XXH3_64bits_withSeed(w2v_model_vector(model, row), model->dim * sizeof(float), hash);
+    return hash;
 }

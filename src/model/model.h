@@ -21,9 +21,11 @@ struct w2v_model {
     w2v_table tables[W2V_TABLES];
     w2v_region memory; /* holds the tables; it may be a mapped file */
 
-    json_t *recorded;       /* the settings that shaped the vectors; NULL if unknown */
-    w2v_settings settings;  /* the same, over the defaults */
-    json_t *progress;       /* in a checkpoint, how far its run has come; otherwise NULL */
+    json_t *recorded;      /* the settings that shaped the vectors; NULL if unknown */
+    w2v_settings settings; /* the same, over the defaults */
+    json_t *progress;      /* in a checkpoint, how far its run has come; otherwise NULL */
+    const char *format;    /* of the file that it came from */
+    float *candidates; /* if set, `inverse_lengths` of the rows that a search may return, else 0 */
     float *inverse_lengths; /* of the input rows; 0 for a zero vector */
 };
 
@@ -41,6 +43,22 @@ void w2v_model_copy_row(w2v_model *model, const w2v_model *from, w2v_table_kind 
 
 /* As w2v_model_find, but an unknown word is W2V_NO_WORD and no failure. */
 w2v_status w2v_model_look_up(const w2v_model *model, const char *word, size_t *row);
+
+typedef struct {
+    size_t *rows;
+    size_t count, capacity;
+} w2v_row_list;
+
+w2v_status w2v_row_list_add(w2v_row_list *list, size_t row);
+
+/* Adds the rows of a file's words, one on each line. `skip` hears of those that are unknown, or
+ * with `nonzero` have a zero vector. A file with no usable word is refused. */
+w2v_status w2v_model_read_list(const w2v_model *model, const char *path, bool nonzero,
+                               void (*skip)(const char *word, const void *context),
+                               const void *context, w2v_row_list *list);
+
+/* Of the words and their vectors, whatever the file's format. */
+uint64_t w2v_model_checksum(const w2v_model *model);
 
 w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings);
 

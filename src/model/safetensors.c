@@ -122,6 +122,7 @@ static bool matches(w2v_span head) {
 
 typedef struct {
     const char *name;
+    size_t limit;
     json_t *header;
     w2v_span data; /* what follows the header */
 } reader;
@@ -185,7 +186,8 @@ static w2v_status find_tables(const reader *file, size_t words, w2v_model *model
         if (t.rows != words - (table == W2V_NODES) || t.columns != model->stride ||
             t.columns > INT32_MAX)
             return damaged(file, t.name);
-        model->tables[table] = (w2v_table){(const float *)t.data, t.rows};
+        if (table != W2V_NODES || words <= file->limit)
+            model->tables[table] = (w2v_table){(const float *)t.data, W2V_MIN(t.rows, file->limit)};
     }
     model->dim = (int)model->stride;
     return w2v_ok();
@@ -194,14 +196,17 @@ static w2v_status find_tables(const reader *file, size_t words, w2v_model *model
 static w2v_status read_words(const reader *file, const tensor *counts, const tensor *words,
                              w2v_vocab *vocab) {
     const char *word = words->data, *end = words->data + words->columns;
-    for (size_t id = 0; id < counts->columns; id++) {
+    size_t wanted = W2V_MIN(counts->columns, file->limit);
+    for (size_t id = 0; id < wanted; id++) {
         const char *terminator = memchr(word, '\0', (size_t)(end - word));
         if (!terminator) return damaged(file, words->name);
         W2V_CHECK(w2v_vocab_add_text(vocab, word, (size_t)(terminator - word),
                                      ((const uint64_t *)counts->data)[id]));
         word = terminator + 1;
     }
-    return vocab->size == counts->columns && word == end ? w2v_ok() : damaged(file, words->name);
+    return vocab->size == wanted && (word == end || wanted < counts->columns)
+               ? w2v_ok()
+               : damaged(file, words->name);
 }
 
 static w2v_status read_contents(const reader *file, w2v_model *model) {
@@ -223,9 +228,10 @@ static w2v_status read_contents(const reader *file, w2v_model *model) {
     return read_words(file, &counts, &words, &model->vocab);
 }
 
-static w2v_status read_model(w2v_input *input, w2v_model *model) {
+static w2v_status read_model(const w2v_source *source, w2v_model *model) {
+    w2v_input *input = source->input;
     W2V_CHECK(w2v_input_map(input, &model->memory));
-    reader file = {.name = w2v_input_name(input)};
+    reader file = {w2v_input_name(input), source->limit};
     uint64_t size;
     memcpy(&size, model->memory.data, sizeof size);
     if (size > model->memory.used - sizeof size)

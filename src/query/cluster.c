@@ -18,7 +18,10 @@ w2v_status w2v_cluster(const w2v_model *model, size_t clusters, int rounds, uint
     size_t rows = model->vocab.size;
     if (clusters < 1) return W2V_BAD_USAGE("there must be at least one cluster");
     clusters = W2V_MIN(clusters, rows);
-    w2v_model centroids = {.vocab.size = clusters, .dim = model->dim, .stride = model->dim};
+    w2v_model centroids = {.vocab.size = clusters,
+                           .dim = model->dim,
+                           .stride = model->dim,
+                           .settings.device = model->settings.device};
     w2v_status status =
         w2v_region_reserve(&centroids.memory, clusters * model->dim * sizeof(float));
     w2v_match *nearest = w2v_alloc(&status, rows, sizeof *nearest);
@@ -29,7 +32,7 @@ w2v_status w2v_cluster(const w2v_model *model, size_t clusters, int rounds, uint
     for (int round = 0; round < rounds && moved; round++) {
         W2V_TRY(find_centroids(model, labels, &centroids));
         W2V_TRY(w2v_search(&centroids,
-                           (w2v_queries){w2v_model_vector(model, 0), model->stride, rows}, clusters,
+                           (w2v_vectors){w2v_model_vector(model, 0), model->stride, rows}, clusters,
                            1, nearest));
         moved = false;
         for (size_t row = 0; row < rows; row++) {

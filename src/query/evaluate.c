@@ -86,7 +86,7 @@ static w2v_status score_analogies(const scoring *s, w2v_evaluation *out) {
                                 queries + q * dim);
         w2v_normalize(queries + q * dim, (int)dim);
     }
-    W2V_TRY(w2v_search(s->model, (w2v_queries){queries, dim, questions->count}, s->rows, CANDIDATES,
+    W2V_TRY(w2v_search(s->model, (w2v_vectors){queries, dim, questions->count}, s->rows, CANDIDATES,
                        best));
     for (size_t q = 0; q < questions->count; q++)
         tally(out, &questions->items[q], true,

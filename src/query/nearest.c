@@ -1,13 +1,18 @@
 /* Queries by word. */
 #include "base/strings.h"
+#include "base/system.h"
 #include "query/search.h"
+
+w2v_status w2v_need_direction(const w2v_model *model, size_t row) {
+    if (model->inverse_lengths[row] != 0) return w2v_ok();
+    char shown[200];
+    return W2V_BAD_DATA("'%s' has a zero vector, and so no cosine",
+                        w2v_escape(w2v_model_word(model, row), shown, sizeof shown));
+}
 
 static w2v_status find_direction(const w2v_model *model, const char *word, size_t *row) {
     W2V_CHECK(w2v_model_find(model, word, row));
-    if (model->inverse_lengths[*row] != 0) return w2v_ok();
-    char shown[200];
-    return W2V_BAD_DATA("'%s' has a zero vector, and so no cosine",
-                        w2v_escape(word, shown, sizeof shown));
+    return w2v_need_direction(model, *row);
 }
 
 static bool is_among(size_t row, const size_t *rows, size_t count) {
@@ -16,33 +21,98 @@ static bool is_among(size_t row, const size_t *rows, size_t count) {
     return false;
 }
 
+static w2v_status search_by_sum(const w2v_model *model, const w2v_query *query, const size_t *rows,
+                                size_t k, w2v_match *best) {
+    w2v_status status = w2v_ok();
+    float *direction = w2v_alloc(&status, model->dim, sizeof *direction);
+    if (!direction) return status;
+    if (query->vector) memcpy(direction, query->vector, model->dim * sizeof *direction);
+    size_t words = query->plus_count + query->minus_count;
+    for (size_t i = 0; i < words; i++)
+        w2v_add_unit_vector(model, rows[i], i < query->plus_count ? 1 : -1, direction);
+    /* Unit vectors that cancel leave a little rounding. */
+    if (w2v_normalize(direction, model->dim) > (words ? 1e-6 : 0))
+        status =
+            w2v_search(model, (w2v_vectors){direction, model->dim, 1}, model->vocab.size, k, best);
+    else
+        status = W2V_BAD_DATA(
+            "the query is a zero vector, or its words cancel out to one, and so it has no cosine");
+    free(direction);
+    return status;
+}
+
+/* Levy and Goldberg's 3CosMul, with gensim's constant. */
+static void search_by_product(const w2v_model *model, const w2v_query *query, const size_t *rows,
+                              size_t k, w2v_match *best) {
+    enum { BLOCK = 1024 };
+    w2v_best_clear(best, k);
+#pragma omp parallel for num_threads(w2v_threads(W2V_AUTO))
+    for (size_t first = 0; first < model->vocab.size; first += BLOCK) {
+        w2v_match scored[BLOCK];
+        size_t count = 0;
+        for (size_t row = first; row < W2V_MIN(first + BLOCK, model->vocab.size); row++) {
+            if (w2v_search_scales(model)[row] == 0) continue;
+            float products[2] = {1, 1};
+            for (size_t i = 0; i < query->plus_count + query->minus_count; i++)
+                products[i >= query->plus_count] *= (1 + w2v_cosine(model, rows[i], row)) / 2;
+            scored[count++] = (w2v_match){row, products[0] / (products[1] + 1e-6F)};
+        }
+#pragma omp critical(w2v_search)
+        for (size_t i = 0; i < count; i++) w2v_best_offer(best, k, scored[i]);
+    }
+    w2v_best_sort(best, k);
+}
+
 w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k, w2v_match *matches,
                        size_t *found) {
     *found = 0;
     size_t words = query->plus_count + query->minus_count;
-    if (words == 0) return W2V_BAD_USAGE("a query needs a word");
-    size_t wanted = W2V_MIN(k, model->vocab.size) + words;
+    if (words == 0 && !query->vector) return W2V_BAD_USAGE("a query needs a word or a vector");
+    if (query->vector && query->method == W2V_MULTIPLY)
+        return W2V_BAD_USAGE("a product takes only words");
+    size_t wanted = W2V_MIN(k, model->vocab.size) + words + 1;
     w2v_status status = w2v_ok();
     size_t *rows = w2v_alloc(&status, words, sizeof *rows);
-    float *direction = w2v_alloc(&status, model->dim, sizeof *direction);
     w2v_match *best = w2v_alloc(&status, wanted, sizeof *best);
     W2V_TRY(status);
-    for (size_t i = 0; i < words; i++) {
-        bool plus = i < query->plus_count;
-        W2V_TRY(find_direction(model, plus ? query->plus[i] : query->minus[i - query->plus_count],
-                               &rows[i]));
-        w2v_add_unit_vector(model, rows[i], plus ? 1 : -1, direction);
-    }
-    if (!w2v_normalize(direction, model->dim))
-        W2V_TRY(W2V_BAD_DATA("the query's words cancel out to a zero vector, which has no cosine"));
-    W2V_TRY(w2v_search(model, (w2v_queries){direction, model->dim, 1}, model->vocab.size, wanted,
-                       best));
+    for (size_t i = 0; i < words; i++)
+        W2V_TRY(find_direction(
+            model, i < query->plus_count ? query->plus[i] : query->minus[i - query->plus_count],
+            &rows[i]));
+    if (query->method == W2V_MULTIPLY)
+        search_by_product(model, query, rows, wanted, best);
+    else
+        W2V_TRY(search_by_sum(model, query, rows, wanted, best));
     for (size_t i = 0; i < wanted && *found < k && best[i].row != W2V_NO_MATCH; i++)
         if (!is_among(best[i].row, rows, words)) matches[(*found)++] = best[i];
 done:
     free(best);
-    free(direction);
     free(rows);
+    return status;
+}
+
+w2v_status w2v_nearest_rows(const w2v_model *model, const size_t *rows, size_t count, size_t k,
+                            w2v_match *matches) {
+    w2v_status status = w2v_ok();
+    float *queries = w2v_alloc(&status, count * model->dim, sizeof *queries);
+    w2v_match *bests = w2v_alloc(&status, count * (k + 1), sizeof *bests);
+    W2V_TRY(status);
+    for (size_t q = 0; q < count; q++) {
+        W2V_TRY(w2v_need_direction(model, rows[q]));
+        w2v_add_unit_vector(model, rows[q], 1, queries + q * model->dim);
+    }
+    W2V_TRY(w2v_search(model, (w2v_vectors){queries, model->dim, count}, model->vocab.size, k + 1,
+                       bests));
+    for (size_t q = 0; q < count; q++) {
+        const w2v_match *best = bests + q * (k + 1);
+        for (size_t i = 0; i < k; i++) {
+            best += best->row == rows[q];
+            matches[q * k + i] = *best++;
+        }
+    }
+done:
+    free(bests);
+    free(queries);
     return status;
 }
 
@@ -52,4 +122,28 @@ w2v_status w2v_similarity(const w2v_model *model, const char *a, const char *b, 
     W2V_CHECK(find_direction(model, b, &b_row));
     *cosine = w2v_cosine(model, a_row, b_row);
     return w2v_ok();
+}
+
+/* The cosine with the mean of the unit vectors goes with the sum of the cosines with each. */
+w2v_status w2v_odd_one_out(const w2v_model *model, const size_t *rows, size_t count, size_t *odd) {
+    if (count < 2) return W2V_BAD_DATA("finding the odd one out takes two known words or more");
+    double lowest = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        W2V_CHECK(w2v_need_direction(model, rows[i]));
+        double sum = 0;
+        for (size_t other = 0; other < count; other++)
+            sum += w2v_cosine(model, rows[i], rows[other]);
+        if (sum < lowest) *odd = rows[i];
+        lowest = fmin(lowest, sum);
+    }
+    return w2v_ok();
+}
+
+w2v_status w2v_model_set_candidates(w2v_model *model, const size_t *rows, size_t count) {
+    w2v_status status = w2v_ok();
+    free(model->candidates);
+    model->candidates = w2v_alloc(&status, model->vocab.size, sizeof(float));
+    for (size_t i = 0; model->candidates && i < count; i++)
+        model->candidates[rows[i]] = model->inverse_lengths[rows[i]];
+    return status;
 }

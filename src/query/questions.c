@@ -4,7 +4,7 @@
 #include "base/strings.h"
 #include "text/fold.h"
 
-enum { MAX_FIELDS = 5, MAX_TITLE_ROWS = 5 };
+enum { MAX_FIELDS = 8, MAX_TITLE_ROWS = 5 };
 
 /* FAULTY has a number where a title would not; TRIPLE could be a header or a broken row. */
 typedef enum { TITLE, TRIPLE, FAULTY, PAIR, ANALOGY } row_kind;
@@ -33,7 +33,7 @@ static size_t occurrences(const char *text, char byte) {
 
 static bool is_numeric(const char *field) { return *field >= '0' && *field <= '9'; }
 
-static row_kind split_row(char *line, char *fields[MAX_FIELDS], double *rating) {
+static row_kind split_row(char *line, bool analogies, char *fields[MAX_FIELDS], double *rating) {
     const char *separators = occurrences(line, '\t') >= 2  ? "\t"
                              : occurrences(line, ';') >= 2 ? ";"
                              : occurrences(line, ',') >= 2 ? ","
@@ -46,6 +46,11 @@ static row_kind split_row(char *line, char *fields[MAX_FIELDS], double *rating) 
     if (count == 3 && strchr(fields[2], ',')) *strchr(fields[2], ',') = '.'; /* a decimal comma */
     if (count == 3 && w2v_parse_real(fields[2], rating)) return PAIR;
     if (count == 3) return is_numeric(fields[2]) ? FAULTY : TRIPLE;
+    /* SimLex-999 and WordSim-353 come with more columns, of which the first number is the rating.
+     */
+    for (int i = 2;
+         i < count && !analogies && !is_numeric(fields[0]) && strcmp(separators, " \t") != 0; i++)
+        if (w2v_parse_real(fields[i], rating)) return PAIR;
     if (count != 4) return TITLE;
     return is_numeric(fields[3]) && !is_numeric(fields[2]) && !is_numeric(fields[1]) ? FAULTY
                                                                                      : ANALOGY;
@@ -78,7 +83,9 @@ static w2v_status read_row(reader *r, char *line) {
     if (line[0] == ':' && !strchr(line, '\t')) return start_section(r, w2v_trim(line + 1));
     char *fields[MAX_FIELDS];
     double rating = 0;
-    row_kind kind = split_row(line, fields, &rating);
+    row_kind kind = split_row(
+        line, questions->sections.size > 0 || (questions->analogies && questions->count > 1),
+        fields, &rating);
     bool early = ++r->rows <= MAX_TITLE_ROWS && questions->sections.size == 0;
     if (early && kind == PAIR && questions->analogies) questions->count = 0; /* those were titles */
     if (questions->count == 0 && kind >= PAIR) questions->analogies = kind == ANALOGY;

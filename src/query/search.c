@@ -1,6 +1,7 @@
 #include "query/search.h"
 
 #include "base/blas.h"
+#include "base/gpu.h"
 #include "base/system.h"
 
 #include <omp.h>
@@ -19,46 +20,32 @@ void w2v_add_unit_vector(const w2v_model *model, size_t row, float sign, float *
     for (int d = 0; d < model->dim; d++) query[d] += sign * model->inverse_lengths[row] * vector[d];
 }
 
-bool w2v_normalize(float *vector, int dim) {
-    float length = sqrtf(dot(vector, vector, dim));
-    if (length < 1e-6F) return false; /* what rounding leaves of unit vectors that cancel */
-    for (int d = 0; d < dim; d++) vector[d] /= length;
-    return true;
+double w2v_normalize(float *vector, int dim) {
+    double length = 0;
+    for (int d = 0; d < dim; d++) length += (double)vector[d] * vector[d];
+    length = sqrt(length);
+    for (int d = 0; length > 0 && d < dim; d++) vector[d] = (float)(vector[d] / length);
+    return length;
 }
 
 float w2v_cosine(const w2v_model *model, size_t a, size_t b) {
+    const float *x = w2v_model_vector(model, a), *y = w2v_model_vector(model, b);
     double sum = 0;
-    for (int d = 0; d < model->dim; d++)
-        sum += (double)w2v_model_vector(model, a)[d] * w2v_model_vector(model, b)[d];
+#pragma omp simd reduction(+ : sum) simdlen(8)
+    for (int d = 0; d < model->dim; d++) sum += (double)x[d] * y[d];
     return (float)W2V_CLAMP(sum * model->inverse_lengths[a] * model->inverse_lengths[b], -1, 1);
 }
 
-static bool is_worse(w2v_match a, w2v_match b) {
-    return a.score < b.score || (a.score == b.score && a.row > b.row);
-}
-
 static int by_falling_score(const void *a, const void *b) {
-    return is_worse(*(const w2v_match *)a, *(const w2v_match *)b) -
-           is_worse(*(const w2v_match *)b, *(const w2v_match *)a);
-}
-
-/* `best` is a heap with the worst of the k on top. */
-void w2v_best_offer(w2v_match *best, size_t k, w2v_match match) {
-    if (!is_worse(best[0], match)) return;
-    size_t at = 0;
-    for (size_t child = 1; child < k; at = child, child = 2 * child + 1) {
-        if (child + 1 < k && is_worse(best[child + 1], best[child])) child++;
-        if (!is_worse(best[child], match)) break;
-        best[at] = best[child];
-    }
-    best[at] = match;
+    return w2v_is_worse(*(const w2v_match *)a, *(const w2v_match *)b) -
+           w2v_is_worse(*(const w2v_match *)b, *(const w2v_match *)a);
 }
 
 /* Nearly every stretch has nothing better than the worst so far, which a vector loop can tell. */
 static void offer_block(const w2v_model *model, size_t first, size_t rows, const float *dots,
                         w2v_match *best, size_t k) {
     enum { STRETCH = 64 };
-    const float *scale = model->inverse_lengths + first;
+    const float *scale = w2v_search_scales(model) + first;
     for (size_t begin = 0; begin < rows; begin += STRETCH) {
         size_t end = W2V_MIN(begin + STRETCH, rows);
         float worst = best[0].score;
@@ -70,7 +57,7 @@ static void offer_block(const w2v_model *model, size_t first, size_t rows, const
     }
 }
 
-static void multiply_block(const w2v_model *model, w2v_queries queries, size_t first, size_t rows,
+static void multiply_block(const w2v_model *model, w2v_vectors queries, size_t first, size_t rows,
                            float *dots) {
     if (queries.count >= FEWEST_FOR_BLAS) {
         w2v_blas_multiply(
@@ -84,14 +71,10 @@ static void multiply_block(const w2v_model *model, w2v_queries queries, size_t f
                                           w2v_model_vector(model, first + i), model->dim);
 }
 
-void w2v_best_clear(w2v_match *best, size_t k) {
-    for (size_t i = 0; i < k; i++) best[i] = (w2v_match){W2V_NO_MATCH, -INFINITY};
-}
-
 void w2v_best_sort(w2v_match *best, size_t k) { qsort(best, k, sizeof *best, by_falling_score); }
 
 /* A block of queries against the rows [begin, end). */
-static void search_part(const w2v_model *model, w2v_queries queries, size_t begin, size_t end,
+static void search_part(const w2v_model *model, w2v_vectors queries, size_t begin, size_t end,
                         size_t k, float *dots, w2v_match *best) {
     w2v_best_clear(best, queries.count * k);
     for (size_t first = begin; first < end; first += ROW_BLOCK) {
@@ -103,9 +86,9 @@ static void search_part(const w2v_model *model, w2v_queries queries, size_t begi
 }
 
 /* Threads take blocks of queries; where those are too few, they split the rows as well. */
-w2v_status w2v_search(const w2v_model *model, w2v_queries queries, size_t rows, size_t k,
-                      w2v_match *matches) {
-    if (queries.count == 0) return w2v_ok();
+static w2v_status search_on_cpu(const w2v_model *model, w2v_vectors queries, size_t rows, size_t k,
+                                w2v_match *matches) {
+
     if (queries.count >= FEWEST_FOR_BLAS) W2V_CHECK(w2v_blas_load());
     size_t block = W2V_MIN(queries.count, (size_t)QUERY_BLOCK),
            blocks = w2v_divide_up(queries.count, block);
@@ -120,7 +103,7 @@ w2v_status w2v_search(const w2v_model *model, w2v_queries queries, size_t rows, 
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (size_t task = 0; task < blocks * parts; task++) {
         size_t me = omp_get_thread_num(), first = task / parts * block, part = task % parts;
-        w2v_queries some = {queries.values + first * queries.stride, queries.stride,
+        w2v_vectors some = {queries.values + first * queries.stride, queries.stride,
                             W2V_MIN(block, queries.count - first)};
         w2v_match *best = bests + me * block * k;
         search_part(model, some, rows * part / parts, rows * (part + 1) / parts, k,
@@ -129,9 +112,44 @@ w2v_status w2v_search(const w2v_model *model, w2v_queries queries, size_t rows, 
         for (size_t i = 0; i < some.count * k; i++)
             w2v_best_offer(matches + (first + i / k) * k, k, best[i]);
     }
-    for (size_t q = 0; q < queries.count; q++) w2v_best_sort(matches + q * k, k);
+
 done:
     free(bests);
     free(dots);
     return status;
+}
+
+static w2v_status search_on_gpu(int device, const w2v_model *model, w2v_vectors queries,
+                                size_t rows, size_t k, w2v_match *matches) {
+    enum { QUERIES_AT_ONCE = 1 << 16 };
+    w2v_search_job job = {queries,
+                          {w2v_model_vector(model, 0), model->stride, rows},
+                          w2v_search_scales(model),
+                          model->dim,
+                          k};
+    for (size_t first = 0; first < queries.count; first += QUERIES_AT_ONCE) {
+        job.queries.values = queries.values + first * queries.stride;
+        job.queries.count = W2V_MIN(queries.count - first, (size_t)QUERIES_AT_ONCE);
+        W2V_CHECK(w2v_gpu_search(device, &job, matches + first * k));
+    }
+    return w2v_ok();
+}
+
+w2v_status w2v_search(const w2v_model *model, w2v_vectors queries, size_t rows, size_t k,
+                      w2v_match *matches) {
+    const double worth_a_gpu =
+        4e10; /* multiply-adds for a thread: about as long as CUDA takes to start */
+    if (queries.count == 0) return w2v_ok();
+    int device;
+    w2v_gpu gpu;
+    W2V_CHECK(w2v_gpu_choice(model->settings.device, &device));
+    bool large =
+        (double)queries.count * (double)rows * model->dim > worth_a_gpu * w2v_threads(W2V_AUTO);
+    if (device >= 0)
+        W2V_CHECK(search_on_gpu(device, model, queries, rows, k, matches));
+    else if (device == W2V_ON_CPU || !large || w2v_gpu_find(0, &gpu).code != W2V_OK ||
+             search_on_gpu(0, model, queries, rows, k, matches).code != W2V_OK)
+        W2V_CHECK(search_on_cpu(model, queries, rows, k, matches));
+    for (size_t q = 0; q < queries.count; q++) w2v_best_sort(matches + q * k, k);
+    return w2v_ok();
 }

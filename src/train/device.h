@@ -19,6 +19,5 @@ w2v_status w2v_device_check(const w2v_settings *settings);
 
 w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device);
 w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_device *device);
-bool w2v_device_is_automatic(const w2v_settings *settings);
 
 #endif

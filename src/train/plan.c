@@ -249,6 +249,7 @@ void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight) {
             job->softmax ? 0 : (float)pairs * plan->row_shares[row]; /* it counts its own */
     /* Under the cap, an endlessly busy row takes steps of zero. */
     const w2v_session *session = plan->corpus->session;
-    for (size_t i = 0; session && i < session->frozen_count; i++)
-        plan->busy[w2v_start_row(session, &plan->corpus->vocab, session->frozen[i])] = INFINITY;
+    for (size_t i = 0; session && i < session->frozen.count; i++)
+        plan->busy[w2v_start_row(session, &plan->corpus->vocab, session->frozen.rows[i])] =
+            INFINITY;
 }

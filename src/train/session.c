@@ -149,7 +149,7 @@ void w2v_corpus_destroy(w2v_corpus *corpus) {
         close(session->lock);
     }
     w2v_model_destroy(session->resumed);
-    free(session->frozen);
+    free(session->frozen.rows);
     w2v_model_destroy(session->init);
     free(session);
 }

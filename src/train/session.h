@@ -7,9 +7,9 @@
 #include "text/corpus.h"
 
 typedef struct w2v_session {
-    w2v_model *init;  /* NULL without --init */
-    uint32_t *frozen; /* rows of `init` */
-    size_t frozen_count;
+    w2v_model *init;     /* NULL without --init */
+    w2v_row_list frozen; /* rows of `init` */
+
     uint64_t start_hash; /* of `init` and `frozen` */
 
     bool has_checkpoint;

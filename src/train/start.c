@@ -1,38 +1,8 @@
 #include "train/start.h"
 
-#include "base/input.h"
-#include "base/strings.h"
-
-static w2v_status list_frozen(w2v_session *session, w2v_input *input, size_t *unknown) {
-    size_t capacity = 0;
-    for (;;) {
-        w2v_span line;
-        W2V_CHECK(w2v_input_line(input, &line));
-        if (!line.data) return w2v_ok();
-        size_t row;
-        W2V_CHECK(w2v_model_look_up(session->init, w2v_trim(line.data), &row));
-        *unknown += row == W2V_NO_WORD;
-        if (row == W2V_NO_WORD) continue;
-        W2V_CHECK(w2v_grow((void *)&session->frozen, &capacity, session->frozen_count + 1,
-                           sizeof(uint32_t)));
-        session->frozen[session->frozen_count++] = (uint32_t)row;
-    }
-}
-
-static w2v_status read_frozen(w2v_session *session, const w2v_settings *settings,
-                              const w2v_monitor *monitor) {
-    w2v_input *input;
-    size_t unknown = 0;
-    W2V_CHECK(w2v_input_create_text(settings->freeze, NULL, "save it as UTF-8", &input));
-    w2v_status status = list_frozen(session, input, &unknown);
-    w2v_input_destroy(input);
-    W2V_CHECK(status);
-    if (session->frozen_count == 0)
-        return W2V_BAD_DATA("%s should list words of %s, one on each line, and has none",
-                            settings->freeze, settings->init);
-    w2v_note(monitor, "freezing %zu words; %zu other lines of %s are not words of %s",
-             session->frozen_count, unknown, settings->freeze, settings->init);
-    return status;
+static void count_skipped(const char *word, const void *count) {
+    (void)word;
+    ++*(size_t *)count;
 }
 
 w2v_status w2v_start_load(w2v_session *session, const w2v_settings *settings,
@@ -57,12 +27,15 @@ w2v_status w2v_start_load(w2v_session *session, const w2v_settings *settings,
         return W2V_BAD_USAGE(
             "%s was trained with --separator '%s'; pass that again, so that the items match",
             settings->init, init->settings.separator);
-    if (settings->freeze) W2V_CHECK(read_frozen(session, settings, monitor));
-    uint64_t hash = w2v_vocab_hash(&init->vocab, 0);
-    hash = XXH3_64bits_withSeed(w2v_model_vector(init, 0),
-                                init->vocab.size * init->stride * sizeof(float), hash);
-    session->start_hash =
-        XXH3_64bits_withSeed(session->frozen, session->frozen_count * sizeof(uint32_t), hash);
+    if (settings->freeze) {
+        size_t unknown = 0;
+        W2V_CHECK(w2v_model_read_list(init, settings->freeze, false, count_skipped, &unknown,
+                                      &session->frozen));
+        w2v_note(monitor, "freezing %zu words; %zu other lines of %s are not words of %s",
+                 session->frozen.count, unknown, settings->freeze, settings->init);
+    }
+    session->start_hash = XXH3_64bits_withSeed(
+        session->frozen.rows, session->frozen.count * sizeof(size_t), w2v_model_checksum(init));
     return w2v_ok();
 }
 
@@ -94,8 +67,8 @@ void w2v_start_copy(const w2v_corpus *corpus, w2v_model *model) {
 }
 
 void w2v_start_restore_frozen(const w2v_session *session, w2v_model *model) {
-    for (size_t i = 0; i < session->frozen_count; i++)
+    for (size_t i = 0; i < session->frozen.count; i++)
         w2v_model_copy_row(model, session->init, W2V_INPUT,
-                           w2v_start_row(session, &model->vocab, session->frozen[i]),
-                           session->frozen[i]);
+                           w2v_start_row(session, &model->vocab, session->frozen.rows[i]),
+                           session->frozen.rows[i]);
 }

@@ -49,8 +49,7 @@ static w2v_status start_device(trainer *t) {
     int requested_in_flight = t->plan.settings.in_flight;
     W2V_CHECK(w2v_device_choose(&t->plan, &t->device));
     w2v_status status = start_backend(t);
-    if (status.code == W2V_ERROR_DEVICE && t->device.is_gpu &&
-        w2v_device_is_automatic(&t->plan.settings)) {
+    if (status.code == W2V_ERROR_DEVICE && t->device.is_gpu && *t->device.reason) {
         stop_backend(t);
         t->plan.settings.in_flight = requested_in_flight;
         W2V_CHECK(w2v_device_use_cpu(&t->plan, status.message, &t->device));

@@ -13,6 +13,7 @@ static float as_tf32(float value) {
 
 struct shim_cublas {
     cudaStream_t stream;
+    cublasMath_t math;
 };
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t *handle) {
@@ -30,7 +31,10 @@ cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream) {
     return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasSetMathMode(cublasHandle_t, cublasMath_t) { return CUBLAS_STATUS_SUCCESS; }
+cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
+    handle->math = mode;
+    return CUBLAS_STATUS_SUCCESS;
+}
 
 cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t a_operation,
                               cublasOperation_t b_operation, int m, int n, int k,
@@ -42,12 +46,15 @@ cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t a_operati
     for (const float *matrix : {a, b, static_cast<const float *>(c)})
         shim::check_device_address(matrix, sizeof(float));
     shim::submit(handle->stream, [=, scale = *alpha, keep = *beta] {
+        const auto operand = [&](float value) {
+            return handle->math == CUBLAS_DEFAULT_MATH ? value : as_tf32(value);
+        };
         for (long j = 0; j < n; j++) {
             for (long i = 0; i < m; i++) {
                 float sum = 0;
                 for (long l = 0; l < k; l++)
-                    sum += as_tf32(a[a_plain ? i + l * lda : l + i * lda]) *
-                           as_tf32(b[b_plain ? l + j * ldb : j + l * ldb]);
+                    sum += operand(a[a_plain ? i + l * lda : l + i * lda]) *
+                           operand(b[b_plain ? l + j * ldb : j + l * ldb]);
                 c[i + j * ldc] = scale * sum + (keep == 0 ? 0 : keep * c[i + j * ldc]);
             }
         }

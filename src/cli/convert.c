@@ -1,0 +1,98 @@
+/* The commands about vector files themselves: info and convert. */
+#include "cli/guard.h"
+#include "cli/print.h"
+#include "cli/vectors.h"
+#include "model/formats.h"
+
+/* clang-format off */
+static const w2v_option convert_options[] = {
+    {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o',
+     .help = ".safetensors, .bin, .txt, .vec, .npy, .tsv or - (text); may be repeated"},
+    {W2V_ARGUMENT("table", CHOICE, table), "input|output|sum", "input",
+     "which of a model's tables to write"},
+    W2V_FORCE_OPTION,
+    {0},
+};
+/* clang-format on */
+
+static w2v_status info(const w2v_arguments *arguments, w2v_model *model) {
+    static const char *const names[W2V_TABLES] = {"input", "output", "nodes"};
+    json_int_t zeros = 0;
+    json_t *tables = json_array();
+    for (size_t row = 0; row < model->vocab.size; row++) zeros += model->inverse_lengths[row] == 0;
+    for (int table = 0; table < W2V_TABLES; table++)
+        if (model->tables[table].values) json_array_append_new(tables, json_string(names[table]));
+    json_t *facts =
+        json_pack("{s:s, s:I, s:i, s:o, s:I, s:o, s:O*, s:O*}", "format", model->format, "words",
+                  (json_int_t)model->vocab.size, "dim", model->dim, "tables", tables,
+                  "zero_vectors", zeros, "checksum", w2v_json_checksum(model), "epochs_done",
+                  json_object_get(model->progress, "epoch"), "settings", model->recorded);
+    if (arguments->json || !facts) return w2v_print_json(facts, "-");
+    json_object_update_missing(facts, model->recorded);
+    json_object_del(facts, "settings");
+    const char *key;
+    json_t *value;
+    json_object_foreach(facts, key, value) {
+        w2v_print_cell(key);
+        if (json_is_string(value))
+            fputs(json_string_value(value), stdout);
+        else
+            json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+        putchar('\n');
+    }
+    json_decref(facts);
+    return w2v_ok();
+}
+
+/* Makes the chosen table the only one. */
+static w2v_status choose_table(w2v_model *model, bool sum) {
+    if (!model->tables[W2V_OUTPUT].values)
+        return W2V_BAD_DATA("these vectors have no output table; only a .safetensors model that "
+                            "was not trained by --loss hs has one");
+    size_t values = model->vocab.size * model->stride;
+    w2v_region memory = {0};
+    W2V_CHECK(w2v_region_reserve(&memory, values * sizeof(float)));
+    float *chosen = memcpy(memory.data, model->tables[W2V_OUTPUT].values, values * sizeof(float));
+    for (size_t i = 0; sum && i < values; i++) chosen[i] += model->tables[W2V_INPUT].values[i];
+    w2v_region_free(&model->memory);
+    model->memory = memory;
+    memset(model->tables, 0, sizeof model->tables);
+    model->tables[W2V_INPUT] = (w2v_table){chosen, model->vocab.size};
+    return w2v_ok();
+}
+
+static w2v_status convert(const w2v_arguments *arguments, w2v_model *model) {
+    enum { INPUT, OUTPUT, SUM };
+    if (arguments->table != INPUT) W2V_CHECK(choose_table(model, arguments->table == SUM));
+    json_decref(model->progress);
+    model->progress = NULL;
+    for (size_t i = 0; i < arguments->outputs.count; i++)
+        W2V_CHECK(w2v_model_save(model, arguments->outputs.items[i]));
+    return arguments->json
+               ? w2v_print_json(json_pack("{s:I, s:i}", "words", (json_int_t)model->vocab.size,
+                                          "dim", model->dim),
+                                "-")
+               : w2v_ok();
+}
+
+static w2v_status run_convert(const w2v_arguments *arguments) {
+    const w2v_format *format;
+    for (size_t i = 0; i < arguments->outputs.count; i++)
+        W2V_CHECK(w2v_format_for_path(arguments->outputs.items[i], &format));
+    W2V_CHECK(w2v_guard_command(arguments, "vector file", w2v_is_vector_file));
+    return w2v_with_vectors(arguments, convert);
+}
+
+const w2v_command w2v_info_command = {
+    "info",     "VECTORS", "Describe a vector file",
+    1,          1,         {w2v_resource_options, w2v_common_options},
+    .use = info};
+
+const w2v_command w2v_convert_command = {
+    "convert",
+    "VECTORS -o FILE",
+    "Write vectors in another format",
+    1,
+    1,
+    {convert_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    run_convert};

@@ -1,0 +1,161 @@
+/* The nearest command: one query, many, or a prompt. */
+#include "base/decimal.h"
+#include "cli/print.h"
+#include "cli/vectors.h"
+
+#include <unistd.h>
+
+/* clang-format off */
+static const w2v_option nearest_options[] = {
+    {W2V_ARGUMENT("minus", LIST, minus), "WORD", .help = "subtract this word; may be repeated"},
+    {W2V_ARGUMENT("vector", TEXT, vector), "\"X Y ...\"", .help = "add this vector, as it is"},
+    {W2V_ARGUMENT("queries", TEXT, list), "FILE",
+     .help = "ask for each line's word: `query word cosine`"},
+    {W2V_ARGUMENT("all", FLAG, all), .help = "ask for every word: `query word cosine`"},
+    {W2V_ARGUMENT("candidates", TEXT, candidates), "FILE",
+     .help = "answer only with these words, one on each line"},
+    {0},
+};
+/* clang-format on */
+
+/* Brackets and commas are let through, as NumPy and JSON print them. */
+static w2v_status parse_vector(const char *text, int dim, float *vector) {
+    const char *between = " \t\r\n,[]()";
+    int count = 0;
+    for (char *end; *(text += strspn(text, between)); text = end, count++) {
+        float value = w2v_parse_float(text, &end);
+        if (end == text || !strchr(between, *end) || !isfinite(value))
+            return W2V_BAD_USAGE("--vector takes finite numbers, not '%.*s'",
+                                 (int)strcspn(text, between), text);
+        if (count < dim) vector[count] = value;
+    }
+    return count == dim
+               ? w2v_ok()
+               : W2V_BAD_USAGE("--vector has %d values, and the vectors have %d", count, dim);
+}
+
+static w2v_status answer_one(const w2v_arguments *arguments, const w2v_model *model) {
+    w2v_status status = w2v_ok();
+    float *vector = arguments->vector ? w2v_alloc(&status, model->dim, sizeof *vector) : NULL;
+    if (vector) status = parse_vector(arguments->vector, model->dim, vector);
+    w2v_query query = {arguments->words.items + 1, arguments->words.count - 1,
+                       arguments->minus.items, arguments->minus.count, vector};
+    if (status.code == W2V_OK) status = w2v_print_nearest(arguments, model, &query, "cosine");
+    free(vector);
+    return status;
+}
+
+/* A whole neighbour graph is too large to hold as one JSON value, so its rows are streamed. */
+static void print_pair(const w2v_arguments *arguments, const w2v_model *model, size_t query,
+                       w2v_match match, bool first) {
+    const char *words[] = {w2v_model_word(model, query), w2v_model_word(model, match.row)};
+    if (arguments->json) {
+        json_t *row = json_pack("{s:o, s:o, s:f}", "query", w2v_json_text(words[0]), "word",
+                                w2v_json_text(words[1]), "cosine", (double)match.score);
+        fputs(first ? "\n" : ",\n", stdout);
+        json_dumpf(row, stdout, JSON_REAL_PRECISION(9));
+        json_decref(row);
+        return;
+    }
+    char score[W2V_FLOAT_BYTES + 1];
+    w2v_print_cell(words[0]);
+    w2v_print_cell(words[1]);
+    *w2v_format_six_decimals(match.score, score) = '\0';
+    puts(score);
+}
+
+static w2v_status answer_rows(const w2v_arguments *arguments, const w2v_model *model,
+                              const w2v_row_list *queries) {
+    size_t k = W2V_MIN((size_t)arguments->k, w2v_model_size(model)), printed = 0;
+    size_t batch = W2V_CLAMP((16 << 20) / (4 * k + model->dim), 1, W2V_MAX(queries->count, 1));
+    w2v_status status = w2v_ok();
+    w2v_match *matches = w2v_alloc(&status, batch * k, sizeof *matches);
+    W2V_TRY(status);
+    if (arguments->json) putchar('[');
+    for (size_t first = 0; first < queries->count && !ferror(stdout); first += batch) {
+        size_t count = W2V_MIN(batch, queries->count - first);
+        W2V_TRY(w2v_nearest_rows(model, queries->rows + first, count, k, matches));
+        for (size_t i = 0; i < count * k; i++)
+            if (matches[i].row != SIZE_MAX)
+                print_pair(arguments, model, queries->rows[first + i / k], matches[i],
+                           printed++ == 0);
+    }
+    if (arguments->json) puts("\n]");
+done:
+    free(matches);
+    return status;
+}
+
+static w2v_status answer_many(const w2v_arguments *arguments, const w2v_model *model) {
+    w2v_row_list queries = {0};
+    w2v_status status = arguments->list
+                            ? w2v_read_listed_rows(arguments, model, arguments->list, &queries)
+                            : w2v_ok();
+    for (size_t row = 0; arguments->all && row < w2v_model_size(model) && status.code == W2V_OK;
+         row++) {
+        if (model->inverse_lengths[row] != 0)
+            status = w2v_row_list_add(&queries, row);
+        else
+            w2v_report_skipped(arguments, w2v_model_word(model, row));
+    }
+    if (status.code == W2V_OK) status = answer_rows(arguments, model, &queries);
+    free(queries.rows);
+    return status;
+}
+
+static w2v_status answer_line(const w2v_arguments *arguments, const w2v_model *model, char *line) {
+    enum { MOST_WORDS = 64 };
+    const char *plus[MOST_WORDS], *minus[MOST_WORDS];
+    w2v_query query = {plus, 0, minus, 0};
+    bool whole =
+        w2v_vocab_find(&model->vocab, line, strlen(line)) != W2V_NO_WORD; /* an item with spaces */
+    for (const char *word; query.plus_count + query.minus_count < MOST_WORDS &&
+                           (word = strsep(&line, whole ? "" : " \t"));) {
+        if (*word == '-' && word[1] && !whole)
+            minus[query.minus_count++] = word + 1;
+        else if (*word)
+            plus[query.plus_count++] = word;
+    }
+    return query.plus_count + query.minus_count
+               ? w2v_print_nearest(arguments, model, &query, "cosine")
+               : w2v_ok();
+}
+
+static w2v_status prompt(const w2v_arguments *arguments, const w2v_model *model) {
+    char line[4096];
+    fputs("Type words to add, and -words to subtract. Ctrl-D ends.\n> ", stderr);
+    while (fgets(line, sizeof line, stdin)) {
+        line[strcspn(line, "\r\n")] = '\0';
+        w2v_status status = answer_line(arguments, model, line);
+        fflush(stdout);
+        fprintf(stderr, "%s%s> ", status.message, status.code == W2V_OK ? "" : "\n");
+    }
+    fputc('\n', stderr);
+    return w2v_ok();
+}
+
+static w2v_status nearest(const w2v_arguments *arguments, w2v_model *model) {
+    bool one = arguments->words.count > 1 || arguments->minus.count > 0 || arguments->vector;
+    int kinds = one + (arguments->list != NULL) + arguments->all;
+    if (kinds > 1 || (kinds == 0 && !isatty(STDIN_FILENO)))
+        return W2V_BAD_USAGE("give one of these: words or a vector, --queries FILE, or --all");
+    if (arguments->candidates) {
+        w2v_row_list listed = {0};
+        w2v_status status = w2v_read_listed_rows(arguments, model, arguments->candidates, &listed);
+        if (status.code == W2V_OK)
+            status = w2v_model_set_candidates(model, listed.rows, listed.count);
+        free(listed.rows);
+        W2V_CHECK(status);
+    }
+    return (one ? answer_one : kinds ? answer_many : prompt)(arguments, model);
+}
+
+const w2v_command w2v_nearest_command = {
+    "nearest",
+    "VECTORS [WORD...]",
+    "List the words nearest to a word or a sum of words: `word cosine`; or prompt",
+    1,
+    SIZE_MAX,
+    {w2v_top_options, nearest_options, w2v_vectors_options, w2v_resource_options,
+     w2v_common_options},
+    .use = nearest};

@@ -1,0 +1,77 @@
+#include "model/rows.h"
+
+static bool is_space(char byte) { return w2v_is_blank(byte) || byte == '\r' || byte == '\n'; }
+
+bool w2v_header_parse(w2v_span head, w2v_header *out) {
+    size_t at = 0, numbers[2] = {0};
+    while (at < head.size && is_space(head.data[at])) at++;
+    for (int i = 0; i < 2; i++) {
+        for (; at < head.size && (unsigned)(head.data[at] - '0') < 10 && numbers[i] < SIZE_MAX / 20;
+             at++)
+            numbers[i] = numbers[i] * 10 + (size_t)(head.data[at] - '0');
+        while (at < head.size && w2v_is_blank(head.data[at])) at++;
+    }
+    *out = (w2v_header){numbers[0], numbers[1], at + 1};
+    return at < head.size && is_space(head.data[at]) && out->words > 0 && out->dim > 0;
+}
+
+w2v_span w2v_header_first_values(w2v_span head, const w2v_header *header) {
+    size_t at = header->size_bytes;
+    while (at < head.size && is_space(head.data[at])) at++;
+    while (at < head.size && !w2v_is_blank(head.data[at])) at++;
+    at = W2V_MIN(at + 1, head.size);
+    return (w2v_span){head.data + at, head.size - at};
+}
+
+w2v_status w2v_rows_start(const w2v_source *source, w2v_model *model, size_t dim) {
+    if (dim < 1 || dim > W2V_MAX_FILE_DIM)
+        return W2V_BAD_DATA("%s has %zu dimensions; a file may have 1 to %d",
+                            w2v_input_name(source->input), dim, W2V_MAX_FILE_DIM);
+    model->dim = (int)dim;
+    model->stride = dim;
+    return w2v_ok();
+}
+
+w2v_status w2v_rows_reserve(w2v_model *model, size_t count, float **rows) {
+    size_t row_bytes = model->stride * sizeof(float);
+    W2V_CHECK(w2v_region_reserve(&model->memory, (model->vocab.size + count) * row_bytes));
+    model->tables[W2V_INPUT].values = (float *)model->memory.data;
+    *rows = (float *)(model->memory.data + model->vocab.size * row_bytes);
+    return w2v_ok();
+}
+
+w2v_status w2v_rows_keep(w2v_model *model, const char *key, size_t size, const float *row) {
+    float *place = (float *)model->memory.data + model->vocab.size * model->stride;
+    if (place != row) memmove(place, row, model->stride * sizeof *row);
+    if (memchr(key, '\0', size))
+        return W2V_BAD_DATA("the word of row %zu holds a NUL byte; the file is damaged",
+                            model->vocab.size + 1);
+    W2V_CHECK(w2v_vocab_add_text(&model->vocab, key, size, 0));
+    model->tables[W2V_INPUT].rows = model->vocab.size;
+    return w2v_ok();
+}
+
+w2v_status w2v_rows_miscounted(const w2v_source *source, size_t rows, size_t expected) {
+    const char *name = w2v_input_name(source->input);
+    if (rows < expected)
+        return W2V_BAD_DATA("%s is cut short: it has %zu whole rows, and its header says %zu", name,
+                            rows, expected);
+    return W2V_BAD_DATA("%s has more than the %zu rows that its header says", name, expected);
+}
+
+w2v_status w2v_companion_next(w2v_input *words, w2v_span *word) {
+    W2V_CHECK(w2v_input_line(words, word));
+    if (word->data && w2v_input_line_number(words) == 1 && strchr(word->data, '\t'))
+        W2V_CHECK(w2v_input_line(words, word));
+    if (!word->data)
+        return W2V_BAD_DATA("%s has fewer words than there are rows", w2v_input_name(words));
+    word->size = strcspn(word->data, "\t");
+    return w2v_ok();
+}
+
+w2v_status w2v_companion_end(w2v_input *words) {
+    w2v_span word;
+    W2V_CHECK(w2v_input_line(words, &word));
+    return word.data ? W2V_BAD_DATA("%s has more words than there are rows", w2v_input_name(words))
+                     : w2v_ok();
+}

@@ -1,0 +1,180 @@
+/* Reading rows of decimals: word2vec text, GloVe, labelled tables and the Projector's vectors.
+ * Lines are gathered in batches, which threads parse. */
+#include "base/decimal.h"
+#include "base/strings.h"
+#include "base/system.h"
+#include "model/rows.h"
+#include "model/text.h"
+
+enum { BATCH_BYTES = 4 << 20, BATCH_LINES = 8192 };
+
+/* Where the last field of `text` starts. */
+static size_t last_field(const char *text, size_t size) {
+    while (size > 0 && !w2v_is_blank(text[size - 1])) size--;
+    return size;
+}
+
+bool w2v_ends_in_decimal(const char *text, size_t size) {
+    size_t begin = last_field(text, size);
+    return begin > 0 && size - begin > 1 &&
+           strspn(text + begin, "0123456789+-.eE") >= size - begin &&
+           memchr(text + begin, '.', size - begin);
+}
+
+/* Takes a number off the end of the line. */
+static bool take_value(w2v_span *line, float *value) {
+    size_t begin = last_field(line->data, line->size);
+    char *end;
+    *value = w2v_parse_float(line->data + begin, &end);
+    if (line->size == 0 || end != line->data + line->size) return false;
+    for (line->size = begin; line->size > 0 && w2v_is_blank(line->data[line->size - 1]);)
+        line->size--;
+    return true;
+}
+
+/* The values are the last fields, so a key may hold spaces. Returns the problem, or NULL. */
+static const char *parse_row(w2v_span *line, bool has_key, int dim, float *values) {
+    for (int d = dim - 1; d >= 0; d--) {
+        if (!take_value(line, &values[d])) return "a value is missing or is not a number";
+        if (!isfinite(values[d])) return "a value is not finite";
+    }
+    while (line->size > 0 && w2v_is_blank(*line->data)) line->data++, line->size--;
+    if (has_key && line->size == 0) return "the word or a value is missing";
+    bool surplus = has_key ? w2v_ends_in_decimal(line->data, line->size) ||
+                                 memchr(line->data, '\t', line->size)
+                           : line->size > 0;
+    return surplus ? "it has too many values" : NULL;
+}
+
+typedef struct {
+    size_t offset, number;
+    w2v_span text; /* the key, once parsed */
+    const char *problem;
+} batch_line;
+
+typedef struct {
+    const w2v_source *source;
+    w2v_model *model;
+    w2v_span next; /* read, and not yet in a batch */
+    size_t rows;
+    w2v_region text;
+    batch_line *lines;
+} reader;
+
+static w2v_status gather_lines(reader *r, size_t most, size_t *count) {
+    r->text.used = 0;
+    most = W2V_MIN(most, w2v_divide_up(BATCH_BYTES, r->model->dim * sizeof(float)));
+    for (*count = 0;
+         r->next.data && *count < W2V_MIN(most, (size_t)BATCH_LINES) && r->text.used < BATCH_BYTES;
+         ++*count) {
+        W2V_CHECK(w2v_region_reserve(&r->text, r->text.used + r->next.size + 1));
+        r->lines[*count] = (batch_line){
+            r->text.used, w2v_input_line_number(r->source->input), {NULL, r->next.size}};
+        memcpy(r->text.data + r->text.used, r->next.data, r->next.size + 1);
+        r->text.used += r->next.size + 1;
+        W2V_CHECK(w2v_input_line(r->source->input, &r->next));
+    }
+    return w2v_ok();
+}
+
+static w2v_status read_batch(reader *r, size_t most) {
+    w2v_model *model = r->model;
+    w2v_input *words = r->source->companion;
+    size_t count;
+    float *rows;
+    W2V_CHECK(gather_lines(r, most, &count));
+    W2V_CHECK(w2v_rows_reserve(model, count, &rows));
+#pragma omp parallel for num_threads(w2v_threads(W2V_AUTO)) if (r->text.used > 1 << 16)
+    for (size_t i = 0; i < count; i++) {
+        r->lines[i].text.data = r->text.data + r->lines[i].offset;
+        r->lines[i].problem =
+            parse_row(&r->lines[i].text, !words, model->dim, rows + i * model->stride);
+    }
+    for (size_t i = 0; i < count; i++, r->rows++) {
+        batch_line *line = &r->lines[i];
+        if (line->problem)
+            return W2V_BAD_DATA("%s, line %zu: expected %s%d values, but %s",
+                                w2v_input_name(r->source->input), line->number,
+                                words ? "" : "a word and ", model->dim, line->problem);
+        if (words) W2V_CHECK(w2v_companion_next(words, &line->text));
+        W2V_CHECK(w2v_rows_keep(model, line->text.data, line->text.size, rows + i * model->stride));
+    }
+    return w2v_ok();
+}
+
+/* Reads from `first` on. `expected` is SIZE_MAX where no header gives a number. */
+static w2v_status read_rows(const w2v_source *source, w2v_model *model, w2v_span first, size_t dim,
+                            size_t expected) {
+    W2V_CHECK(w2v_rows_start(source, model, dim));
+    w2v_status status = w2v_ok();
+    reader r = {source, model, first, .lines = w2v_alloc(&status, BATCH_LINES, sizeof(batch_line))};
+    size_t most = W2V_MIN(expected, source->limit);
+    while (status.code == W2V_OK && r.next.data && r.rows < most)
+        status = read_batch(&r, most - r.rows);
+    free(r.lines);
+    w2v_region_free(&r.text);
+    if (status.code != W2V_OK || r.rows == source->limit) return status;
+    if (expected != SIZE_MAX && (r.next.data || r.rows < expected))
+        return w2v_rows_miscounted(source, r.rows, expected);
+    return source->companion ? w2v_companion_end(source->companion) : status;
+}
+
+/* The first row ends in numbers: as many as the header says, or enough to be text with a fault. */
+bool w2v_text_matches(w2v_span head) {
+    w2v_header top;
+    if (!w2v_header_parse(head, &top)) return false;
+    w2v_span values = w2v_header_first_values(head, &top);
+    size_t size = 0, fields = 0, tail = 0; /* `tail` counts the last bytes that numbers can have */
+    for (; size < values.size && values.data[size] != '\n' && values.data[size] != '\r'; size++) {
+        char byte = values.data[size];
+        if ((unsigned char)byte < ' ' && byte != '\t') return false;
+        fields += !w2v_is_blank(byte) && (size == 0 || w2v_is_blank(values.data[size - 1]));
+        tail = strchr("0123456789+-.,eE \tnaNifI", byte) ? tail + 1 : 0;
+    }
+    if (fields >= top.dim && tail >= 2 * top.dim - 1) return true;
+    return tail > 8 && memchr(values.data + size - tail, '.', tail);
+}
+
+w2v_status w2v_text_read(const w2v_source *source, w2v_model *model) {
+    w2v_header top;
+    w2v_span line;
+    W2V_CHECK(w2v_input_peek(source->input, W2V_HEAD_BYTES, &line));
+    w2v_header_parse(line, &top);
+    W2V_CHECK(w2v_input_line(source->input, &line));
+    W2V_CHECK(w2v_input_line(source->input, &line));
+    return read_rows(source, model, line, top.dim, top.words);
+}
+
+/* A row's values are those after its first tab, or else all that are not its first field. */
+static size_t count_values(w2v_span line, bool has_key) {
+    const char *tab = has_key ? memchr(line.data, '\t', line.size) : NULL;
+    size_t count = 0;
+    for (float value; take_value(&line, &value) && (!has_key || line.size > 0); count++)
+        if (tab && line.data + line.size <= tab) return count + 1;
+    return count;
+}
+
+/* Column names are not numbers, or else they count up, as a data frame's do. */
+static bool is_title(w2v_span line) {
+    size_t count = count_values(line, true);
+    if (count == 0 || *line.data == '\t') return true;
+    if (count < 3 || memchr(line.data, '.', line.size)) return false;
+    float last, value;
+    take_value(&line, &last);
+    for (size_t i = 1; i < count; i++)
+        if (!take_value(&line, &value) || value != last - (float)i) return false;
+    return true;
+}
+
+w2v_status w2v_headless_read(const w2v_source *source, w2v_model *model) {
+    bool has_key = !source->companion;
+    w2v_span line;
+    W2V_CHECK(w2v_input_line(source->input, &line));
+    if (line.data && has_key && is_title(line)) W2V_CHECK(w2v_input_line(source->input, &line));
+    size_t dim = line.data ? count_values(line, has_key) : 0;
+    if (dim == 0)
+        return W2V_BAD_DATA("%s is not a vector file: it is no model, .npy or word2vec file, and "
+                            "line %zu is not a word and its values",
+                            w2v_input_name(source->input), w2v_input_line_number(source->input));
+    return read_rows(source, model, line, dim, SIZE_MAX);
+}
