@@ -115,6 +115,7 @@ demo: all
 	$(BUILD)/w2v train $(DEMO_CORPUS) --config configs/dictionary.ini -o $(BUILD)/demo.safetensors
 	$(BUILD)/w2v nearest $(BUILD)/demo.safetensors violin -k 5
 	$(BUILD)/w2v analogy $(BUILD)/demo.safetensors man king woman -k 5
+	$(BUILD)/w2v plot $(BUILD)/demo.safetensors violin -k 100 -o $(BUILD)/demo.svg
 
 include tests/tests.mk
 include tests/lint.mk
