@@ -65,7 +65,7 @@ TEST(a_map_keeps_groups_together_and_follows_its_seed) {
         assert_ok(w2v_tsne(model, rows, POINTS, 30, 1 + run / 2, points[run], &divergence));
     assert_true(divergence > 0 && divergence < 0.5);
     assert_memory_equal(points[0], points[1], sizeof points[0]);
-    assert_memory_not_equal(points[0], points[2], sizeof points[0]);
+    assert_true(points[0][0].x != points[2][0].x);
     for (size_t i = 0; i < POINTS; i++) {
         size_t closest = i;
         float least = INFINITY;

@@ -83,6 +83,11 @@ TEST(a_damaged_model_is_refused) {
     assert_fails(try_loading("c"), W2V_ERROR_DATA, "not a vector file");
     assert_fails(try_loading(WRITE("v", "1 99999999\noak 1.5 0.5 0.25 1.5\n")), W2V_ERROR_DATA,
                  "1 to 65536");
+    assert_fails(try_loading(WRITE("v", "0.9\t0.1\n0.2\t0.5\n")), W2V_ERROR_DATA,
+                 "NAME.metadata.tsv");
+    assert_fails(try_loading(WRITE("v", "oak 0.1 NA\nelm 0.2 0.3\n")), W2V_ERROR_DATA, "line 1");
+    assert_fails(try_loading(WRITE("v", "2 3\noak 1 0\nelm 0 1\n")), W2V_ERROR_DATA,
+                 "line 2: expected a word and 3 values");
     assert_fails(try_loading(WRITE("v", "oak 1 0\nelm 1\n")), W2V_ERROR_DATA, "line 2");
     assert_fails(try_loading(WRITE("v.bin", "\xba\x16\x4f\x2f\x0c\0\0\0")), W2V_ERROR_DATA,
                  "fastText");
@@ -107,7 +112,7 @@ TEST(files_as_people_save_them_load) {
 
 TEST(files_without_a_header_load) {
     const char *const texts[] = {"oak 1 0\nelm 0 1\n", "7 1 0\n8 0 1\n",
-                                 "word\tx\ty\nmotor oil 10\t1\t0\nelm\t0\t1\n",
+                                 "word\tx\ty\nmotor oil 10\t1\t0\nv 2.5\t0\t1\n",
                                  "\t0\t1\noak\t1\t0\nelm\t0\t1"};
     const char *const first[] = {"oak", "7", "motor oil 10", "oak"};
     for (size_t i = 0; i < W2V_COUNT(texts); i++) {

@@ -46,7 +46,8 @@ static w2v_status spare_other_files(const w2v_arguments *arguments, const w2v_de
     W2V_CHECK(spare_input(output->path, arguments->settings.vocab));
     struct stat info;
     if (stat(output->path, &info) == 0 && info.st_size > 0 && !output->is_kind(output->path))
-        return W2V_BAD_DATA("%s exists and is not a %s; choose another output, or pass --force to "
+        return W2V_BAD_DATA("%s exists and is not a %s as w2v writes one; choose another output, "
+                            "or pass --force to "
                             "replace it",
                             output->path, output->kind);
     return w2v_ok();

@@ -107,14 +107,15 @@ static w2v_status answer_line(const w2v_arguments *arguments, const w2v_model *m
     enum { MOST_WORDS = 64 };
     const char *plus[MOST_WORDS], *minus[MOST_WORDS];
     w2v_query query = {plus, 0, minus, 0};
+    bool subtract = false;
     bool whole =
         w2v_vocab_find(&model->vocab, line, strlen(line)) != W2V_NO_WORD; /* an item with spaces */
     for (const char *word; query.plus_count + query.minus_count < MOST_WORDS &&
                            (word = strsep(&line, whole ? "" : " \t"));) {
-        if (*word == '-' && word[1] && !whole)
-            minus[query.minus_count++] = word + 1;
-        else if (*word)
-            plus[query.plus_count++] = word;
+        if (!whole && (*word == '-' || *word == '+')) subtract = *word++ == '-';
+        if (!*word) continue;
+        *(subtract ? &minus[query.minus_count++] : &plus[query.plus_count++]) = word;
+        subtract = false;
     }
     return query.plus_count + query.minus_count
                ? w2v_print_nearest(arguments, model, &query, "cosine")
@@ -123,7 +124,7 @@ static w2v_status answer_line(const w2v_arguments *arguments, const w2v_model *m
 
 static w2v_status prompt(const w2v_arguments *arguments, const w2v_model *model) {
     char line[4096];
-    fputs("Type words to add, and -words to subtract. Ctrl-D ends.\n> ", stderr);
+    fputs("Type a word, or a sum such as king - man + woman. Ctrl-D ends.\n> ", stderr);
     while (fgets(line, sizeof line, stdin)) {
         line[strcspn(line, "\r\n")] = '\0';
         w2v_status status = answer_line(arguments, model, line);

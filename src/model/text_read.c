@@ -40,8 +40,9 @@ static const char *parse_row(w2v_span *line, bool has_key, int dim, float *value
     }
     while (line->size > 0 && w2v_is_blank(*line->data)) line->data++, line->size--;
     if (has_key && line->size == 0) return "the word or a value is missing";
-    bool surplus = has_key ? w2v_ends_in_decimal(line->data, line->size) ||
-                                 memchr(line->data, '\t', line->size)
+    bool labelled = line->data[line->size] == '\t'; /* a tab leaves no doubt where the key ends */
+    bool surplus = has_key ? memchr(line->data, '\t', line->size) ||
+                                 (!labelled && w2v_ends_in_decimal(line->data, line->size))
                            : line->size > 0;
     return surplus ? "it has too many values" : NULL;
 }
@@ -145,20 +146,37 @@ w2v_status w2v_text_read(const w2v_source *source, w2v_model *model) {
     return read_rows(source, model, line, top.dim, top.words);
 }
 
-/* A row's values are those after its first tab, or else all that are not its first field. */
-static size_t count_values(w2v_span line, bool has_key) {
-    const char *tab = has_key ? memchr(line.data, '\t', line.size) : NULL;
+static size_t count_fields(const char *text) {
     size_t count = 0;
-    for (float value; take_value(&line, &value) && (!has_key || line.size > 0); count++)
-        if (tab && line.data + line.size <= tab) return count + 1;
+    for (; *(text += strspn(text, " \t")); text += strcspn(text, " \t")) count++;
     return count;
+}
+
+static size_t count_last_numbers(w2v_span line, bool has_key) {
+    size_t count = 0;
+    for (float value; take_value(&line, &value) && (!has_key || line.size > 0);) count++;
+    return count;
+}
+
+static bool is_decimal(const char *field) {
+    char *end;
+    w2v_parse_float(field, &end);
+    return end > field && (unsigned char)*end <= ' ' && memchr(field, '.', (size_t)(end - field));
+}
+
+/* A row's values are the fields after its first tab, or else the numbers that end it. */
+static size_t count_values(w2v_span line, bool has_key) {
+    const char *tab = has_key ? strchr(line.data, '\t') : NULL;
+    return tab ? count_fields(tab) : count_last_numbers(line, has_key);
 }
 
 /* Column names are not numbers, or else they count up, as a data frame's do. */
 static bool is_title(w2v_span line) {
-    size_t count = count_values(line, true);
+    for (const char *at = line.data; *at; at++)
+        if (w2v_is_blank(*at) && is_decimal(at + 1)) return false;
+    size_t count = count_last_numbers(line, true);
     if (count == 0 || *line.data == '\t') return true;
-    if (count < 3 || memchr(line.data, '.', line.size)) return false;
+    if (count < 3) return false;
     float last, value;
     take_value(&line, &last);
     for (size_t i = 1; i < count; i++)
@@ -169,12 +187,20 @@ static bool is_title(w2v_span line) {
 w2v_status w2v_headless_read(const w2v_source *source, w2v_model *model) {
     bool has_key = !source->companion;
     w2v_span line;
+    w2v_header top;
+    W2V_CHECK(w2v_input_peek(source->input, W2V_HEAD_BYTES, &line));
+    if (has_key && w2v_header_parse(line, &top))
+        return w2v_text_read(source, model); /* it finds the fault */
     W2V_CHECK(w2v_input_line(source->input, &line));
     if (line.data && has_key && is_title(line)) W2V_CHECK(w2v_input_line(source->input, &line));
+    if (line.data && has_key && is_decimal(w2v_trim(line.data)))
+        return W2V_BAD_DATA("%s has numbers and no words; the Projector's NAME.tsv needs its words "
+                            "beside it, in NAME.metadata.tsv",
+                            w2v_input_name(source->input));
     size_t dim = line.data ? count_values(line, has_key) : 0;
     if (dim == 0)
         return W2V_BAD_DATA("%s is not a vector file: it is no model, .npy or word2vec file, and "
-                            "line %zu is not a word and its values",
+                            "line %zu is not a word and its values, split by spaces or tabs",
                             w2v_input_name(source->input), w2v_input_line_number(source->input));
     return read_rows(source, model, line, dim, SIZE_MAX);
 }

@@ -6,7 +6,13 @@
 #include "base/system.h"
 #include "query/search.h"
 
-enum { EXAGGERATED_STEPS = 250, STEPS = 1000, SMALL = 400 /* where threads do not pay */ };
+enum {
+    EXAGGERATED_STEPS = 250,
+    STEPS = 1000,
+    SMALL = 400, /* points, below which threads do not pay */
+    SMALL_TRIES =
+        4 /* the descent ends in a local minimum, so a small map keeps the best of these */
+};
 
 #ifdef __x86_64__
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
@@ -75,7 +81,7 @@ static float dot(const float *a, const float *b, size_t n) {
 
 /* The two first principal components, by subspace iteration from a seeded start. A trace of that
  * start stays, to part points that coincide. */
-static void start_from_pca(const tsne *t, uint64_t seed, float *axes) {
+static void start_from_pca(const tsne *t, uint64_t seed, uint32_t attempt, float *axes) {
     size_t n = t->n, dim = t->dim;
     for (size_t d = 0; d < dim; d++) {
         double mean = 0;
@@ -84,7 +90,8 @@ static void start_from_pca(const tsne *t, uint64_t seed, float *axes) {
     }
     float *noise = t->pull, *x = t->y, *y = t->y + n;
     for (size_t i = 0; i < 2 * n; i++)
-        t->y[i] = noise[i] = (float)w2v_random(seed, W2V_DRAW_MAP, 0, i, 0).v[0] * 0x1p-32F - 0.5F;
+        t->y[i] = noise[i] =
+            (float)w2v_random(seed, W2V_DRAW_MAP, attempt, i, 0).v[0] * 0x1p-32F - 0.5F;
     for (int step = 0; step < 50; step++) {
         w2v_normalize(x, (int)n);
         float along = dot(x, y, n);
@@ -97,7 +104,8 @@ static void start_from_pca(const tsne *t, uint64_t seed, float *axes) {
                           (w2v_factor){t->unit, dim, true}, 0, t->y, n);
     }
     float scale = 1e-4F / fmaxf(sqrtf(dot(x, x, n) / (float)n), 1e-6F);
-    for (size_t i = 0; i < 2 * n; i++) t->y[i] = t->y[i] * scale + noise[i] * 1e-6F;
+    for (size_t i = 0; i < 2 * n; i++)
+        t->y[i] = t->y[i] * scale + noise[i] * (attempt ? 1e-4F : 1e-6F);
 }
 
 VECTORISED static void find_forces(const tsne *t, size_t i) {
@@ -179,10 +187,14 @@ w2v_status w2v_tsne(const w2v_model *model, const size_t *rows, size_t count, do
               lists + 10 * n};
     for (size_t i = 0; i < n; i++) w2v_add_unit_vector(model, rows[i], 1, t.unit + i * dim);
     find_affinities(&t, (float)perplexity);
-    start_from_pca(&t, seed, lists + 11 * n);
-    descend(&t);
-    *divergence = divergence_of(&t);
-    for (size_t i = 0; i < n; i++) points[i] = (w2v_point){t.y[i], t.y[n + i]};
+    for (uint32_t attempt = 0; attempt < (n < SMALL ? SMALL_TRIES : 1); attempt++) {
+        start_from_pca(&t, seed, attempt, lists + 11 * n);
+        descend(&t);
+        double reached = divergence_of(&t);
+        if (attempt > 0 && reached >= *divergence) continue;
+        *divergence = reached;
+        for (size_t i = 0; i < n; i++) points[i] = (w2v_point){t.y[i], t.y[n + i]};
+    }
     free(memory);
     return status;
 }
