@@ -175,7 +175,7 @@ static w2v_status launch_batch(cuda_backend *gpu) {
     cudaStream_t stream = gpu->compute_stream;
     const uint32_t rounds =
         job.softmax || job.deterministic ? w2v_units_per_worker(&job, &step.batch) : 1;
-    for (step.round = 0; step.round < rounds; step.round++) {
+    for (step.round = 0; step.round != rounds; step.round++) {
         W2V_CHECK(job.softmax ? w2v_softmax_launch(&step, &gpu->softmax, gpu->blas, stream)
                               : launch(kernel.function, w2v_worker_count(&job) / kernel.workers,
                                        kernel.threads, kernel.shared_bytes, stream, step));
