@@ -51,7 +51,7 @@ w2v_status w2v_cublas_create(cudaStream_t stream, cublasMath_t math, cublasHandl
 }
 
 void w2v_cublas_destroy(cublasHandle_t handle) {
-    if (handle) cublas().destroy(handle);
+    if (handle && cublas().destroy) cublas().destroy(handle);
 }
 
 /* cuBLAS is column-major, where these arrays are the transposes: C' = B' A'. */
@@ -59,6 +59,7 @@ w2v_status w2v_cublas_multiply(cublasHandle_t handle, size_t rows, size_t column
                                w2v_factor a, w2v_factor b, float keep, float *d_c,
                                size_t c_stride) {
     const float one = 1;
+    if (!cublas().sgemm) return cublas().status;
     return checked(cublas().sgemm(handle, b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
                                   a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, (int)columns, (int)rows,
                                   (int)depth, &one, b.values, (int)b.stride, a.values,

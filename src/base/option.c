@@ -159,9 +159,10 @@ static w2v_status set_window(const w2v_option *option, void *target, const char 
     return w2v_ok();
 }
 
-w2v_status w2v_option_set(const w2v_option *option, void *target, const char *text) {
+/* For the kinds that do not keep `text`. */
+static w2v_status set_from_text(const w2v_option *option, void *target, const char *text) {
     const char *automatic = automatic_word(option);
-    if (option->kind != W2V_OPTION_TEXT && automatic && strcasecmp(text, automatic) == 0) {
+    if (automatic && strcasecmp(text, automatic) == 0) {
         store_number(option, target, W2V_AUTO, W2V_AUTO);
         return w2v_ok();
     }
@@ -169,10 +170,15 @@ w2v_status w2v_option_set(const w2v_option *option, void *target, const char *te
     case W2V_OPTION_FLAG: return set_flag(option, target, text);
     case W2V_OPTION_CHOICE: return set_choice(option, target, text);
     case W2V_OPTION_WINDOW: return set_window(option, target, text);
-    case W2V_OPTION_LIST: return w2v_list_add(&FIELD(w2v_list), text);
-    case W2V_OPTION_TEXT: FIELD(const char *) = text; return w2v_ok();
     default: return set_number(option, target, text);
     }
+}
+
+w2v_status w2v_option_set(const w2v_option *option, void *target, const char *text) {
+    if (option->kind == W2V_OPTION_LIST) return w2v_list_add(&FIELD(w2v_list), text);
+    if (option->kind != W2V_OPTION_TEXT) return set_from_text(option, target, text);
+    FIELD(const char *) = text;
+    return w2v_ok();
 }
 
 void w2v_options_reset(const w2v_option *table, void *target) {
@@ -230,10 +236,11 @@ void w2v_options_to_json(const w2v_option *table, const void *target, bool recor
 w2v_status w2v_option_from_json(const w2v_option *option, void *target, const json_t *value) {
     if (!value || json_is_null(value)) return w2v_ok();
     if (json_is_string(value)) return w2v_option_set(option, target, json_string_value(value));
-    if (option->kind == W2V_OPTION_TEXT) return W2V_BAD_USAGE("--%s takes text", option->name);
+    if (option->kind == W2V_OPTION_TEXT || option->kind == W2V_OPTION_LIST)
+        return W2V_BAD_USAGE("--%s takes text", option->name);
     char text[VALUE_BYTES] = "";
     json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY);
-    return w2v_option_set(option, target, text);
+    return set_from_text(option, target, text);
 }
 
 w2v_status w2v_options_check(const w2v_option *table, const void *target) {

@@ -52,7 +52,7 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_vocab *kno
 static w2v_status read_text(w2v_counting *counting, const w2v_vocab *known, w2v_corpus *corpus) {
     const w2v_settings *settings = counting->settings;
     w2v_vocab counts = {0};
-    w2v_status status = w2v_ok();
+    w2v_status status;
     if (settings->vocab)
         W2V_TRY(
             w2v_vocab_load(settings->vocab, w2v_encoding_is_bytes(settings->encoding), &counts));

@@ -50,8 +50,8 @@ warp_state warps[MOST_THREADS / WARP];
 barrier block_gate;
 const std::function<void()> *current_kernel;
 char *current_shared;
-// NOLINTNEXTLINE(bugprone-random-generator-seed,bugprone-throwing-static-initialization):
-// repeatable
+/* The same order on every run. */
+// NOLINTNEXTLINE(bugprone-random-generator-seed,bugprone-throwing-static-initialization)
 std::minstd_rand dice;
 
 OPAQUE void jump(context &to) { __builtin_longjmp(to.registers, 1); }
