@@ -4,7 +4,7 @@
 #   EVAL    analogy and word-pair files to score with [analogies made from bench/relations.txt]
 #   REPORT  where the report goes
 
-KIT ?= $(BUILD)/gpu-kit.tar.gz
+KIT ?= $(BUILD)/gpu-kit.tar.xz
 REPORT ?= $(BUILD)/gpu-check.txt
 CORPUS ?= $(DEMO_CORPUS)
 KIT_PROGRAMS := $(addprefix $(BUILD)/device/,w2v test_kernels test_worked test_training test_resuming test_search)
@@ -16,5 +16,5 @@ gpu-kit: $(KIT_PROGRAMS)
 
 gpu-check:
 	$(if $(or $(CAN_BUILD),$(if $(wildcard $(KIT)),,yes)),$(MAKE) gpu-kit)
-	rm -rf $(BUILD)/gpu-kit && mkdir -p $(BUILD)/gpu-kit && tar -xzf $(KIT) -C $(BUILD)/gpu-kit
+	rm -rf $(BUILD)/gpu-kit && mkdir -p $(BUILD)/gpu-kit && tar -xJf $(KIT) -C $(BUILD)/gpu-kit
 	bench/gpu-check $(BUILD)/gpu-kit $(REPORT)
