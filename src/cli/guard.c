@@ -45,10 +45,10 @@ static w2v_status spare_other_files(const w2v_arguments *arguments, const w2v_de
     W2V_CHECK(spare_input(output->path, arguments->settings.freeze));
     W2V_CHECK(spare_input(output->path, arguments->settings.vocab));
     struct stat info;
-    if (stat(output->path, &info) == 0 && info.st_size > 0 && !output->is_kind(output->path))
+    if (stat(output->path, &info) == 0 && info.st_size > 0 &&
+        !(output->is_kind && output->is_kind(output->path)))
         return W2V_BAD_DATA("%s exists and is not a %s as w2v writes one; choose another output, "
-                            "or pass --force to "
-                            "replace it",
+                            "or pass --force to replace it",
                             output->path, output->kind);
     return w2v_ok();
 }
@@ -76,8 +76,10 @@ w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destinati
     return w2v_ok();
 }
 
-static bool always(const char *path) { return path != NULL; }
-static bool never(const char *path) { return path == NULL; }
+static bool is_any_file(const char *path) {
+    (void)path;
+    return true;
+}
 
 /* A list of words could be anyone's, so it is replaced only together with its matrix. */
 static w2v_status guard_companion(const w2v_arguments *arguments, const char *path) {
@@ -86,7 +88,7 @@ static w2v_status guard_companion(const w2v_arguments *arguments, const char *pa
     if (w2v_format_for_path(path, &format).code != W2V_OK || !format->companion) return w2v_ok();
     w2v_companion_path(format, path, words);
     w2v_destination destination = {words, "list of words beside a matrix",
-                                   access(path, F_OK) == 0 ? always : never};
+                                   access(path, F_OK) == 0 ? is_any_file : NULL};
     return w2v_guard_outputs(arguments, &destination, 1);
 }
 

@@ -7,7 +7,7 @@
 typedef struct {
     const char *path;
     const char *kind;                  /* as in "is not a ..." */
-    bool (*is_kind)(const char *path); /* such a file may be replaced */
+    bool (*is_kind)(const char *path); /* such a file may be replaced; NULL if none may */
 } w2v_destination;
 
 /* Each must be writable, and none named twice. Without --force none may replace a file of another
