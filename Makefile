@@ -38,7 +38,7 @@ ISA_avx512 := -DW2V_LANES=16 -DW2V_REGISTERS=32 -mavx512f -mavx512vl -mavx512dq 
 ISA_avx2 := -DW2V_LANES=8 -DW2V_REGISTERS=16 -mavx2 -mfma -mbmi -mtune=haswell
 ISA_neon := -DW2V_LANES=4 -DW2V_REGISTERS=32
 ISA_plain := -DW2V_LANES=4 -DW2V_REGISTERS=16
-STEPS := tile example softmax replay
+STEPS := tile example softmax replay peak
 
 define isa_rule
 $$(BUILD)/obj/$(1)/%.o: kernels/cpu/%.c Makefile

@@ -46,6 +46,14 @@ typedef enum { W2V_COMBINE_MEAN, W2V_COMBINE_SUM } w2v_combine;
 typedef enum { W2V_TILES, W2V_EXAMPLES } w2v_batching;
 typedef enum { W2V_TOKENIZE_SPACE, W2V_TOKENIZE_WORDS } w2v_tokenize;
 
+typedef enum {
+    W2V_KERNEL_AUTO = W2V_AUTO,
+    W2V_KERNEL_NARROW,
+    W2V_KERNEL_WIDE,
+    W2V_KERNEL_AHEAD,
+    W2V_KERNEL_BULK
+} w2v_gpu_kernel;
+
 /* Context words on each side of a centre; both W2V_WINDOW_LINE for the whole line. */
 typedef struct {
     int left, right;
@@ -88,6 +96,7 @@ typedef struct {
     double checkpoint_every, time_limit; /* seconds */
     const char *init;
     const char *freeze;
+    w2v_gpu_kernel kernel;
 } w2v_settings;
 
 w2v_settings w2v_settings_default(void);

@@ -33,7 +33,9 @@ typedef struct {
     w2v_status (*upload)(void *state, uint32_t first_row, uint32_t count);
     w2v_status (*download)(void *state, uint32_t first_row, uint32_t count);
 
-    /* Memory for the next batch, which `train` takes back. Training may go on after it returns. */
+    /* Memory for the next batch, which `train` takes back. Training may go on after it returns.
+     * A batch whose size is 0 is the one that was last trained from that memory, and is not copied.
+     */
     w2v_status (*acquire)(void *state, void **memory);
     w2v_status (*train)(void *state, const w2v_batch *batch);
 
@@ -58,6 +60,10 @@ w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu);
 
 /* Leaves each query's matches as a heap. */
 w2v_status w2v_gpu_search(int device, const w2v_search_job *job, w2v_match *matches);
+
+/* Rows a second that the GPU reads and adds to when it does nothing else, picked by Zipf's law from
+ * tables of the job's shape. */
+w2v_status w2v_gpu_row_rate(int device, const w2v_job *job, double seconds, double *rate);
 
 /* How many of the job's tiles fit on one multiprocessor at once. */
 w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles);

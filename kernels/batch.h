@@ -96,7 +96,7 @@ W2V_SHARED w2v_tile w2v_tile_at(const w2v_job *job, const w2v_batch *batch, uint
 /* A random window's mean gives its words the less gradient the more they are. Their rate makes up
  * for that, as in word2vec, or far words would count for almost nothing. */
 W2V_SHARED float w2v_input_rate(const w2v_job *job, const w2v_tile *tile, float rate) {
-    if (!job->shrinks || job->sum) return rate;
+    if (!job->shrinks || !job->cbow || job->sum) return rate;
     int twice_mean = job->left + (job->left > 0) + job->right + (job->right > 0);
     return rate * W2V_DIVIDE((float)(2 * (tile->left + tile->right)), (float)twice_mean);
 }

@@ -34,15 +34,21 @@ typedef struct {
     float left_fall, right_fall; /* of the weights with each place; 0 if they are flat */
     int negative;                /* K, noise terms for each true pair */
     int shared;                  /* S, noise rows of a run */
+    int noise_span;              /* centres of a tile that meet each of them: 4, 8 or 16 */
 
     int depth;       /* of the tree */
     int score_block; /* for tests: softmax keeps no more than this many words' scores; 0 leaves it
                         free */
 
-    float cap;          /* c of the step cap */
-    float input_terms;  /* loss terms that a unit of weight puts on an input row */
+    float cap;         /* c of the step cap */
+    float input_terms; /* loss terms that a unit of weight puts on an input row */
+    w2v_gpu_kernel kernel;
     int in_flight;      /* P */
     bool deterministic; /* rounds of 2P tiles that read the same tables */
+
+    /* A CPU thread keeps copies of the first `own_words` rows of both word tables and of the last
+     * `own_nodes` rows, and trades changes with the tables after every `own_tiles` tiles. */
+    uint32_t own_words, own_nodes, own_tiles;
 
     const float *busy; /* [rows] loss terms expected in flight on each row */
 
@@ -71,9 +77,14 @@ W2V_SHARED float w2v_window_weight(const w2v_job *job, int offset) {
                       : 1.0F - (float)(offset - 1) * job->right_fall;
 }
 
-/* The weight of a centre's term with one noise row, for each true pair. */
+/* The centres of a tile that meet noise row k, as bits. */
+W2V_SHARED uint32_t w2v_noise_centres(const w2v_job *job, int k) {
+    return ((1U << job->noise_span) - 1) << (k % W2V_TILE & -job->noise_span);
+}
+
+/* The weight of a centre's term with a noise row that it meets, for each true pair. */
 W2V_SHARED float w2v_noise_weight(const w2v_job *job) {
-    return W2V_DIVIDE((float)job->negative, (float)job->shared);
+    return W2V_DIVIDE((float)(job->negative * W2V_TILE), (float)(job->shared * job->noise_span));
 }
 
 /* The rate for one row. Terms that are computed from the same stale value all push the same way,

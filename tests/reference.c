@@ -117,7 +117,8 @@ static double window_weight(const w2v_job *job, w2v_run_head head, const uint32_
     return offset == 0 ? 0 : job->flat || job->shrinks ? 1 : (side + 1.0 - abs(offset)) / side;
 }
 
-static void run_centre(unit *u, w2v_run_head head, const uint32_t *centre, const uint32_t *noise) {
+static void run_centre(unit *u, w2v_run_head head, const uint32_t *centre, int index,
+                       const uint32_t *noise) {
     const w2v_job *job = u->job;
     hidden h = {0};
     double pairs = 0;
@@ -134,9 +135,10 @@ static void run_centre(unit *u, w2v_run_head head, const uint32_t *centre, const
         pairs += weight;
     }
 
+    int met = job->shared * job->noise_span / 16;
     for (int k = 0; k < job->shared; k++)
-
-        logistic_term(u, &h, job->output_base + noise[k], 0, pairs * job->negative / job->shared);
+        if (k % 16 / job->noise_span == index / job->noise_span)
+            logistic_term(u, &h, job->output_base + noise[k], 0, pairs * job->negative / met);
     backward(u, &h, pairs * job->input_terms);
 }
 
@@ -146,12 +148,12 @@ static void run_tile(unit *u, const w2v_batch *batch, uint32_t index) {
     const uint32_t *centres = batch->tokens + run * (job->left + 64 + job->right) + job->left;
     const uint32_t *noise = batch->noise + run * job->shared;
     for (uint32_t i = index % 4 * 16; i < index % 4 * 16 + 16 && i < batch->heads[run].length; i++)
-        run_centre(u, batch->heads[run], centres + i, noise);
+        run_centre(u, batch->heads[run], centres + i, (int)i % 16, noise);
     if (job->softmax || u->hidden_lengths.weight == 0) return;
     w2v_run_head head = batch->heads[run];
     double mean_width =
         (job->left ? job->left + 1 : 0) / 2.0 + (job->right ? job->right + 1 : 0) / 2.0;
-    if (job->shrinks && !job->sum)
+    if (job->shrinks && job->cbow && !job->sum)
         u->input_haste = (job->left - head.left_cut + job->right - head.right_cut) / mean_width - 1;
     /* The cap on input rows goes by the tile's first 16 output slots. */
     w2v_tile tile = w2v_tile_at(job, batch, index);

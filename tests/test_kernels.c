@@ -54,6 +54,13 @@ static const char *const cases[] = {
     "dim=20 model=cbow loss=hs deterministic=yes",
     "dim=20 model=cbow negative=40",
     "dim=300 deterministic=yes",
+    "dim=100 kernel=wide",
+    "dim=300 kernel=narrow window=2",
+    "dim=40 kernel=ahead",
+    "dim=40 kernel=ahead model=cbow loss=hs",
+    "dim=40 kernel=bulk loss=ns+hs",
+    "dim=300 kernel=bulk model=cbow",
+    "dim=20 kernel=bulk deterministic=yes",
     "dim=20 loss=softmax deterministic=yes",
     "dim=1 loss=softmax",
     "dim=50 loss=softmax lr=0.9",
@@ -221,6 +228,34 @@ TEST(cuda_passes_its_self_check) {
     }
 }
 
+/* With tiny steps, the order in which threads see each other's changes is of no account. */
+TEST(copies_of_busy_rows_reach_the_tables) {
+    const char *const objectives[] = {"loss=ns+hs", "model=cbow loss=hs", "batching=examples"};
+    for (size_t i = 0; i < W2V_COUNT(objectives); i++) {
+        batches b;
+        w2v_corpus *corpus;
+        assert_ok(w2v_corpus_generate(300, 500, 40, 7, &corpus));
+        batches_start(&b, corpus,
+                      settings_from("dim=20 lr=1e-4 threads=2 in-flight=8 %s", objectives[i]));
+        const w2v_job *job = &b.plan.job;
+        assert_in_range(job->own_words, 1, job->words - 1);
+        assert_true(job->own_nodes > 0 || !job->tree);
+        size_t values = (size_t)job->rows * job->stride;
+        float *tables = calloc(2 * values, sizeof(float)), *changes = tables + values;
+        fill_tables(job, tables);
+        fill_tables(job, changes);
+        w2v_loss loss = {0};
+        assert_ok(w2v_probe_batch(&w2v_backend_cpu,
+                                  (w2v_backend_setup){.tables = changes, .threads = 1}, &b.plan,
+                                  &loss));
+        for (size_t k = 0; k < values; k++) changes[k] -= tables[k];
+        require_close(&b, objectives[i],
+                      error_against_reference(job, &b.batch, tables, changes, loss), 0.05);
+        free(tables);
+        batches_free(&b);
+    }
+}
+
 static float *untouched_floats(size_t count) {
     void *memory = mmap(NULL, count * sizeof(float), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -296,4 +331,5 @@ RUN_TESTS(T(reference_passes_finite_differences), T(plain_matches_reference),
           T(neon_matches_reference), T(cpu_backend_matches_reference),
           T(cuda_backend_matches_reference), T(cpu_softmax_works_in_blocks),
           T(cuda_softmax_works_in_blocks), T(cuda_passes_its_self_check),
-          T(cpu_reaches_values_beyond_32_bits), T(large_cuda_tables_reach_values_beyond_32_bits))
+          T(copies_of_busy_rows_reach_the_tables), T(cpu_reaches_values_beyond_32_bits),
+          T(large_cuda_tables_reach_values_beyond_32_bits))

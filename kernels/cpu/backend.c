@@ -11,6 +11,7 @@ typedef struct {
     void *memory; /* holds the aligned scratch */
     w2v_journal journal;
     w2v_region changes;
+    w2v_region own; /* the copies of busy rows, and then their values at the last trade */
     size_t journal_capacity;
     char apart[64]; /* keeps the next thread's journal off this cache line */
 } thread_state;
@@ -25,6 +26,10 @@ typedef struct {
     w2v_loss loss;
 } cpu_backend;
 
+static size_t own_values(const w2v_job *job) {
+    return (2 * (size_t)job->own_words + job->own_nodes) * job->stride;
+}
+
 static w2v_status cpu_create(const w2v_backend_setup *setup, void **state) {
     const w2v_job *job = setup->job;
     w2v_status status = w2v_ok();
@@ -38,6 +43,8 @@ static w2v_status cpu_create(const w2v_backend_setup *setup, void **state) {
     for (int i = 0; i < cpu->threads && status.code == W2V_OK; i++)
         cpu->thread[i].memory = w2v_alloc(&status, cpu->shape->scratch_bytes + 64, 1);
     W2V_CHECK(status);
+    for (int i = 0; i < cpu->threads && !setup->changes; i++)
+        W2V_CHECK(w2v_region_reserve(&cpu->thread[i].own, 2 * own_values(job) * sizeof(float)));
     return w2v_region_reserve(&cpu->batch, setup->batch_bytes);
 }
 
@@ -47,6 +54,7 @@ static void cpu_destroy(void *state) {
     w2v_region_free(&cpu->softmax_memory);
     w2v_region_free(&cpu->batch);
     for (int i = 0; cpu->thread && i < cpu->threads; i++) {
+        w2v_region_free(&cpu->thread[i].own);
         w2v_region_free(&cpu->thread[i].changes);
         free(cpu->thread[i].journal.rows);
         free(cpu->thread[i].memory);
@@ -90,13 +98,38 @@ static w2v_worker start_worker(const cpu_backend *cpu, const w2v_batch *batch, i
                         .scratch = memory + (64 - (uintptr_t)memory % 64)};
 }
 
+/* Threads that write the same rows in turn spend their time passing cache lines to each other. */
+static void trade_own_rows(const cpu_backend *cpu, const w2v_worker *worker) {
+
+    const w2v_job *job = worker->job;
+    uint32_t words = worker->own_words, count = 2 * words + worker->own_nodes;
+    for (uint32_t k = 0; k < count; k++) {
+        if (k >= words && k < 2 * words && !job->sampled) continue;
+        size_t row = k < words       ? k
+                     : k < 2 * words ? job->output_base + k - words
+                                     : job->rows - 1 - (k - 2 * words);
+        float *copy = worker->own + (size_t)k * job->stride;
+        cpu->kernels->trade(worker->sink + row * job->stride, copy, copy + own_values(job),
+                            job->stride);
+    }
+}
+
 static void train_freely(const cpu_backend *cpu, w2v_worker *worker) {
-    uint32_t units = worker->batch->units, stretch = worker->job->examples ? 512 : 32;
+    const w2v_job *job = worker->job;
+    uint32_t units = worker->batch->units, stretch = 32 * (job->examples ? W2V_TILE : 1);
+    worker->own = (float *)cpu->thread[omp_get_thread_num()].own.data;
+    if (worker->own) {
+        worker->own_words = job->own_words;
+        worker->own_nodes = job->own_nodes;
+        stretch = job->own_tiles * (job->examples ? W2V_TILE : 1);
+    }
+    trade_own_rows(cpu, worker);
 #pragma omp for schedule(dynamic) nowait
     for (uint32_t first = 0; first < units; first += stretch) {
         uint32_t end = W2V_MIN(first + stretch, units);
         for (uint32_t unit = first; unit < end; unit++)
             cpu->shape->step(worker, unit, unit + 1 < end ? unit + 1 : units);
+        trade_own_rows(cpu, worker);
     }
 }
 

@@ -14,9 +14,7 @@ typedef struct {
 
 INLINE void update_row(const w2v_worker *worker, uint32_t row, float scale,
                        const float *direction) {
-    float *sink = sink_row(worker, row);
-    if (worker->journal) memset(sink, 0, worker->job->stride * sizeof(float));
-    add_scaled(sink, scale, direction, worker->job->stride);
+    add_scaled(zeroed_sink_row(worker, row), scale, direction, worker->job->stride);
 }
 
 /* Returns a . b, and adds b's squares to `squares`. */

@@ -19,6 +19,10 @@ typedef struct {
     const w2v_batch *batch;
     const float *source;
     float *sink;
+    /* The thread's copies of the busiest rows, which take the place of both: `own_words` input
+     * rows, as many output rows, then `own_nodes` nodes from the root down. The counts may be 0. */
+    float *own;
+    uint32_t own_words, own_nodes;
     w2v_journal *journal; /* if set, takes the place of `sink`, and has room for one more unit */
     void *scratch;        /* zeroed at first, 64-byte aligned, kept for one job */
     w2v_loss loss;
@@ -42,6 +46,10 @@ typedef struct {
     w2v_cpu_softmax *softmax;
     /* Adds the journal's changes to the rows whose number is `part` modulo `parts`. */
     void (*replay)(const w2v_journal *journal, float *sink, int stride, int part, int parts);
+    /* Adds to a table's row what its copy has gained over `base`, and sets both to the sum. */
+    void (*trade)(float *row, float *copy, float *base, int stride);
+    /* Does nothing but multiply-adds, for some tens of microseconds, and returns their number. */
+    double (*peak)(void);
 } w2v_cpu_kernels;
 
 /* Best first, ending on NULL. The last is always supported. */

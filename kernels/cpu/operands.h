@@ -6,6 +6,8 @@
 
 enum {
     SLACK = 2 * W2V_TILE, /* for loops that run on to a whole vector or group */
+    TWIG_GROUP = 16,
+    MAX_TWIGS = W2V_TILE * W2V_MAX_DEPTH + SLACK,
     MAX_SLOTS = W2V_MAX_SHARED + W2V_MAX_BAND * (1 + W2V_MAX_DEPTH) + SLACK
 };
 
@@ -28,8 +30,21 @@ typedef struct {
     int count;
 } operand;
 
+/* Tree nodes that serve one centre alone, as most do in CBOW. A block of products would be nearly
+ * empty for them, so they have loops of their own. Those of one centre are consecutive. */
+typedef struct {
+    const float *data[MAX_TWIGS];
+    uint32_t row[MAX_TWIGS], centre[MAX_TWIGS];
+    float weight[MAX_TWIGS]; /* W+, and later G */
+    float total[MAX_TWIGS], score[MAX_TWIGS], step[MAX_TWIGS];
+    int count;
+} twig_list;
+
 typedef struct {
     operand centres, band;
+    twig_list twigs;
+    const float *probes[W2V_TILE]; /* the output rows whose length sets the input rows' cap */
+    int probe_count;
     operand outputs;             /* noise, targets, nodes; `weight` is W+, and later G */
     per_centre total[MAX_SLOTS]; /* W+ + W- of the outputs */
     int repeatable;              /* the outputs before the nodes, which may share rows */
@@ -115,16 +130,22 @@ static void combine_band(const w2v_job *job, operands *o) {
 static void list_sampled(const w2v_worker *worker, const w2v_tile *tile, const operand *targets,
                          operands *o) {
     const w2v_job *job = worker->job;
-    per_centre share;
-    vector sum = {0};
-    EACH_CENTRE(i) sum += AT(share.of + i) = AT(o->pairs.of + i) * w2v_noise_weight(job);
-    float load = add_lanes(sum);
-    for (int k = 0; k < job->shared; k++) {
-        int slot = add_slot(worker, &o->outputs, job->output_base + tile->noise[k],
-                            (1U << tile->count) - 1, load);
+    for (int first = 0; first < job->shared; first += job->noise_span) {
+        int begin = first % W2V_TILE, end = begin + job->noise_span;
+        uint32_t mask = w2v_noise_centres(job, first) & ((1U << tile->count) - 1);
+        per_centre share;
+        vector sum = {0};
         EACH_CENTRE(i) {
-            AT(o->outputs.weight[slot].of + i) = (vector){0};
-            AT(o->total[slot].of + i) = AT(share.of + i);
+            bits met = BITS_AT(o->pairs.of + i) & from_centre(begin, i) & ~from_centre(end, i);
+            sum += AT(share.of + i) = (vector)met * w2v_noise_weight(job);
+        }
+        float load = add_lanes(sum);
+        for (int k = first; k < first + job->noise_span; k++) {
+            int slot = add_slot(worker, &o->outputs, job->output_base + tile->noise[k], mask, load);
+            EACH_CENTRE(i) {
+                AT(o->outputs.weight[slot].of + i) = (vector){0};
+                AT(o->total[slot].of + i) = AT(share.of + i);
+            }
         }
     }
     for (int k = 0; k < targets->count; k++) {
@@ -136,6 +157,16 @@ static void list_sampled(const w2v_worker *worker, const w2v_tile *tile, const o
     }
 }
 
+INLINE void add_twig(const w2v_worker *worker, const w2v_node *node, uint32_t centre, operands *o) {
+    twig_list *twigs = &o->twigs;
+    int k = twigs->count++;
+    twigs->row[k] = node->row;
+    twigs->data[k] = source_row(worker, node->row);
+    twigs->centre[k] = centre;
+    twigs->total[k] = o->pairs.of[centre];
+    twigs->weight[k] = o->pairs.of[centre] * (float)(node->middle - node->begin);
+}
+
 /* A node's targets are consecutive in code order, so its weights are differences of sums. */
 static void list_nodes(const w2v_worker *worker, const w2v_tile_nodes *list, const operand *targets,
                        operands *o) {
@@ -145,6 +176,10 @@ static void list_nodes(const w2v_worker *worker, const w2v_tile_nodes *list, con
                 AT(o->sums[k].of + i) + AT(targets->weight[list->order[k]].of + i);
     for (const w2v_node *node = list->nodes; node < list->nodes + list->count; node++) {
         int begin = node->begin, middle = node->middle, end = node->end;
+        if (worker->job->cbow && end == begin + 1) {
+            add_twig(worker, node, list->order[begin], o);
+            continue;
+        }
         uint32_t mask = targets->mask[list->order[begin]];
         float load = targets->load[list->order[begin]];
         for (int k = begin + 1; k < end; k++) {
@@ -174,13 +209,15 @@ static operand *list_operands(const w2v_worker *worker, uint32_t unit, const w2v
                  o->pairs.of[i] * (job->cbow ? 1.0F : job->input_terms));
 
     const operand *targets = job->cbow ? &o->centres : &o->band;
-    o->outputs.count = 0;
+    o->outputs.count = o->twigs.count = 0;
     if (job->sampled) list_sampled(worker, tile, targets, o);
     o->repeatable = o->outputs.count;
-    if (job->tree) {
-        w2v_tile_nodes list = w2v_nodes_at(job, worker->batch, unit, tile);
-        list_nodes(worker, &list, targets, o);
-    }
+    w2v_tile_nodes list = w2v_nodes_at(job, worker->batch, unit, tile);
+    if (job->tree) list_nodes(worker, &list, targets, o);
+
+    o->probe_count = job->sampled || list.count > W2V_TILE ? W2V_TILE : list.count;
+    for (int k = 0; k < o->probe_count; k++)
+        o->probes[k] = job->sampled ? o->outputs.data[k] : source_row(worker, list.nodes[k].row);
     return job->cbow ? &o->band : &o->centres;
 }
 

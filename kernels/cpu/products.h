@@ -78,6 +78,43 @@ INLINE void sum_block(const weighted_sum *s, size_t term_step, size_t row_step, 
     }
 }
 
+/* a[r] . b[r] */
+INLINE quad four_dots(const float *const a[4], const float *const b[4], int stride) {
+    vector sum[4] = {0};
+    for (int d = 0; d < stride; d += LINE_FLOATS)
+        UNROLLED for (int v = 0; v < LINE_FLOATS; v += LANES) UNROLLED for (int r = 0; r < 4; r++)
+            sum[r] += AT(a[r] + d + v) * AT(b[r] + d + v);
+    return add_lanes4(sum);
+}
+
+INLINE void exchange_columns(const float *const *rows, const float *weights, float *gradient,
+                             float *const *out, const float *scales, const float *hidden, int count,
+                             size_t column, int vectors) {
+    vector sum[2 * LINE_VECTORS], own[2 * LINE_VECTORS];
+    UNROLLED for (int v = 0; v < vectors; v++) {
+        sum[v] = AT(gradient + column + (size_t)v * LANES);
+        own[v] = AT(hidden + column + (size_t)v * LANES);
+    }
+    for (int r = 0; r < count; r++) {
+        const float *row = opaque(rows[r] + column);
+        float *to = (float *)opaque(out[r] + column), weight = weights[r], scale = scales[r];
+        UNROLLED for (int v = 0; v < vectors; v++) sum[v] += weight * AT(row + (size_t)v * LANES);
+        UNROLLED for (int v = 0; v < vectors; v++) AT(to + (size_t)v * LANES) += scale * own[v];
+    }
+    UNROLLED for (int v = 0; v < vectors; v++) AT(gradient + column + (size_t)v * LANES) = sum[v];
+}
+
+/* gradient += the sum of weights[r] * rows[r], and out[r] += scales[r] * hidden. */
+INLINE void exchange(const float *const *rows, const float *weights, float *gradient,
+                     float *const *out, const float *scales, const float *hidden, int count,
+                     int stride) {
+    int d = 0;
+    for (; d + 2 * LINE_FLOATS <= stride; d += 2 * LINE_FLOATS)
+        exchange_columns(rows, weights, gradient, out, scales, hidden, count, d, 2 * LINE_VECTORS);
+    if (d < stride)
+        exchange_columns(rows, weights, gradient, out, scales, hidden, count, d, LINE_VECTORS);
+}
+
 INLINE float mean_squared_length(const float *const *rows, int count, int stride) {
     vector sum[4] = {0};
     for (int r = 0; r < count; r += 4)

@@ -1,5 +1,7 @@
-/* Computes: the second half of a deterministic round, which adds a journal to the tables.
- * Races:    none; each thread takes its own rows, in the journal's order. */
+/* Computes: the ways in which a thread's own changes reach the tables: a deterministic round's
+ *           journal, and its copies of busy rows.
+ * Races:    none in a replay, where each thread takes its own rows, in the journal's order.
+ *           Hogwild in a trade. */
 #include "kernels/cpu/vector.h"
 
 void W2V_FOR_ISA(w2v_replay)(const w2v_journal *journal, float *sink, int stride, int part,
@@ -24,4 +26,10 @@ void W2V_FOR_ISA(w2v_replay)(const w2v_journal *journal, float *sink, int stride
                        journal->changes + own[k] * stride, stride);
         }
     }
+}
+
+void W2V_FOR_ISA(w2v_trade)(float *row, float *copy, float *base, int stride);
+void W2V_FOR_ISA(w2v_trade)(float *row, float *copy, float *base, int stride) {
+    for (int d = 0; d < stride; d += LANES)
+        AT(copy + d) = AT(base + d) = AT(row + d) += AT(copy + d) - AT(base + d);
 }

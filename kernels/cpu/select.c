@@ -10,12 +10,16 @@
     extern const w2v_cpu_shape w2v_tiles_##isa, w2v_examples_##isa;                                \
     w2v_cpu_softmax w2v_softmax_##isa;                                                             \
     void w2v_replay_##isa(const w2v_journal *, float *, int, int, int);                            \
+    void w2v_trade_##isa(float *, float *, float *, int);                                          \
+    double w2v_peak_##isa(void);                                                                   \
     static const w2v_cpu_kernels isa = {#isa,                                                      \
                                         supported,                                                 \
                                         &w2v_tiles_##isa,                                          \
                                         &w2v_examples_##isa,                                       \
                                         w2v_softmax_##isa,                                         \
-                                        w2v_replay_##isa}
+                                        w2v_replay_##isa,                                          \
+                                        w2v_trade_##isa,                                           \
+                                        w2v_peak_##isa}
 
 static bool always(void) { return true; }
 VARIANT(plain, always);

@@ -32,7 +32,10 @@ static void list_upcoming(const w2v_worker *worker, uint32_t unit, uint32_t next
             *row++ = (job->cbow ? 0 : job->output_base) + w2v_token_word(tile.centres[at]);
     for (int k = 0; !same_run && k < job->shared; k++) *row++ = job->output_base + tile.noise[k];
     w2v_tile_nodes list = w2v_nodes_at(job, worker->batch, next, &tile);
-    for (int k = 0; k < list.count; k++) *row++ = list.nodes[k].row;
+    for (int k = 0; k < list.count; k++) {
+        *row = list.nodes[k].row;
+        row += *row < job->rows - worker->own_nodes; /* the thread's own are at hand */
+    }
     s->upcoming_count = (int)(row - s->upcoming);
 }
 
@@ -162,6 +165,60 @@ static void scatter(const w2v_worker *worker, const float *const centres[W2V_TIL
     }
 }
 
+/* Leaves G in the weights of a group of twigs, and their steps. */
+INLINE void differentiate_twigs(w2v_worker *worker, int first, int end, float rate, float length2,
+                                scratch *s) {
+    const w2v_job *job = worker->job;
+    twig_list *twigs = &s->operands.twigs;
+    for (int k = first; k < end; k += 4) {
+        const float *centres[4];
+        UNROLLED for (int r = 0; r < 4; r++) {
+            centres[r] = s->hidden + (size_t)twigs->centre[k + r] * job->stride;
+            twigs->step[k + r] = job->busy[twigs->row[k + r]];
+        }
+        fetch_ahead(worker, s);
+        *(quad *)(twigs->score + k) = four_dots(twigs->data + k, centres, job->stride);
+    }
+    float loss[TWIG_GROUP] ALIGNED = {0}, sum = 0, terms = 0;
+#pragma omp simd reduction(+ : sum, terms)
+    for (int i = 0; i < TWIG_GROUP; i++) {
+        int k = first + i;
+        twigs->weight[k] =
+            w2v_logistic(twigs->score[k], twigs->weight[k], twigs->total[k], &loss[i]);
+        twigs->step[k] = w2v_step_size(job, rate, twigs->step[k] + twigs->total[k], length2);
+        sum += loss[i];
+        terms += twigs->total[k];
+    }
+    worker->loss.sum += sum;
+    worker->loss.terms += terms;
+}
+
+/* In groups, so that a row is still in the first cache when it is read again. One pass over a
+ * centre's twigs adds both to its gradient and to their rows. */
+static void train_twigs(w2v_worker *worker, float rate, float length2, scratch *s) {
+    twig_list *twigs = &s->operands.twigs;
+    int stride = worker->job->stride;
+    for (int k = twigs->count; k < twigs->count + TWIG_GROUP; k++) {
+        twigs->data[k] = s->hidden;
+        twigs->weight[k] = twigs->total[k] = 0;
+    }
+    for (int first = 0, end = 0, count; first < twigs->count; first += count) {
+        if (first == end) {
+            end = W2V_MIN(first + TWIG_GROUP, twigs->count);
+            differentiate_twigs(worker, first, end, rate, length2, s);
+        }
+        size_t centre = twigs->centre[first];
+        float *out[TWIG_GROUP], scales[TWIG_GROUP];
+        for (count = 0; first + count < end && twigs->centre[first + count] == centre; count++) {
+            out[count] = zeroed_sink_row(worker, twigs->row[first + count]);
+            scales[count] = twigs->step[first + count] * twigs->weight[first + count];
+        }
+        fetch_ahead(worker, s);
+        exchange(twigs->data + first, twigs->weight + first, s->gradient + centre * stride, out,
+                 scales, s->hidden + centre * stride, count, stride);
+    }
+}
+
 static void train_tile(w2v_worker *worker, uint32_t unit, uint32_t next) {
     const w2v_job *job = worker->job;
     scratch *s = worker->scratch;
@@ -188,13 +245,13 @@ static void train_tile(w2v_worker *worker, uint32_t unit, uint32_t next) {
     differentiate(worker, s);
 
     float rate = w2v_unit_rate(worker->batch, unit);
-    int probed = outputs->count < W2V_TILE ? outputs->count : W2V_TILE;
+    float hidden_length2 = mean_squared_length(hidden, tile.count, job->stride);
     choose_steps(job, inputs, inputs->count, w2v_input_rate(job, &tile, rate),
-                 mean_squared_length(outputs->data, probed, job->stride));
-    choose_steps(job, outputs, s->operands.repeatable, rate,
-                 mean_squared_length(hidden, tile.count, job->stride));
+                 mean_squared_length(s->operands.probes, s->operands.probe_count, job->stride));
+    choose_steps(job, outputs, s->operands.repeatable, rate, hidden_length2);
 
     gather(worker, outputs, tile.count, job->cbow ? NULL : inputs, s->gradient, s);
+    if (s->operands.twigs.count > 0) train_twigs(worker, rate, hidden_length2, s);
     scatter(worker, hidden, outputs, s);
     if (job->cbow) scatter(worker, gradient, inputs, s);
 }

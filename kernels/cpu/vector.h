@@ -83,16 +83,34 @@ INLINE void add_scaled(float *to, float scale, const float *from, int stride) {
             scale * AT(from + d + v);
 }
 
+/* The row in the thread's copies if it is among them, and else in `tables`. It does not branch. */
+INLINE float *place_of(const w2v_worker *worker, const float *tables, uint32_t row) {
+    const w2v_job *job = worker->job;
+    uint32_t words = worker->own_words, output = row - job->output_base, node = job->rows - 1 - row;
+    uint32_t is_input = -(uint32_t)(row < words), is_node = -(uint32_t)(node < worker->own_nodes);
+    uint32_t is_output = -(uint32_t)((output < words) & (row < job->node_base));
+    uint32_t index =
+        row ^ (is_output & (row ^ (words + output))) ^ (is_node & (row ^ (2 * words + node)));
+    const float *bases[2] = {tables, worker->own};
+    return (float *)bases[(is_input | is_output | is_node) & 1] + (size_t)index * job->stride;
+}
+
 INLINE const float *source_row(const w2v_worker *worker, uint32_t row) {
-    return worker->source + (size_t)row * worker->job->stride;
+    return place_of(worker, worker->source, row);
 }
 
 /* Where a row's change goes. A journal's row starts as garbage, a table's is added to. */
 INLINE float *sink_row(const w2v_worker *worker, uint32_t row) {
     w2v_journal *journal = worker->journal;
-    if (!journal) return worker->sink + (size_t)row * worker->job->stride;
+    if (!journal) return place_of(worker, worker->sink, row);
     journal->rows[journal->count] = row;
     return journal->changes + journal->count++ * worker->job->stride;
+}
+
+/* As sink_row, for code that always adds. */
+INLINE float *zeroed_sink_row(const w2v_worker *worker, uint32_t row) {
+    float *sink = sink_row(worker, row);
+    return worker->journal ? memset(sink, 0, worker->job->stride * sizeof(float)) : sink;
 }
 
 INLINE void prefetch_row(const w2v_worker *worker, uint32_t row) {

@@ -20,6 +20,12 @@ w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles) {
     return w2v_gpu_count(tiles);
 }
 
+w2v_status w2v_gpu_row_rate(int device, const w2v_job *job, double seconds, double *rate) {
+    (void)job, (void)seconds;
+    *rate = 0;
+    return w2v_gpu_count(&device);
+}
+
 w2v_status w2v_gpu_search(int device, const w2v_search_job *job, w2v_match *matches) {
     (void)job, (void)matches;
     return w2v_gpu_count(&device);

@@ -199,8 +199,9 @@ static w2v_status cuda_train(void *state, const w2v_batch *batch) {
     rebase(step.batch.targets, buffer);
 
     cudaStream_t compute = gpu->compute_stream;
-    W2V_CUDA(cudaMemcpyAsync(buffer.d_batch, buffer.pinned, batch->size_bytes,
-                             cudaMemcpyHostToDevice, gpu->copy_stream));
+    if (batch->size_bytes > 0)
+        W2V_CUDA(cudaMemcpyAsync(buffer.d_batch, buffer.pinned, batch->size_bytes,
+                                 cudaMemcpyHostToDevice, gpu->copy_stream));
     W2V_CUDA(cudaEventRecord(buffer.copied, gpu->copy_stream));
     W2V_CUDA(cudaMemsetAsync(buffer.d_loss, 0, sizeof(w2v_loss), compute));
     W2V_CUDA(cudaStreamWaitEvent(compute, buffer.copied, 0));
@@ -239,6 +240,8 @@ w2v_status w2v_gpu_count(int *count) {
 
 w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles) {
     const w2v_kernel kernel = kernel_for(job);
+    if (!kernel.function)
+        return W2V_BAD_USAGE("the rows or the window are too wide for that --kernel; use wide");
     int blocks;
     W2V_CUDA(cudaSetDevice(device));
     W2V_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(

@@ -7,6 +7,7 @@
 #include "kernels/cuda/ptx.cuh"
 
 enum { WARP = 32 };
+#define NO_ROW UINT32_MAX
 
 /* The changes of a deterministic round, in fixed point: integer sums do not depend on their order.
  */
@@ -28,7 +29,8 @@ struct w2v_device_step {
     uint32_t round; /* when training in rounds, each worker does only this unit of its stretch */
 };
 
-/* The kernel that suits a job, and the shape of its blocks. */
+/* The kernel that suits a job, and the shape of its blocks. It is all zeros if the job asks for one
+ * that it does not fit. */
 struct w2v_kernel {
     void (*function)(w2v_device_step);
     unsigned threads, workers;
@@ -85,6 +87,10 @@ static __device__ __forceinline__ float dot(float4 a, float4 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
 }
 
+static __device__ __forceinline__ float4 scaled(float scale, float4 a) {
+    return make_float4(scale * a.x, scale * a.y, scale * a.z, scale * a.w);
+}
+
 static __device__ __forceinline__ const float *source_row(const w2v_device_step &step,
                                                           uint32_t row) {
     return step.source + (size_t)row * step.job.stride;
@@ -98,7 +104,7 @@ static __device__ __forceinline__ void add_fixed(unsigned long long *sum, float 
 static __device__ __forceinline__ void add_to_row(const w2v_device_step &step, uint32_t row,
                                                   int column, float scale, float4 change) {
     const size_t at = (size_t)row * step.job.stride + column;
-    change = make_float4(scale * change.x, scale * change.y, scale * change.z, scale * change.w);
+    change = scaled(scale, change);
     const w2v_pending &pending = step.pending;
     if (!pending.sums) {
         add_to_global(step.sink + at, change);

@@ -7,8 +7,6 @@
 
 #include "kernels/cuda/launch.cuh"
 
-#define NO_ROW UINT32_MAX
-
 struct listed_slot {
     uint32_t row;
     float load; /* the slot's loss terms, summed over the centres */
@@ -49,8 +47,9 @@ template <bool CBOW> struct tile_operands {
         return band_weight(centre, tile.begin + target);
     }
 
-    __device__ float noise_weight(int centre) const {
-        return window[centre].pairs * w2v_noise_weight(&job);
+    __device__ float noise_weight(int centre, int noise) const {
+        const bool meets = w2v_noise_centres(&job, noise) >> centre & 1;
+        return meets ? window[centre].pairs * w2v_noise_weight(&job) : 0.0F;
     }
 
     __device__ uint32_t input_row(int input) const {
@@ -66,7 +65,7 @@ template <bool CBOW> struct tile_operands {
     __device__ void output_weights(int centre, int output, float &positive, float &total) const {
         positive = total = 0;
         if (output < job.shared) {
-            total = noise_weight(centre);
+            total = noise_weight(centre, output);
         } else if (output < listed_outputs()) {
             positive = total = target_weight(centre, output - job.shared);
         } else if (output < outputs()) {
@@ -94,7 +93,7 @@ template <bool CBOW> struct tile_operands {
                     load * job.input_terms};
         }
         for (int i = 0; i < tile.count; i++)
-            load += target < 0 ? noise_weight(i) : target_weight(i, target);
+            load += target < 0 ? noise_weight(i, output) : target_weight(i, target);
         const uint32_t word =
             target < 0 ? tile.noise[output]
                        : w2v_token_word(tile.centres[CBOW ? target : tile.begin + target]);

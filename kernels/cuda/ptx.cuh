@@ -35,6 +35,57 @@ static __device__ __forceinline__ void add_to_global(float *address, float4 valu
 #endif
 }
 
+/* As load_fresh, into 16 bytes of shared memory, which this thread may read after `await_loads`. */
+static __device__ __forceinline__ void load_fresh_later(float *shared, const float *address) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
+                 :
+                 : "r"((uint32_t)__cvta_generic_to_shared(shared)),
+                   "l"(__cvta_generic_to_global(address))
+                 : "memory");
+#else
+    *reinterpret_cast<float4 *>(shared) = load_fresh(address);
+#endif
+}
+
+static __device__ __forceinline__ void await_loads() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" : : : "memory");
+#endif
+}
+
+/* Makes this thread's writes to shared memory visible to the engine behind `add_in_bulk`. */
+static __device__ __forceinline__ void publish_for_bulk() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("fence.proxy.async.shared::cta;" : : : "memory");
+#endif
+}
+
+/* Atomic adds of `count` floats, a multiple of four. `shared` must stay as it is until this thread
+ * has called `await_bulk`. */
+static __device__ __forceinline__ void add_in_bulk(float *address, const float *shared, int count) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], %2;\n\t"
+                 "cp.async.bulk.commit_group;"
+                 :
+                 : "l"(__cvta_generic_to_global(address)),
+                   "r"((uint32_t)__cvta_generic_to_shared(shared)), "r"(4 * count)
+                 : "memory");
+#else
+    for (int i = 0; i < count; i++) atomicAdd(address + i, shared[i]);
+#endif
+}
+
+/* Waits until this thread's bulk adds have read their source, or with `done` have also landed. */
+static __device__ __forceinline__ void await_bulk([[maybe_unused]] bool done) {
+#if __CUDA_ARCH__ >= 900
+    if (done)
+        asm volatile("cp.async.bulk.wait_group 0;" : : : "memory");
+    else
+        asm volatile("cp.async.bulk.wait_group.read 0;" : : : "memory");
+#endif
+}
+
 /* Rounds to nearest, and saturates at the largest finite f16. */
 static __device__ __forceinline__ uint32_t pack_halves(float low, float high) {
 

@@ -7,13 +7,13 @@
  * Races:    rows are read past L1 while other blocks add to them; the step cap allows for that.
  *           Additions are atomic, so none is lost.
  * Shape of the launch: w2v_tile_kernel. Reference: tests/reference.c. */
-#include "kernels/cuda/fragment.cuh"
 #include "kernels/cuda/operands.cuh"
+#include "kernels/cuda/panel.cuh"
 
-enum { PANEL = 16, CHUNK = 16, CELLS = W2V_TILE * PANEL, NARROW_WARPS = 8, MOST_WARPS = 16 };
+enum { CELLS = W2V_TILE * PANEL, NARROW_WARPS = 8, MOST_WARPS = 16 };
 
-/* Followed by each warp's partial scores, and then by the listed slots and their crowds. A matrix
- * lies here as its lanes hold it: cell (half * WARP + lane) * 4 + component. */
+/* Followed by each warp's partial scores and staging rows, and then by the listed slots and their
+ * crowds. A matrix lies here as its lanes hold it: cell (half * WARP + lane) * 4 + component. */
 struct block_memory {
     float4 gradient[CELLS / 4];
     float node_load[CELLS];
@@ -28,38 +28,24 @@ static __device__ __forceinline__ float block_total(const float *of_warp) {
 }
 
 /* One warp's columns of a tile. */
-template <int CHUNKS, bool CBOW> struct tile_step {
+template <w2v_gpu_kernel KERNEL, bool CBOW> struct tile_step {
+    static constexpr int CHUNKS = panel_mover<KERNEL>::CHUNKS;
     const w2v_device_step &step;
     const tile_operands<CBOW> &operands;
     block_memory &memory;
     float4 *partial_scores;
+    const panel_mover<KERNEL> &mover;
     float rate;
     int lane, warp;
 
-    __device__ int column(int chunk) const {
-        return (warp * CHUNKS + chunk) * CHUNK + 4 * (lane % 4);
-    }
-    __device__ bool has(int chunk) const {
-        return (warp * CHUNKS + chunk) * CHUNK < step.job.stride;
+    __device__ __forceinline__ lane_rows output_rows(int first) const {
+        return {{operands.output_row(first + matrix_row(lane, 0)),
+                 operands.output_row(first + matrix_row(lane, 1))}};
     }
 
-    /* Missing rows and columns read as zeros. */
-    __device__ __forceinline__ void load(const uint32_t rows[2], float_matrix out[CHUNKS]) const {
-#pragma unroll
-        for (int c = 0; c < CHUNKS; c++)
-#pragma unroll
-            for (int half = 0; half < 2; half++)
-                out[c].row[half] = rows[half] != NO_ROW && has(c)
-                                       ? load_fresh(source_row(step, rows[half]) + column(c))
-                                       : make_float4(0, 0, 0, 0);
-    }
-
-    __device__ __forceinline__ void add(const uint32_t rows[2], const float steps[2], int chunk,
-                                        const float_matrix &change) const {
-#pragma unroll
-        for (int half = 0; half < 2; half++)
-            if (rows[half] != NO_ROW && has(chunk))
-                add_to_row(step, rows[half], column(chunk), steps[half], change.row[half]);
+    __device__ __forceinline__ lane_rows input_rows(int first) const {
+        return {{operands.input_row(first + matrix_row(lane, 0)),
+                 operands.input_row(first + matrix_row(lane, 1))}};
     }
 
     /* CBOW: the centres' weights on a panel of input slots. */
@@ -80,14 +66,12 @@ template <int CHUNKS, bool CBOW> struct tile_step {
     __device__ __forceinline__ void load_hidden(half_matrix hidden[CHUNKS]) const {
         float_matrix sum[CHUNKS] = {};
         for (int first = 0; first < operands.inputs(); first += PANEL) {
-            const uint32_t rows[2] = {operands.input_row(first + matrix_row(lane, 0)),
-                                      operands.input_row(first + matrix_row(lane, 1))};
             if (!CBOW) {
-                load(rows, sum);
+                mover.load(input_rows(first), sum);
                 break;
             }
             float_matrix inputs[CHUNKS];
-            load(rows, inputs);
+            mover.load(input_rows(first), inputs);
             const half_matrix weights = input_weights(first);
 #pragma unroll
             for (int c = 0; c < CHUNKS; c++)
@@ -140,37 +124,36 @@ template <int CHUNKS, bool CBOW> struct tile_step {
 #pragma unroll
         for (int c = 0; CBOW && c < CHUNKS; c++) columns[c] = transposed(to_half(gradient[c]));
         for (int first = 0; first < operands.inputs(); first += PANEL) {
-            uint32_t rows[2];
+            const lane_rows rows = input_rows(first);
             float steps[2];
 #pragma unroll
             for (int half = 0; half < 2; half++) {
                 const int input = first + matrix_row(lane, half);
-                rows[half] = operands.input_row(input);
-                const float crowd = rows[half] == NO_ROW ? 1.0F : operands.crowds[input];
+                const float crowd = rows.of[half] == NO_ROW ? 1.0F : operands.crowds[input];
                 steps[half] = w2v_step_size(
                     &step.job, w2v_input_rate(&step.job, &operands.tile, rate), crowd, length2);
             }
             const half_matrix weights = CBOW ? transposed(input_weights(first)) : half_matrix{};
-#pragma unroll
-            for (int c = 0; c < CHUNKS; c++) {
+            mover.add(rows, steps, [&](int c) {
                 float_matrix change = {};
                 if (CBOW) add_product(change, weights, columns[c]);
-                add(rows, steps, c, CBOW ? change : gradient[c]);
-            }
+                return CBOW ? change : gradient[c];
+            });
         }
     }
 
     __device__ __forceinline__ void run(float &loss, float &terms) const {
         half_matrix hidden[CHUNKS];
         float_matrix gradient[CHUNKS] = {};
+        mover.request(output_rows(0));
         load_hidden(hidden);
         for (int first = 0; first < operands.outputs(); first += PANEL) {
-            const uint32_t rows[2] = {operands.output_row(first + matrix_row(lane, 0)),
-                                      operands.output_row(first + matrix_row(lane, 1))};
+            const lane_rows rows = output_rows(first);
             float_matrix loaded[CHUNKS], scores = {};
             half_matrix outputs[CHUNKS];
-            load(rows, loaded);
+            mover.receive(rows, loaded);
             to_operand(loaded, outputs, first == 0 ? memory.output_squares : nullptr);
+            mover.request(output_rows(first + PANEL));
 #pragma unroll
             for (int c = 0; c < CHUNKS; c++) add_product(scores, hidden[c], outputs[c]);
             partial_scores[warp * 2 * WARP + lane] = scores.row[0];
@@ -185,25 +168,28 @@ template <int CHUNKS, bool CBOW> struct tile_step {
                 W2V_DIVIDE(block_total(memory.hidden_squares), (float)operands.tile.count);
             const float steps[2] = {output_step(first, matrix_row(lane, 0), length2),
                                     output_step(first, matrix_row(lane, 1), length2)};
-#pragma unroll
-            for (int c = 0; c < CHUNKS; c++) {
+            mover.add(rows, steps, [&](int c) {
                 float_matrix change = {};
                 add_product(gradient[c], g, transposed(outputs[c]));
                 add_product(change, g_columns, transposed(hidden[c]));
-                add(rows, steps, c, change);
-            }
+                return change;
+            });
         }
         update_inputs(gradient);
     }
 };
 
-/* Both shapes may use 128 registers a thread. */
-template <int CHUNKS, bool CBOW>
+/* Every kernel may use 128 registers a thread. */
+template <w2v_gpu_kernel KERNEL, bool CBOW>
 static __global__ void __launch_bounds__(MOST_WARPS *WARP, 1)
     tile_kernel(const __grid_constant__ w2v_device_step step) {
     block_memory &memory = *reinterpret_cast<block_memory *>(dynamic_shared_memory());
     float4 *partial_scores = reinterpret_cast<float4 *>(&memory + 1);
-    listed_slot *listed = reinterpret_cast<listed_slot *>(partial_scores + 2 * (size_t)blockDim.x);
+    float *staging = reinterpret_cast<float *>(partial_scores + 2 * (size_t)blockDim.x);
+    listed_slot *listed =
+        reinterpret_cast<listed_slot *>(staging + blockDim.x / WARP * staging_floats(KERNEL));
+    const int lane = (int)threadIdx.x % WARP, warp = (int)threadIdx.x / WARP;
+    const panel_mover<KERNEL> mover = {step, staging + warp * staging_floats(KERNEL), lane, warp};
     float *crowds = reinterpret_cast<float *>(listed + most_listed_slots(step.job));
     float loss = 0, terms = 0;
     const unit_range units = units_of(step, blockIdx.x);
@@ -214,29 +200,36 @@ static __global__ void __launch_bounds__(MOST_WARPS *WARP, 1)
             step.job,      tile,   w2v_nodes_at(&step.job, &step.batch, unit, &tile),
             memory.window, listed, crowds};
         operands.describe();
-        const tile_step<CHUNKS, CBOW> work = {step,
-                                              operands,
-                                              memory,
-                                              partial_scores,
-                                              w2v_unit_rate(&step.batch, unit),
-                                              (int)threadIdx.x % WARP,
-                                              (int)threadIdx.x / WARP};
+        const tile_step<KERNEL, CBOW> work = {
+            step, operands, memory, partial_scores, mover, w2v_unit_rate(&step.batch, unit),
+            lane, warp};
         work.run(loss, terms);
         __syncthreads(); /* the next tile overwrites shared memory */
     }
+    mover.finish();
     add_loss(step, loss, terms);
 }
 
-extern "C" w2v_kernel w2v_tile_kernel(const w2v_job *job) {
-    const bool narrow = job->stride <= NARROW_WARPS * 2 * CHUNK;
-    const unsigned columns = (narrow ? 2 : 4) * CHUNK,
-                   warps = (job->stride + columns - 1) / columns;
-    /* At most 44 KB, which every GPU grants unasked. */
-    const size_t shared_bytes = sizeof(block_memory) + sizeof(float) * CELLS * warps +
+template <w2v_gpu_kernel KERNEL> static w2v_kernel shape_of(const w2v_job *job) {
+    enum { GRANTED_BYTES = 48 << 10 }; /* by every GPU, unasked; the default kernels need 44 KB */
+    const unsigned columns = panel_mover<KERNEL>::CHUNKS * CHUNK;
+    const unsigned warps = (job->stride + columns - 1) / columns;
+    const size_t shared_bytes = sizeof(block_memory) +
+                                sizeof(float) * (CELLS + staging_floats(KERNEL)) * warps +
                                 (sizeof(listed_slot) + sizeof(float)) * most_listed_slots(*job);
-    if (narrow)
-        return {job->cbow ? tile_kernel<2, true> : tile_kernel<2, false>, warps * WARP, 1,
-                shared_bytes};
-    return {job->cbow ? tile_kernel<4, true> : tile_kernel<4, false>, warps * WARP, 1,
+    if (warps > MOST_WARPS || shared_bytes > GRANTED_BYTES) return {};
+    return {job->cbow ? tile_kernel<KERNEL, true> : tile_kernel<KERNEL, false>, warps * WARP, 1,
             shared_bytes};
+}
+
+extern "C" w2v_kernel w2v_tile_kernel(const w2v_job *job) {
+    switch (job->kernel) {
+    case W2V_KERNEL_NARROW: return shape_of<W2V_KERNEL_NARROW>(job);
+    case W2V_KERNEL_WIDE: return shape_of<W2V_KERNEL_WIDE>(job);
+    case W2V_KERNEL_AHEAD: return shape_of<W2V_KERNEL_AHEAD>(job);
+    case W2V_KERNEL_BULK: return shape_of<W2V_KERNEL_BULK>(job);
+    default:
+        return job->stride <= NARROW_WARPS * 2 * CHUNK ? shape_of<W2V_KERNEL_NARROW>(job)
+                                                       : shape_of<W2V_KERNEL_WIDE>(job);
+    }
 }

@@ -67,6 +67,8 @@ const w2v_option w2v_device_options[] = {
      "auto says which it chose and why; cuda never falls back"},
     {OPTION("isa", TEXT, isa), "NAME", "auto",
      "the CPU's instruction set: avx512, avx2, neon or plain"},
+    {OPTION("kernel", CHOICE, kernel), "narrow|wide|ahead|bulk", "auto",
+     "the GPU's tile kernel; `w2v bench` times them all"},
     {OPTION("deterministic", FLAG, deterministic), NULL, NULL,
      "the same bytes for any thread count, on one device type and build", .recorded = true},
     {OPTION("in-flight", INT, in_flight), "P", "auto",

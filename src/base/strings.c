@@ -57,6 +57,11 @@ char *w2v_escape(const char *text, char *out, size_t out_size) {
     return out;
 }
 
+bool w2v_has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
 char *w2v_trim(char *text) {
     text += strspn(text, " \t");
     size_t size = strlen(text);

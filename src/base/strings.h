@@ -18,6 +18,9 @@ bool w2v_is_utf8(const char *text, size_t size);
  * boundary; 4 * strlen(text) + 1 bytes always suffice. Returns `out`. */
 char *w2v_escape(const char *text, char *out, size_t out_size);
 
+/* `extension` starts with its dot. Letter case is ignored. */
+bool w2v_has_extension(const char *path, const char *extension);
+
 /* Removes spaces and tabs from both ends, in place. */
 char *w2v_trim(char *text);
 

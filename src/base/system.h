@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Monotonic time. */
 double w2v_seconds(void);
 
@@ -17,5 +21,9 @@ void w2v_threads_set_default(int threads);
 uint64_t w2v_memory_limit_bytes(void);
 
 uint64_t w2v_peak_memory_bytes(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -115,6 +115,7 @@ w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv
 void w2v_arguments_free(w2v_arguments *arguments) {
     for (size_t i = 0; i < arguments->owned.count; i++) free((char *)arguments->owned.items[i]);
     free((void *)arguments->owned.items);
+    free((void *)arguments->sweeps.items);
     free((void *)arguments->minus.items);
     free((void *)arguments->outputs.items);
     free((void *)arguments->words.items);

@@ -11,14 +11,14 @@
 typedef struct {
     w2v_settings settings;
     w2v_list words; /* the arguments that are not options */
-    w2v_list outputs, minus;
+    w2v_list outputs, minus, sweeps;
     const char *config, *report, *save_vocab;
     const char *vector, *list, *candidates, *picture;
-    int format, rounds, table;
+    int format, rounds, table, repeats;
     w2v_method method;
-    double perplexity;
-    int64_t k, limit, clusters, restrict_rows;
-    bool all, next_item, dry_run, json, quiet, force, help;
+    double perplexity, seconds;
+    int64_t k, limit, clusters, restrict_rows, tokens;
+    bool all, one_shape, next_item, dry_run, json, quiet, force, help;
     w2v_list owned; /* strings from a config file */
 } w2v_arguments;
 
@@ -39,7 +39,7 @@ typedef struct {
 extern const w2v_command w2v_train_command, w2v_vocab_command, w2v_nearest_command,
     w2v_similarity_command, w2v_analogy_command, w2v_odd_one_out_command, w2v_info_command,
     w2v_convert_command, w2v_plot_command, w2v_predict_command, w2v_cluster_command,
-    w2v_eval_command, w2v_devices_command;
+    w2v_eval_command, w2v_devices_command, w2v_bench_command;
 extern const w2v_option w2v_common_options[], w2v_top_options[];
 
 /* Visits each option of a command. */

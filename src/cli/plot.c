@@ -1,4 +1,5 @@
 /* The plot command. */
+#include "base/strings.h"
 #include "cli/guard.h"
 #include "cli/print.h"
 #include "cli/vectors.h"
@@ -6,7 +7,6 @@
 #include "query/search.h"
 
 #include <limits.h>
-#include <strings.h>
 
 /* clang-format off */
 static const w2v_option plot_options[] = {
@@ -22,11 +22,6 @@ static const w2v_option plot_options[] = {
     {0},
 };
 /* clang-format on */
-
-static bool has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
 
 static void record_path(const char *picture, char out[PATH_MAX]) {
     snprintf(out, PATH_MAX, "%.*s.json", (int)(strrchr(picture, '.') - picture), picture);
@@ -108,7 +103,7 @@ static w2v_status plot(const w2v_arguments *arguments, w2v_model *model) {
     char record[PATH_MAX];
     record_path(arguments->picture, record);
     W2V_TRY(w2v_output_create(arguments->picture, &output));
-    W2V_TRY(w2v_output_finish(output, (has_extension(arguments->picture, ".svg")
+    W2V_TRY(w2v_output_finish(output, (w2v_has_extension(arguments->picture, ".svg")
                                            ? w2v_map_write_svg
                                            : w2v_map_write_html)(&map, output)));
     W2V_TRY(w2v_print_json(record_of(arguments, &map, perplexity, divergence), record));
@@ -123,7 +118,7 @@ done:
 
 static w2v_status run_plot(const w2v_arguments *arguments) {
     const char *picture = arguments->picture;
-    if (!picture || (!has_extension(picture, ".svg") && !has_extension(picture, ".html")))
+    if (!picture || (!w2v_has_extension(picture, ".svg") && !w2v_has_extension(picture, ".html")))
         return W2V_BAD_USAGE("name the picture, with -o FILE.svg or -o FILE.html");
     if (arguments->words.count == 1 && !arguments->list)
         return W2V_BAD_USAGE("name a word, several, or a list with --words FILE");

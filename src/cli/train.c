@@ -1,6 +1,7 @@
 /* The commands that read a corpus: train and vocab. */
 #include "base/system.h"
 #include "cli/cluster.h"
+#include "cli/corpus.h"
 #include "cli/guard.h"
 #include "cli/print.h"
 #include "cli/progress.h"
@@ -8,8 +9,6 @@
 #include "model/formats.h"
 #include "text/vocab_file.h"
 #include "train/device.h"
-
-#include <sys/stat.h>
 
 /* clang-format off */
 static const w2v_option train_options[] = {
@@ -62,25 +61,6 @@ static w2v_status save_all(const w2v_arguments *arguments, const w2v_model *mode
     return result;
 }
 
-static bool has_pipe(const w2v_list *paths) {
-    struct stat info;
-    for (size_t i = 0; i < paths->count; i++)
-        if (strcmp(paths->items[i], "-") == 0 ||
-            (stat(paths->items[i], &info) == 0 && S_ISFIFO(info.st_mode)))
-            return true;
-    return false;
-}
-
-static w2v_status read_corpus(const w2v_arguments *arguments, const w2v_settings *settings,
-                              w2v_corpus **out) {
-    w2v_display display;
-    w2v_display_init(&display, arguments->quiet);
-    w2v_status status = w2v_corpus_read(arguments->words.items, arguments->words.count, settings,
-                                        &display.monitor, out);
-    w2v_display_clear(&display);
-    return status;
-}
-
 static w2v_status estimate(const w2v_arguments *arguments) {
     double start = w2v_seconds();
     w2v_settings settings = arguments->settings;
@@ -89,7 +69,7 @@ static w2v_status estimate(const w2v_arguments *arguments) {
     W2V_CHECK(w2v_device_check(&settings));
     w2v_corpus *corpus;
     w2v_estimate result;
-    W2V_CHECK(read_corpus(arguments, &settings, &corpus));
+    W2V_CHECK(w2v_read_named_corpus(arguments, &settings, &corpus));
     double read_seconds = w2v_seconds() - start;
     w2v_status status = w2v_estimate_job(corpus, &settings, &result);
     w2v_corpus_destroy(corpus);
@@ -116,8 +96,8 @@ static w2v_status train(const w2v_arguments *arguments) {
     w2v_model *model = NULL;
     w2v_report report = {0};
     w2v_status status;
-    if (settings->checkpoint) w2v_stop_on_signals(has_pipe(&arguments->words));
-    W2V_TRY(read_corpus(arguments, settings, &corpus));
+    if (settings->checkpoint) w2v_stop_on_signals(w2v_has_pipe(&arguments->words));
+    W2V_TRY(w2v_read_named_corpus(arguments, settings, &corpus));
     if (settings->checkpoint) w2v_stop_on_signals(false);
     w2v_timing timing = {.read = w2v_seconds() - start};
     for (size_t i = 0; i < outputs->count; i++)
@@ -157,7 +137,7 @@ static w2v_status run_train(const w2v_arguments *given) {
 static w2v_status run_vocab(const w2v_arguments *arguments) {
     W2V_CHECK(w2v_guard_command(arguments, "vocabulary file", w2v_is_vocab_file));
     w2v_corpus *corpus;
-    w2v_status status = read_corpus(arguments, &arguments->settings, &corpus);
+    w2v_status status = w2v_read_named_corpus(arguments, &arguments->settings, &corpus);
     for (size_t i = 0; i < arguments->outputs.count && status.code == W2V_OK; i++)
         status = w2v_corpus_save_vocab(corpus, arguments->outputs.items[i]);
     if (status.code == W2V_OK && arguments->json)

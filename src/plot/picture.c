@@ -1,7 +1,7 @@
 #include "plot/picture.h"
 
-#include "base/input.h"
 #include "base/strings.h"
+#include "plot/markup.h"
 
 #include <utf8proc.h>
 
@@ -58,18 +58,6 @@ static int label_width(const char *text) {
     return W2V_MAX(letters, 1) * LETTER + 2;
 }
 
-/* As text in XML or HTML, whatever its bytes. */
-static void write_text(w2v_output *output, const char *word, size_t most_bytes) {
-    char shown[1024];
-    for (const char *at = w2v_escape(word, shown, W2V_MIN(most_bytes, sizeof shown)); *at; at++) {
-        bool not_xml = (unsigned char)*at < ' ' || strncmp(at, "\xef\xbf\xbe", 3) == 0 ||
-                       strncmp(at, "\xef\xbf\xbf", 3) == 0;
-        for (int left = not_xml ? (*at & 0x80 ? 3 : 1) : 0; left > 0; at += --left > 0)
-            w2v_output_print(output, "\\x%02X", (unsigned char)*at);
-        if (!not_xml) w2v_output_print(output, strchr("<>&\"'", *at) ? "&#%d;" : "%c", *at);
-    }
-}
-
 /* One scale for both axes, with the points in the middle. */
 static void to_pixels(const w2v_map *map, int side, box *dots) {
     w2v_point low = map->points[0], high = low;
@@ -92,7 +80,7 @@ static void write_word(const w2v_map *map, size_t i, const canvas *c, box dot, f
         shade = 78 - (int)(55 * (map->cosines[i] - lowest) / (1.001F - lowest));
     box b = place_label(c, x, y, label_width(w2v_escape(word, label, sizeof label)), &gap);
     w2v_output_print(output, "<g class=\"word%s\"><title>", i == 0 ? " query" : "");
-    write_text(output, word, SIZE_MAX);
+    w2v_markup_text(output, word, SIZE_MAX);
     w2v_output_print(output, ": cosine %.3f</title>", map->cosines[i]);
     if (gap > 8)
         w2v_output_print(output, "<line x1=\"%d\" y1=\"%d\" x2=\"%d\" y2=\"%d\"/>", x, y,
@@ -101,7 +89,7 @@ static void write_word(const w2v_map *map, size_t i, const canvas *c, box dot, f
         output,
         "<circle cx=\"%d\" cy=\"%d\" r=\"3\" fill=\"hsl(215,70%%,%d%%)\"/><text x=\"%d\" y=\"%d\">",
         x, y, shade, b.x + 1, b.y + LINE - 3);
-    write_text(output, word, LABEL_BYTES);
+    w2v_markup_text(output, word, LABEL_BYTES);
     w2v_output_print(output, "</text></g>\n");
 }
 
@@ -126,7 +114,7 @@ w2v_status w2v_map_write_svg(const w2v_map *map, w2v_output *output) {
                      "<rect width=\"%d\" height=\"%d\" fill=\"#fff\"/>\n<text x=\"10\" "
                      "y=\"20\">t-SNE of %zu words; darker dots have a higher cosine with ",
                      c.side, c.side, c.side, c.side, FONT, c.side, c.side, map->count);
-    write_text(output, w2v_model_word(map->model, map->rows[0]), LABEL_BYTES);
+    w2v_markup_text(output, w2v_model_word(map->model, map->rows[0]), LABEL_BYTES);
     w2v_output_print(output, "</text>\n");
     for (size_t i = 0; i < map->count; i++) write_word(map, i, &c, dots[i], lowest, output);
     w2v_output_print(output, "</svg>\n");
@@ -180,12 +168,4 @@ w2v_status w2v_map_write_html(const w2v_map *map, w2v_output *output) {
     return w2v_ok();
 }
 
-bool w2v_is_map_file(const char *path) {
-    w2v_input *input;
-    w2v_span head;
-    bool matches = w2v_input_create(path, &input).code == W2V_OK &&
-                   w2v_input_peek(input, 4096, &head).code == W2V_OK &&
-                   memmem(head.data, head.size, MARK, strlen(MARK));
-    w2v_input_destroy(input);
-    return matches;
-}
+bool w2v_is_map_file(const char *path) { return w2v_markup_has(path, MARK); }

@@ -27,6 +27,7 @@ static w2v_status map_ids(const pass *p, const w2v_segment *segment, buffers *b)
     uint32_t *map = (uint32_t *)b->map.data;
     map[W2V_ID_LF] = map[W2V_ID_CR] = LINE_END;
     for (const w2v_record *record; (record = w2v_records_next(&records));) {
+
         uint32_t id = w2v_vocab_find(&corpus->vocab, record->text, record->size);
         if (id == W2V_NO_WORD) id = DROPPED;
         if (id == 0 && corpus->has_marker) id = LINE_END;
@@ -37,18 +38,24 @@ static w2v_status map_ids(const pass *p, const w2v_segment *segment, buffers *b)
     return w2v_ok();
 }
 
-static void compact_chunk(w2v_chunk *chunk, const uint32_t *ids, const uint32_t *map,
+static void measure_chunk(w2v_chunk *chunk, const uint32_t *ids, const uint32_t *map) {
+    size_t kept = 0;
+    for (size_t i = 0, count = chunk->count; i < count; i++) kept += map[ids[i]] < DROPPED;
+    chunk->kept = kept;
+    size_t end = chunk->count;
+    while (end > 0 && map[ids[end - 1]] == DROPPED) end--;
+    chunk->ends_line = end > 0 && map[ids[end - 1]] == LINE_END;
+}
+
+static void compact_chunk(const w2v_chunk *chunk, const uint32_t *ids, const uint32_t *map,
                           uint32_t *tokens) {
     uint32_t mark = 0;
-    size_t kept = 0;
     for (size_t i = 0, count = chunk->count; i < count; i++) {
-        uint32_t id = map[ids[i]];
-        tokens[kept] = id | mark;
-        kept += id < DROPPED;
-        mark = (id == LINE_END ? W2V_LINE_START : 0) | (id == DROPPED ? mark : 0);
+        uint32_t id = map[ids[i]], dropped = -(id / DROPPED);
+        *tokens = id | mark;
+        tokens += 1 + (int32_t)dropped;
+        mark = (mark | id << 31) & dropped; /* LINE_END is odd */
     }
-    chunk->kept = kept;
-    chunk->ends_line = mark != 0;
 }
 
 static w2v_status write_chunk(const pass *p, const w2v_chunk *chunk, uint32_t *tokens) {
@@ -69,9 +76,11 @@ static w2v_status visit_segment(const pass *p, w2v_segment *segment, buffers *b)
         const uint32_t *ids;
         W2V_CHECK(w2v_counting_report(p->counting, 0));
         W2V_CHECK(w2v_segment_ids(segment, &p->counting->spool, chunk, &b->loaded, &ids));
-        W2V_CHECK(w2v_region_reserve(&b->tokens, (chunk->count + 1) * sizeof *ids));
-        compact_chunk(chunk, ids, (const uint32_t *)b->map.data, (uint32_t *)b->tokens.data);
+        const uint32_t *map = (const uint32_t *)b->map.data;
+        if (!p->writing) measure_chunk(chunk, ids, map);
         if (!p->writing || chunk->kept == 0) continue;
+        W2V_CHECK(w2v_region_reserve(&b->tokens, (chunk->count + 1) * sizeof *ids));
+        compact_chunk(chunk, ids, map, (uint32_t *)b->tokens.data);
         W2V_CHECK(write_chunk(p, chunk, (uint32_t *)b->tokens.data));
         if (p->file.is_open || segment->spilled) continue;
         size_t done = chunk->offset * sizeof *ids / DISCARD_BYTES * DISCARD_BYTES;

@@ -58,7 +58,7 @@ void w2v_segment_free(w2v_segment *segment) {
 size_t w2v_segment_peak_bytes(const w2v_segment *segment) {
     const w2v_vocab *vocab = &segment->vocab;
     return segment->ids.used + 3 * vocab->slots.capacity +
-           2 * (16 * vocab->capacity + vocab->bytes_capacity);
+           2 * (24 * vocab->capacity + vocab->bytes_capacity);
 }
 
 enum { HASHED_AT_ONCE = 1 << 20 };

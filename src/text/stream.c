@@ -32,11 +32,16 @@ void w2v_corpus_release(const w2v_corpus *corpus, uint64_t begin, uint64_t end) 
 static void count_depths(const uint32_t *tokens, uint64_t begin, uint64_t end, uint64_t *at_depth) {
     size_t depth = 0;
     while (depth < FAR && depth < begin && !(tokens[begin - depth] & W2V_LINE_START)) depth++;
-    for (uint64_t i = begin; i < end; i++) {
-        if (tokens[i] & W2V_LINE_START) depth = 0;
-        at_depth[depth]++;
-        depth += depth < FAR;
+    int64_t change[FAR + 2] = {0}; /* of `at_depth`, from one depth to the next */
+    for (uint64_t from = begin, to; from < end; from = to, depth = 0) {
+        if (tokens[from] & W2V_LINE_START) depth = 0;
+        for (to = from + 1; to < end && !(tokens[to] & W2V_LINE_START);) to++;
+        size_t stop = W2V_MIN(depth + (to - from), (size_t)FAR);
+        change[depth]++;
+        change[stop]--;
+        at_depth[FAR] += depth + (to - from) - stop;
     }
+    for (int64_t d = 0, count = 0; d < FAR; d++) at_depth[d] += count += change[d];
 }
 
 w2v_status w2v_corpus_survey(w2v_corpus *corpus, w2v_counting *counting) {

@@ -1,9 +1,12 @@
 #include "text/tokenize.h"
 
 #include <strings.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 /* Words are hashed, and their slots prefetched, a group ahead of the look-ups. */
-enum { GROUP = 96, STEP_BYTES = 64 };
+enum { GROUP = 192, STEP_BYTES = 64 };
 
 typedef struct {
     w2v_vocab *vocab;
@@ -53,14 +56,27 @@ static w2v_status flush(word_queue *queue) {
     w2v_region *ids = queue->ids;
     W2V_CHECK(w2v_region_reserve(ids, ids->used + sizeof queue->keys));
     uint32_t *out = (uint32_t *)(ids->data + ids->used);
-    for (size_t i = 0; i < queue->count; i++) {
-        const w2v_slot *slot = w2v_vocab_slot(queue->vocab, &queue->keys[i]);
-        if (slot->tag)
-            queue->vocab->counts[out[i] = slot->id]++;
-        else
-            W2V_CHECK(w2v_vocab_add(queue->vocab, &queue->keys[i], 1, &out[i]));
+    w2v_vocab *vocab = queue->vocab;
+    size_t count = queue->count, missed[W2V_COUNT(queue->keys)], misses = 0;
+    /* Most words are short, known, and in their first slot. No branch waits for memory to say so.
+     */
+    for (size_t i = 0; i < count; i++) {
+        const w2v_key *key = &queue->keys[i];
+        const w2v_slot *slot = (w2v_slot *)vocab->slots.data + (key->hash & vocab->mask);
+        bool found = (slot->tag == w2v_key_tag(key)) & (slot->head == key->head) &
+                     (vocab->tails[slot->id] == key->tail) & (key->size < W2V_KEY_PADDING - 1);
+        out[i] = slot->id;
+        missed[misses] = i;
+        misses += !found;
     }
-    ids->used += queue->count * sizeof *out;
+    for (size_t k = 0; k < misses; k++) {
+        const w2v_key *key = &queue->keys[missed[k]];
+        const w2v_slot *slot = w2v_vocab_slot(vocab, key);
+        out[missed[k]] = slot->id;
+        if (!slot->tag) W2V_CHECK(w2v_vocab_add(vocab, key, 0, &out[missed[k]]));
+    }
+    for (size_t i = 0; i < count; i++) vocab->counts[out[i]]++;
+    ids->used += count * sizeof *out;
     queue->count = 0;
     return w2v_ok();
 }
@@ -72,11 +88,16 @@ static uint64_t space_bits(const char *text) {
     for (int at = 0; at < STEP_BYTES; at += 16) {
         bytes part;
         memcpy(&part, text + at, sizeof part);
-        bytes flags = (bytes)((part == ' ') | (part - '\t' <= '\r' - '\t') | (part == 0)) & 1;
+        bytes flags = (bytes)((part == ' ') | (part - '\t' <= '\r' - '\t') | (part == 0));
+#ifdef __SSE2__
+        bits |= (uint64_t)_mm_movemask_epi8((__m128i)flags) << at;
+#else
         uint64_t halves[2];
+        flags &= 1;
         memcpy(halves, &flags, sizeof halves);
         for (int half = 0; half < 2; half++) /* the product gathers bit 0 of eight bytes */
             bits |= (halves[half] * 0x0102040810204080 >> 56) << (at + 8 * half);
+#endif
     }
     return bits;
 }

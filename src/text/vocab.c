@@ -2,10 +2,11 @@
 
 w2v_key w2v_key_of(const char *text, size_t size) {
     if (size >= W2V_KEY_PADDING) return w2v_key_padded(text, size);
+
     char padded[W2V_KEY_PADDING] = {0};
     memcpy(padded, text, size);
     w2v_key key = w2v_key_padded(padded, size);
-    return (w2v_key){text, size, key.head, key.hash};
+    return (w2v_key){text, size, key.head, key.tail, key.hash};
 }
 
 uint32_t w2v_vocab_find(const w2v_vocab *vocab, const char *text, size_t size) {
@@ -41,11 +42,14 @@ static w2v_status append(w2v_vocab *vocab, const w2v_key *key) {
         return W2V_BAD_DATA("more than %d distinct words", W2V_MAX_VOCAB);
     size_t used = vocab->size ? vocab->ends[vocab->size - 1] : 0, capacity = vocab->capacity;
     W2V_CHECK(w2v_grow((void *)&vocab->counts, &capacity, vocab->size + 1, sizeof(uint64_t)));
+    capacity = vocab->capacity;
+    W2V_CHECK(w2v_grow((void *)&vocab->tails, &capacity, vocab->size + 1, sizeof(uint64_t)));
     W2V_CHECK(w2v_grow((void *)&vocab->ends, &vocab->capacity, vocab->size + 1, sizeof(size_t)));
     W2V_CHECK(w2v_grow((void *)&vocab->bytes, &vocab->bytes_capacity, used + key->size + 1, 1));
     memcpy(vocab->bytes + used, key->text, key->size);
     vocab->bytes[used + key->size] = '\0';
     vocab->ends[vocab->size] = used + key->size + 1;
+    vocab->tails[vocab->size] = key->tail;
     vocab->counts[vocab->size++] = 0;
     return w2v_ok();
 }
@@ -116,6 +120,7 @@ void w2v_vocab_free(w2v_vocab *vocab) {
     w2v_region_free(&vocab->slots);
     free(vocab->bytes);
     free(vocab->ends);
+    free(vocab->tails);
     free(vocab->counts);
     *vocab = (w2v_vocab){0};
 }

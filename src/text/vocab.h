@@ -13,7 +13,7 @@
 /* Three tables of this many rows still have 32-bit row numbers. */
 enum { W2V_MAX_VOCAB = 1 << 30 };
 
-/* A slot decides most look-ups alone: a word of up to 8 bytes is its `head`. */
+/* A slot and the word's `tails` entry decide most look-ups: they hold its first 16 bytes. */
 typedef struct {
     uint64_t head;
     uint32_t tag; /* hash bits above min(size, 15); zero in an empty slot */
@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     size_t size;
     uint64_t *counts;
+    uint64_t *tails;
     size_t *ends; /* word i and its NUL end at bytes + ends[i] */
     char *bytes;
     size_t capacity, bytes_capacity;
@@ -35,7 +36,7 @@ typedef struct {
 typedef struct {
     const char *text;
     size_t size;
-    uint64_t head, hash;
+    uint64_t head, tail, hash;
 } w2v_key;
 
 enum { W2V_KEY_PADDING = 16 };
@@ -50,7 +51,7 @@ static inline w2v_key w2v_key_padded(const char *text, size_t size) {
     memcpy(mask, ones + 16 - W2V_MIN(size, (size_t)16), 16);
     word[0] &= mask[0];
     word[1] &= mask[1];
-    return (w2v_key){text, size, word[0],
+    return (w2v_key){text, size, word[0], word[1],
                      size <= 16 ? XXH3_64bits(word, 16) : XXH3_64bits(text, size)};
 }
 
@@ -73,8 +74,8 @@ static inline w2v_slot *w2v_vocab_slot(const w2v_vocab *vocab, const w2v_key *ke
     uint32_t tag = w2v_key_tag(key);
     for (size_t at = key->hash;; at++) {
         w2v_slot *slot = (w2v_slot *)vocab->slots.data + (at & vocab->mask);
-        if (slot->tag == tag && slot->head == key->head &&
-            (key->size <= 8 ||
+        if (slot->tag == tag && slot->head == key->head && vocab->tails[slot->id] == key->tail &&
+            (key->size < W2V_KEY_PADDING - 1 ||
              (w2v_vocab_word_size(vocab, slot->id) == key->size &&
               memcmp(w2v_vocab_word(vocab, slot->id), key->text, key->size) == 0)))
             return slot;

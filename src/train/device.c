@@ -11,6 +11,8 @@ enum {
     MOST_FOR_EACH_MULTIPROCESSOR = 4, /* tiles in flight: 528 on an H100 */
     SOFTMAX_CPU_IN_FLIGHT = 8,        /* rounds of 256 centres fill the BLAS's blocks */
     SOFTMAX_GPU_IN_FLIGHT = 64,
+    TILES_BETWEEN_TRADES = 128, /* of a thread's copies of busy rows, which the others do not see */
+    MOST_CPU_IN_FLIGHT = 528,
     DETERMINISTIC_CPU_IN_FLIGHT = 32 /* must not follow the thread count */
 };
 
@@ -30,7 +32,10 @@ w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_devi
     const w2v_settings *settings = &plan->settings;
     const w2v_cpu_kernels *kernels;
     W2V_CHECK(w2v_cpu_select(settings->isa, &kernels));
-    int wanted = settings->deterministic ? DETERMINISTIC_CPU_IN_FLIGHT : settings->threads;
+    int threads = settings->threads;
+    int wanted =
+        W2V_MAX(threads, W2V_MIN((threads - 1) * TILES_BETWEEN_TRADES, MOST_CPU_IN_FLIGHT));
+    if (settings->deterministic) wanted = DETERMINISTIC_CPU_IN_FLIGHT;
     if (plan->job.softmax) wanted = SOFTMAX_CPU_IN_FLIGHT;
     *device = (w2v_device){&w2v_backend_cpu, .in_flight = bounded_in_flight(plan, wanted)};
     snprintf(device->name, sizeof device->name, "cpu (%s)", kernels->name);
@@ -72,4 +77,16 @@ w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device) {
         return w2v_device_use_cpu(plan, "the job is too small to gain from a GPU", device);
     w2v_status status = use_gpu(plan, 0, "the job is large enough to gain from it", device);
     return status.code == W2V_OK ? status : w2v_device_use_cpu(plan, status.message, device);
+}
+
+w2v_status w2v_device_start(const w2v_device *device, const w2v_feed *feed, float *tables,
+                            void **state) {
+    const w2v_plan *plan = feed->shuffle.plan;
+    w2v_backend_setup setup = {.job = &plan->job,
+                               .tables = tables,
+                               .batch_bytes = feed->batch_bytes,
+                               .threads = plan->settings.threads,
+                               .device = device->index,
+                               .isa = plan->settings.isa};
+    return device->backend->create(&setup, state);
 }

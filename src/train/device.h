@@ -3,7 +3,7 @@
 #define W2V_TRAIN_DEVICE_H
 
 #include "kernels/backend.h"
-#include "train/plan.h"
+#include "train/feed.h"
 
 typedef struct {
     const w2v_backend *backend;
@@ -19,5 +19,10 @@ w2v_status w2v_device_check(const w2v_settings *settings);
 
 w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device);
 w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_device *device);
+
+/* Creates the device's backend for the feed's batches. `state` needs destroying after a failure
+ * too. */
+w2v_status w2v_device_start(const w2v_device *device, const w2v_feed *feed, float *tables,
+                            void **state);
 
 #endif

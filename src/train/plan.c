@@ -98,9 +98,11 @@ static double default_rate(const w2v_plan *plan) {
     if (plan->settings.alpha != W2V_AUTO)
         return plan->settings.alpha * pow(contexts, job->sum ? -0.5 : 0.5);
     /* A high rate serves the rare words of text. Without any, as in graph walks, it only adds
-     * noise. */
-    if (!job->cbow) return 0.05 * W2V_CLAMP(500 / typical_visits(plan), 0.5, 1);
-    return job->sum ? 0.025 : job->tree ? 0.1 : 0.15;
+     * noise, and over many epochs it learns their few contexts by heart. */
+    double visits = typical_visits(plan);
+    double scale = W2V_CLAMP(150 / visits, sqrt(5.0 / plan->settings.epochs), 1);
+    if (!job->cbow) return 0.05 * fmin(scale, fmax(500 / visits, 0.5));
+    return scale * (job->sum ? 0.025 : job->tree ? 0.1 : 0.15);
 }
 
 static void describe_job(w2v_plan *plan) {
@@ -120,8 +122,10 @@ static void describe_job(w2v_plan *plan) {
     if (job->softmax) settings->batching = W2V_TILES; /* there is no noise to draw */
     job->examples = settings->batching == W2V_EXAMPLES;
     job->deterministic = settings->deterministic;
-    /* A mean that is the same in every epoch is overfitted. */
-    job->shrinks = job->cbow && !job->flat && !job->softmax;
+    job->kernel = settings->kernel;
+    /* A mean that is the same in every epoch is overfitted, and a tree's cost goes with the width.
+     */
+    job->shrinks = (job->cbow || !job->sampled) && !job->flat && !job->softmax;
     if (job->shrinks) job->left_fall = job->right_fall = 0;
     job->words = job->output_base = (uint32_t)plan->corpus->vocab.size;
     job->node_base = job->output_base + (job->sampled || job->softmax ? job->words : 0);
@@ -134,6 +138,10 @@ static void describe_job(w2v_plan *plan) {
     size_t panels = (size_t)ceil(noise_terms / 30 - 1e-6);
     if (job->sampled && !job->examples)
         job->shared = (int)W2V_CLAMP(panels * W2V_TILE, W2V_TILE, W2V_MAX_SHARED);
+    /* A centre with few noise terms need not spread them over every row. */
+    double own_terms =
+        job->negative * (job->cbow ? 1 : plan->pairs) * W2V_TILE / (double)W2V_MAX(job->shared, 1);
+    job->noise_span = own_terms <= 7.5 ? 4 : own_terms <= 15 ? 8 : W2V_TILE;
 }
 
 static void choose_rate(w2v_plan *plan) {
@@ -233,6 +241,15 @@ void w2v_plan_free(w2v_plan *plan) {
     free(plan->keep);
 }
 
+w2v_status w2v_plan_check_memory(const w2v_plan *plan) {
+    double table_bytes = (double)plan->job.rows * plan->job.stride * sizeof(float);
+    double limit = (double)w2v_memory_limit_bytes();
+    if (table_bytes <= limit) return w2v_ok();
+    return W2V_BAD_DATA("out of memory: the tables need %.1f GB, and this job may use %.1f GB; "
+                        "lower --dim or raise --min-count",
+                        table_bytes / 1e9, limit / 1e9);
+}
+
 int w2v_plan_most_in_flight(const w2v_plan *plan) {
     enum { LEAST_STEPS = 2000 }; /* fresh looks at the tables, over the whole run */
     double tiles = plan->kept / W2V_TILE;
@@ -240,9 +257,26 @@ int w2v_plan_most_in_flight(const w2v_plan *plan) {
     return (int)W2V_CLAMP(most, 1, 1 << 20);
 }
 
+/* A copy pays for its trades if its row comes up several times between two of them. */
+static void choose_own_rows(w2v_plan *plan) {
+    w2v_job *job = &plan->job;
+    int threads = plan->settings.threads;
+    job->own_tiles = job->in_flight / W2V_MAX(threads - 1, 1) / W2V_RUN_TILES * W2V_RUN_TILES;
+    job->own_words = job->own_nodes = 0;
+    if (threads == 1 || job->own_tiles == 0 || job->deterministic || job->softmax) return;
+    double least_share = 3.0 / (job->own_tiles * W2V_TILE);
+    while (job->own_words < job->words &&
+           kept_occurrences(plan, job->own_words) >= least_share * plan->kept)
+        job->own_words++;
+    while (job->own_nodes < job->rows - job->node_base &&
+           plan->row_shares[job->rows - 1 - job->own_nodes] >= least_share)
+        job->own_nodes++;
+}
+
 void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight) {
     w2v_job *job = &plan->job;
     plan->settings.in_flight = job->in_flight = in_flight;
+    choose_own_rows(plan);
     double pairs = (in_flight + 1.0) * W2V_TILE * (job->cbow || job->examples ? 1 : plan->pairs);
     for (uint32_t row = 0; row < job->rows; row++)
         plan->busy[row] =

@@ -28,6 +28,9 @@ typedef struct {
 w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_settings *settings);
 void w2v_plan_free(w2v_plan *plan);
 
+/* Refuses tables that this job has no memory for. */
+w2v_status w2v_plan_check_memory(const w2v_plan *plan);
+
 /* The largest P at which the job still learns as a serial run would. */
 int w2v_plan_most_in_flight(const w2v_plan *plan);
 void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight);

@@ -29,13 +29,7 @@ typedef struct {
 static w2v_status start_backend(trainer *t) {
     w2v_plan_set_in_flight(&t->plan, t->device.in_flight);
     W2V_CHECK(w2v_feed_init(&t->feed, &t->plan, t->plan.settings.threads));
-    w2v_backend_setup setup = {.job = &t->plan.job,
-                               .tables = (float *)t->model->memory.data,
-                               .batch_bytes = t->feed.batch_bytes,
-                               .threads = t->plan.settings.threads,
-                               .device = t->device.index,
-                               .isa = t->plan.settings.isa};
-    return t->device.backend->create(&setup, &t->state);
+    return w2v_device_start(&t->device, &t->feed, (float *)t->model->memory.data, &t->state);
 }
 
 static void stop_backend(trainer *t) {
@@ -225,20 +219,16 @@ static w2v_status reuse_finished(trainer *t) {
 static w2v_status prepare(trainer *t) {
     const w2v_model *resumed = t->session->resumed;
     w2v_settings settings = *t->requested;
+    if (resumed && settings.lr == W2V_AUTO && settings.alpha == W2V_AUTO)
+        settings.lr = resumed->settings.lr;
     if (resumed && settings.deterministic) settings.in_flight = resumed->settings.in_flight;
     W2V_CHECK(w2v_plan_init(&t->plan, t->corpus, &settings));
     if (resumed && t->plan.settings.lr > resumed->settings.lr)
         return W2V_BAD_DATA(
             "cannot resume from %s: --lr was %g and is now %g; it may be lowered but not raised",
             settings.checkpoint, resumed->settings.lr, t->plan.settings.lr);
-    const w2v_job *job = &t->plan.job;
-    double table_bytes = (double)job->rows * job->stride * sizeof(float),
-           limit = (double)w2v_memory_limit_bytes();
-    if (table_bytes > limit)
-        return W2V_BAD_DATA("out of memory: the tables need %.1f GB, and this job may use %.1f GB; "
-                            "lower --dim or raise --min-count",
-                            table_bytes / 1e9, limit / 1e9);
-    W2V_CHECK(w2v_model_create(&t->corpus->vocab, job, &t->model));
+    W2V_CHECK(w2v_plan_check_memory(&t->plan));
+    W2V_CHECK(w2v_model_create(&t->corpus->vocab, &t->plan.job, &t->model));
     W2V_CHECK(start_device(t));
     W2V_CHECK(fill_tables(t));
     t->report->settings = t->plan.settings;

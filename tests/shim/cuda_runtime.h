@@ -62,6 +62,7 @@ inline long long __float2ll_rn(float value) {
 }
 
 void __syncthreads();
+inline void __syncwarp() { shim::exchange({}); }
 float __shfl_xor_sync(unsigned mask, float value, int distance);
 
 template <typename T> T atomicAdd(T *address, T value) {

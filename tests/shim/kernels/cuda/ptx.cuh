@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <cuda_runtime.h>
+#include <vector>
 
 inline char *dynamic_shared_memory() { return shim::shared_memory(); }
 
@@ -18,6 +19,36 @@ inline void add_to_global(float *address, float4 value) {
     float4 &sum = *reinterpret_cast<float4 *>(address);
     sum = {sum.x + value.x, sum.y + value.y, sum.z + value.z, sum.w + value.w};
 }
+
+/* Asynchronous copies happen as late as they may: when their thread waits for them. */
+namespace shim {
+inline std::vector<std::function<void()>> &copies_under_way() {
+    static std::vector<std::function<void()>> of_thread[1024];
+    return of_thread[threadIdx.x];
+}
+
+inline void finish_copies() {
+    for (const auto &copy : copies_under_way()) copy();
+    copies_under_way().clear();
+}
+} // namespace shim
+
+inline void load_fresh_later(float *shared, const float *address) {
+    shared[0] = NAN;
+    shim::copies_under_way().emplace_back(
+        [=] { *reinterpret_cast<float4 *>(shared) = load_fresh(address); });
+}
+
+inline void add_in_bulk(float *address, const float *shared, int count) {
+    shim::copies_under_way().emplace_back([=] {
+        for (int i = 0; i < count; i += 4)
+            add_to_global(address + i, *reinterpret_cast<const float4 *>(shared + i));
+    });
+}
+
+inline void await_loads() { shim::finish_copies(); }
+inline void await_bulk(bool) { shim::finish_copies(); }
+inline void publish_for_bulk() {}
 
 namespace shim {
 /* An f16 is an f32 with 13 bits fewer, and with an exponent that is 112 smaller. */
