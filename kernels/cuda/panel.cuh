@@ -106,7 +106,7 @@ template <w2v_gpu_kernel KERNEL> struct panel_mover {
                             staged(half, 0), count);
     }
 
-    /* Shared memory must outlast the adds that read it. */
+    /* The next tile must see this one's changes, and shared memory must outlast their source. */
     __device__ __forceinline__ void finish() const {
         if (KERNEL == W2V_KERNEL_BULK) await_bulk(true);
     }

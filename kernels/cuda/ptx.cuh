@@ -21,7 +21,7 @@ static __device__ __forceinline__ float4 load_fresh(const float *address) {
 
 /* Four atomic adds whose results nobody waits for; one instruction from sm_90 on. */
 static __device__ __forceinline__ void add_to_global(float *address, float4 value) {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
     asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};"
                  :
                  : "l"(__cvta_generic_to_global(address)), "f"(value.x), "f"(value.y), "f"(value.z),
@@ -56,7 +56,7 @@ static __device__ __forceinline__ void await_loads() {
 
 /* Makes this thread's writes to shared memory visible to the engine behind `add_in_bulk`. */
 static __device__ __forceinline__ void publish_for_bulk() {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
     asm volatile("fence.proxy.async.shared::cta;" : : : "memory");
 #endif
 }
@@ -64,7 +64,7 @@ static __device__ __forceinline__ void publish_for_bulk() {
 /* Atomic adds of `count` floats, a multiple of four. `shared` must stay as it is until this thread
  * has called `await_bulk`. */
 static __device__ __forceinline__ void add_in_bulk(float *address, const float *shared, int count) {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
     asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], %2;\n\t"
                  "cp.async.bulk.commit_group;"
                  :
@@ -78,7 +78,7 @@ static __device__ __forceinline__ void add_in_bulk(float *address, const float *
 
 /* Waits until this thread's bulk adds have read their source, or with `done` have also landed. */
 static __device__ __forceinline__ void await_bulk([[maybe_unused]] bool done) {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
     if (done)
         asm volatile("cp.async.bulk.wait_group 0;" : : : "memory");
     else

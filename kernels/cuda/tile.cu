@@ -204,9 +204,9 @@ static __global__ void __launch_bounds__(MOST_WARPS *WARP, 1)
             step, operands, memory, partial_scores, mover, w2v_unit_rate(&step.batch, unit),
             lane, warp};
         work.run(loss, terms);
+        mover.finish();
         __syncthreads(); /* the next tile overwrites shared memory */
     }
-    mover.finish();
     add_loss(step, loss, terms);
 }
 

@@ -49,7 +49,9 @@ static w2v_status time_steps(rig *r, bool resident, double *words, double *secon
     while (w2v_seconds() - start < r->seconds);
     W2V_CHECK(r->device.backend->collect(r->state, true, &loss));
     *seconds = w2v_seconds() - start;
-    return w2v_ok();
+    if (w2v_plan_is_sane(&r->plan, loss)) return w2v_ok();
+    return W2V_FAIL(W2V_ERROR_DIVERGED, "training on %s diverged, to a loss of %.3g",
+                    r->device.name, loss.sum / loss.terms);
 }
 
 /* Batches of a size that every device takes, and as many as a slow one trains in `seconds`. */

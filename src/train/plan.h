@@ -31,6 +31,16 @@ void w2v_plan_free(w2v_plan *plan);
 /* Refuses tables that this job has no memory for. */
 w2v_status w2v_plan_check_memory(const w2v_plan *plan);
 
+/* That of an untrained model. */
+static inline double w2v_plan_guessing_loss(const w2v_plan *plan) {
+    return plan->job.softmax ? log(plan->job.words + 1.0) : M_LN2;
+}
+
+/* A model that does many times worse than guessing will not come back. */
+static inline bool w2v_plan_is_sane(const w2v_plan *plan, w2v_loss loss) {
+    return loss.sum <= 8 * w2v_plan_guessing_loss(plan) * (loss.terms + 1);
+}
+
 /* The largest P at which the job still learns as a serial run would. */
 int w2v_plan_most_in_flight(const w2v_plan *plan);
 void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight);

@@ -85,19 +85,13 @@ static w2v_status diverged(const trainer *t, const char *sign) {
                     t->plan.settings.lr, sign);
 }
 
-/* That of an untrained model. */
-static double guessing_loss(const trainer *t) {
-    return t->plan.job.softmax ? log(t->plan.job.words + 1.0) : M_LN2;
-}
-
-/* A model that does many times worse than guessing will not come back. */
 static w2v_status collect_loss(trainer *t, uint32_t epoch, bool wait) {
     w2v_loss loss = {0};
     W2V_CHECK(t->device.backend->collect(t->state, wait, &loss));
     t->standing.epoch_loss.sum += loss.sum;
     t->standing.epoch_loss.terms += loss.terms;
     t->standing.terms += loss.terms;
-    if (loss.sum <= 8 * guessing_loss(t) * (loss.terms + 1)) return w2v_ok();
+    if (w2v_plan_is_sane(&t->plan, loss)) return w2v_ok();
     char sign[100];
     snprintf(sign, sizeof sign, "the loss reached %.3g in epoch %u", loss.sum / loss.terms,
              epoch + 1);
@@ -199,7 +193,7 @@ static w2v_status train_all(trainer *t) {
         return W2V_BAD_DATA("nothing was trained: --sample %g left no line with two words; raise "
                             "it, or turn it off with 0",
                             t->plan.settings.sample);
-    if (!t->session->init && t->report->loss[epochs - 1] > 1.5 * guessing_loss(t))
+    if (!t->session->init && t->report->loss[epochs - 1] > 1.5 * w2v_plan_guessing_loss(&t->plan))
         return diverged(t, "the last epoch's loss is far above an untrained model's");
     return t->session->has_checkpoint ? save_checkpoint(t) : fetch_model(t);
 }
