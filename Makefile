@@ -99,7 +99,7 @@ $(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
 # ---- A new machine ----
 
 PACKAGES := build-essential librandom123-dev libxxhash-dev libutf8proc-dev libjansson-dev \
-            libinih-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev \
+            libinih-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev liblapacke-dev \
             dict-gcide libcmocka-dev zstd xz-utils bzip2
 PACKAGES_x86_64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)

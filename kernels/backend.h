@@ -2,6 +2,7 @@
 #ifndef W2V_KERNELS_BACKEND_H
 #define W2V_KERNELS_BACKEND_H
 
+#include "base/blas.h"
 #include "kernels/batch.h"
 #include "kernels/best.h"
 
@@ -60,6 +61,12 @@ w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu);
 
 /* Leaves each query's matches as a heap. */
 w2v_status w2v_gpu_search(int device, const w2v_search_job *job, w2v_match *matches);
+
+/* As w2v_blas_multiply, for matrices on the host whose result has no padding. `state` starts as
+ * NULL, keeps cuBLAS and device memory between calls, and needs releasing after a failure too. */
+w2v_status w2v_gpu_multiply(int device, void **state, size_t rows, size_t columns, size_t depth,
+                            w2v_factor a, w2v_factor b, float keep, float *c);
+void w2v_gpu_multiply_release(void *state);
 
 /* Rows a second that the GPU reads and adds to when it does nothing else, picked by Zipf's law from
  * tables of the job's shape. */

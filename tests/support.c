@@ -87,6 +87,14 @@ const char *read_text(const char *path) {
     return text;
 }
 
+double printed(const char *key) {
+    json_t *document = json_load_file("out", 0, NULL), *value = json_object_get(document, key);
+    require(json_is_number(value), "no number '%s' in: %s", key, read_text("out"));
+    double number = json_number_value(value);
+    json_decref(document);
+    return number;
+}
+
 int shell(const char *format, ...) {
     char command[2048], redirected[2100];
     va_list arguments;

@@ -65,6 +65,11 @@ const char *write_topics(const char *path, int lines, bool runs);
 double topic_purity(const w2v_model *model);
 
 #define assert_runs(...) require(shell(__VA_ARGS__) == 0, "%s", read_text("err"))
+#define assert_prints(expected, ...)                                                               \
+    do {                                                                                           \
+        assert_runs(__VA_ARGS__);                                                                  \
+        assert_string_equal(read_text("out"), expected);                                           \
+    } while (0)
 #define assert_exits(code, message, ...)                                                           \
     do {                                                                                           \
         require(shell(__VA_ARGS__) == (code), "another exit code: %s", read_text("err"));          \
@@ -73,6 +78,9 @@ double topic_purity(const w2v_model *model);
 
 /* Valid until the next call. */
 const char *read_text(const char *path);
+
+/* A number of the JSON object in the file `out`. */
+double printed(const char *key);
 
 /* Runs a shell command and returns its exit code. Its output is in the files `out` and `err`. */
 __attribute__((format(printf, 1, 2))) int shell(const char *format, ...);

@@ -1,12 +1,6 @@
 /* The commands that use vectors, as a shell runs them. */
 #include "support.h"
 
-#define assert_prints(expected, ...)                                                               \
-    do {                                                                                           \
-        assert_runs(__VA_ARGS__);                                                                  \
-        assert_string_equal(read_text("out"), expected);                                           \
-    } while (0)
-
 static void write_drinks(void) {
     WRITE("v", "word\tbottle\tlikes\tdrunk\tcorn\ntezguino\t1\t1\t1\t1\nloud\t0\t0\t0\t0\nmotor "
                "oil\t1\t0\t0\t1\ntortillas\t0\t1\t0\t1\nwine\t1\t1\t1\t0\n");

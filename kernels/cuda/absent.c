@@ -30,3 +30,11 @@ w2v_status w2v_gpu_search(int device, const w2v_search_job *job, w2v_match *matc
     (void)job, (void)matches;
     return w2v_gpu_count(&device);
 }
+
+w2v_status w2v_gpu_multiply(int device, void **state, size_t rows, size_t columns, size_t depth,
+                            w2v_factor a, w2v_factor b, float keep, float *c) {
+    (void)state, (void)rows, (void)columns, (void)depth, (void)a, (void)b, (void)keep, (void)c;
+    return w2v_gpu_count(&device);
+}
+
+void w2v_gpu_multiply_release(void *state) { (void)state; }

@@ -20,6 +20,10 @@ w2v_status w2v_blas_load(void);
 void w2v_blas_multiply(size_t rows, size_t columns, size_t depth, w2v_factor a, w2v_factor b,
                        float keep, float *c, size_t c_stride);
 
+/* c [rows, columns] = a' * b in double precision, for a [depth, rows] and b [depth, columns]. */
+void w2v_blas_cross(size_t rows, size_t columns, size_t depth, const double *a, const double *b,
+                    double *c);
+
 /* Distributions build OpenBLAS with work space for at least this many. */
 enum { W2V_BLAS_THREADS = 64 };
 

@@ -47,6 +47,13 @@ static char *write_digits(bool negative, uint64_t digits, int decimals, char *ou
     return mempcpy(out + negative, at, (size_t)(end - at));
 }
 
+char *w2v_format_whole(uint64_t value, char *out) {
+    char *end = out + 1;
+    for (uint64_t rest = value; rest >= 10; rest /= 10) end++;
+    for (char *at = end; at > out; value /= 10) *--at = (char)('0' + value % 10);
+    return end;
+}
+
 char *w2v_format_float(float value, char *out) {
     float size = fabsf(value), back;
     if (size == 0) return write_digits(signbit(value), 0, 1, out);

@@ -3,6 +3,8 @@
 #ifndef W2V_BASE_DECIMAL_H
 #define W2V_BASE_DECIMAL_H
 
+#include <stdint.h>
+
 enum { W2V_FLOAT_BYTES = 24 };
 
 /* As strtof in the "C" locale, to the bit. */
@@ -12,5 +14,8 @@ float w2v_parse_float(const char *text, char **end);
  * second has the six decimals of `%f`, unless the value is too large for those to be of use. */
 char *w2v_format_float(float value, char *out);
 char *w2v_format_six_decimals(float value, char *out);
+
+/* Writes no NUL, and returns the end. */
+char *w2v_format_whole(uint64_t value, char *out);
 
 #endif

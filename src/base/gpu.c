@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/strings.h"
+#include "base/system.h"
 
 #include <strings.h>
 
@@ -35,6 +36,12 @@ w2v_status w2v_gpu_find(int index, w2v_gpu *gpu) {
                         index, gpu->name, gpu->major, gpu->minor);
 
     return w2v_ok();
+}
+
+bool w2v_gpu_would_pay(double multiply_adds) {
+    const double start = 4e10; /* what a thread does in the second that CUDA takes to start */
+    w2v_gpu gpu;
+    return multiply_adds > start * w2v_threads(W2V_AUTO) && w2v_gpu_find(0, &gpu).code == W2V_OK;
 }
 
 w2v_status w2v_gpu_choice(const char *name, int *index) {

@@ -242,3 +242,13 @@ w2v_status w2v_input_map(w2v_input *input, w2v_region *out) {
         w2v_input_skip(input, part.size);
     }
 }
+
+bool w2v_file_starts_with_mark(const char *path, const char *mark) {
+    w2v_input *input;
+    w2v_span head;
+    bool matches = w2v_input_create(path, &input).code == W2V_OK &&
+                   w2v_input_peek(input, 4096, &head).code == W2V_OK &&
+                   memmem(head.data, head.size, mark, strlen(mark));
+    w2v_input_destroy(input);
+    return matches;
+}

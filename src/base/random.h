@@ -15,7 +15,10 @@ typedef enum {
     W2V_DRAW_WINDOW,
     W2V_DRAW_NOISE,
     W2V_DRAW_CORPUS,
-    W2V_DRAW_MAP
+    W2V_DRAW_MAP,
+    W2V_DRAW_SKETCH,
+    W2V_DRAW_NETWORK,
+    W2V_DRAW_ROW_ORDER
 } w2v_purpose;
 
 /* `epoch` is below 2^24. Seven rounds are the fewest with which Philox passes BigCrush. */
@@ -32,6 +35,11 @@ static inline w2v_random_bits w2v_random_as_curand(uint64_t seed, uint64_t subse
     w2v_random_bits counter = {{(uint32_t)index, (uint32_t)(index >> 32), (uint32_t)subsequence,
                                 (uint32_t)(subsequence >> 32)}};
     return philox4x32_R(10, counter, (philox4x32_key_t){{(uint32_t)seed, (uint32_t)(seed >> 32)}});
+}
+
+/* Uniform from -1 to 1. */
+static inline float w2v_random_signed(uint64_t seed, w2v_purpose purpose, uint64_t position) {
+    return (float)(int32_t)w2v_random(seed, purpose, 0, position / 4, 0).v[position % 4] * 0x1p-31F;
 }
 
 /* A number below `limit` from 32 random bits. */

@@ -69,6 +69,33 @@ char *w2v_trim(char *text) {
     return text;
 }
 
+static char *unquoted(char *field) {
+    size_t size = strlen(field);
+    if (size < 2 || field[0] != '"' || field[size - 1] != '"') return field;
+    field[size - 1] = '\0';
+    return field + 1;
+}
+
+static size_t count_parts(const char *text, char separator) {
+    size_t count = 1;
+    for (; *text; text++) count += *text == separator;
+    return count;
+}
+
+int w2v_split_fields(char *line, size_t expected, char **fields, int most, bool *delimited) {
+    const char *separators = count_parts(line, '\t') >= expected  ? "\t"
+                             : count_parts(line, ';') >= expected ? ";"
+                             : count_parts(line, ',') >= expected ? ","
+                                                                  : " \t";
+    *delimited = *separators != ' ';
+    int count = 0;
+    for (char *field; count < most && (field = strsep(&line, separators));) {
+        field = unquoted(w2v_trim(field));
+        if (*field) fields[count++] = field;
+    }
+    return count;
+}
+
 enum { MAX_COMPARED = 48 };
 
 /* Insertions, deletions, changes and swaps of neighbours; letter case is free. */

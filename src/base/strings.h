@@ -24,6 +24,11 @@ bool w2v_has_extension(const char *path, const char *extension);
 /* Removes spaces and tabs from both ends, in place. */
 char *w2v_trim(char *text);
 
+/* Splits a row of a table in place, and returns the number of its fields that are not empty. The
+ * separator is the first of tab, semicolon and comma that would make `expected` fields, and then
+ * `delimited` is set; or else white space. Quotes around a field are dropped. */
+int w2v_split_fields(char *line, size_t expected, char **fields, int most, bool *delimited);
+
 /* Finds the candidate closest to a mistyped name: zero it, set `typed`, offer each candidate. */
 typedef struct {
     const char *typed;

@@ -20,6 +20,11 @@ void w2v_threads_set_default(int threads);
 /* The least of the machine's memory and the cgroup's limit. */
 uint64_t w2v_memory_limit_bytes(void);
 
+/* What --memory comes to. */
+static inline uint64_t w2v_memory_budget_bytes(double requested) {
+    return requested > 0 ? (uint64_t)requested : w2v_memory_limit_bytes();
+}
+
 uint64_t w2v_peak_memory_bytes(void);
 
 #ifdef __cplusplus

@@ -2,6 +2,9 @@
 #ifndef W2V_CLI_CLI_H
 #define W2V_CLI_CLI_H
 
+#include "analysis/align.h"
+#include "analysis/autoencode.h"
+#include "analysis/cooccur.h"
 #include "base/memory.h"
 #include "base/settings.h"
 
@@ -15,10 +18,17 @@ typedef struct {
     const char *config, *report, *save_vocab;
     const char *vector, *list, *candidates, *picture;
     int format, rounds, table, repeats;
+    const char *side_file; /* factors, networks or a map, written beside the vectors */
+    const char *encode, *decode, *pairs, *test;
+    w2v_weighting weighting;
+    w2v_autoencode_job autoencoder;
+    w2v_map_kind map_kind;
+    int rank, iterations;
+    double sigma_power;
     w2v_method method;
     double perplexity, seconds;
     int64_t k, limit, clusters, restrict_rows, tokens;
-    bool all, one_shape, next_item, dry_run, json, quiet, force, help;
+    bool all, unit, one_shape, next_item, dry_run, json, quiet, force, help;
     w2v_list owned; /* strings from a config file */
 } w2v_arguments;
 
@@ -39,7 +49,8 @@ typedef struct {
 extern const w2v_command w2v_train_command, w2v_vocab_command, w2v_nearest_command,
     w2v_similarity_command, w2v_analogy_command, w2v_odd_one_out_command, w2v_info_command,
     w2v_convert_command, w2v_plot_command, w2v_predict_command, w2v_cluster_command,
-    w2v_eval_command, w2v_devices_command, w2v_bench_command;
+    w2v_eval_command, w2v_devices_command, w2v_bench_command, w2v_cooccur_command, w2v_svd_command,
+    w2v_autoencode_command, w2v_align_command;
 extern const w2v_option w2v_common_options[], w2v_top_options[];
 
 /* Visits each option of a command. */

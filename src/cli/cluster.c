@@ -53,6 +53,7 @@ static w2v_status print_labels(const w2v_arguments *arguments, const w2v_model *
 static w2v_status cluster(const w2v_arguments *arguments, w2v_model *model) {
     if (arguments->clusters == 0) return W2V_BAD_USAGE("say how many clusters, with -k N");
 
+    W2V_CHECK(w2v_model_densify(model));
     uint32_t *labels = NULL;
     w2v_status status;
     if ((size_t)arguments->clusters > w2v_model_size(model))

@@ -2,12 +2,10 @@
 #include "cli/guard.h"
 #include "cli/print.h"
 #include "cli/vectors.h"
-#include "model/formats.h"
 
 /* clang-format off */
 static const w2v_option convert_options[] = {
-    {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o',
-     .help = ".safetensors, .bin, .txt, .vec, .npy, .tsv or - (text); may be repeated"},
+    W2V_VECTORS_OUTPUT_OPTION,
     {W2V_ARGUMENT("table", CHOICE, table), "input|output|sum", "input",
      "which of a model's tables to write"},
     W2V_FORCE_OPTION,
@@ -30,18 +28,7 @@ static w2v_status info(const w2v_arguments *arguments, w2v_model *model) {
     if (arguments->json || !facts) return w2v_print_json(facts, "-");
     json_object_update_missing(facts, model->recorded);
     json_object_del(facts, "settings");
-    const char *key;
-    json_t *value;
-    json_object_foreach(facts, key, value) {
-        w2v_print_cell(key);
-        if (json_is_string(value))
-            fputs(json_string_value(value), stdout);
-        else
-            json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
-        putchar('\n');
-    }
-    json_decref(facts);
-    return w2v_ok();
+    return w2v_print_facts(arguments, facts);
 }
 
 /* Makes the chosen table the only one. */
@@ -63,11 +50,11 @@ static w2v_status choose_table(w2v_model *model, bool sum) {
 
 static w2v_status convert(const w2v_arguments *arguments, w2v_model *model) {
     enum { INPUT, OUTPUT, SUM };
+    W2V_CHECK(w2v_model_densify(model));
     if (arguments->table != INPUT) W2V_CHECK(choose_table(model, arguments->table == SUM));
     json_decref(model->progress);
     model->progress = NULL;
-    for (size_t i = 0; i < arguments->outputs.count; i++)
-        W2V_CHECK(w2v_model_save(model, arguments->outputs.items[i]));
+    W2V_CHECK(w2v_save_vectors(arguments, model));
     return arguments->json
                ? w2v_print_json(json_pack("{s:I, s:i}", "words", (json_int_t)model->vocab.size,
                                           "dim", model->dim),
@@ -76,10 +63,7 @@ static w2v_status convert(const w2v_arguments *arguments, w2v_model *model) {
 }
 
 static w2v_status run_convert(const w2v_arguments *arguments) {
-    const w2v_format *format;
-    for (size_t i = 0; i < arguments->outputs.count; i++)
-        W2V_CHECK(w2v_format_for_path(arguments->outputs.items[i], &format));
-    W2V_CHECK(w2v_guard_command(arguments, "vector file", w2v_is_vector_file));
+    W2V_CHECK(w2v_guard_vectors(arguments, NULL, NULL));
     return w2v_with_vectors(arguments, convert);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/guard.h"
 
+#include "base/strings.h"
 #include "cli/report.h"
 #include "model/formats.h"
 #include "text/vocab_file.h"
@@ -41,9 +42,10 @@ static w2v_status spare_input(const char *output, const char *input) {
 static w2v_status spare_other_files(const w2v_arguments *arguments, const w2v_destination *output) {
     for (size_t i = 0; i < arguments->words.count; i++)
         W2V_CHECK(spare_input(output->path, arguments->words.items[i]));
-    W2V_CHECK(spare_input(output->path, arguments->config));
-    W2V_CHECK(spare_input(output->path, arguments->settings.freeze));
-    W2V_CHECK(spare_input(output->path, arguments->settings.vocab));
+    const char *const named[] = {
+        arguments->config, arguments->settings.freeze, arguments->settings.vocab, arguments->pairs,
+        arguments->test,   arguments->encode,          arguments->decode};
+    for (size_t i = 0; i < W2V_COUNT(named); i++) W2V_CHECK(spare_input(output->path, named[i]));
     struct stat info;
     if (stat(output->path, &info) == 0 && info.st_size > 0 &&
         !(output->is_kind && output->is_kind(output->path)))
@@ -83,9 +85,11 @@ static bool is_any_file(const char *path) {
 
 /* A list of words could be anyone's, so it is replaced only together with its matrix. */
 static w2v_status guard_companion(const w2v_arguments *arguments, const char *path) {
-    const w2v_format *format;
+    const w2v_format *format = &w2v_format_market;
     char words[PATH_MAX];
-    if (w2v_format_for_path(path, &format).code != W2V_OK || !format->companion) return w2v_ok();
+    if (!w2v_has_extension(path, format->extensions[0]) &&
+        (w2v_format_for_path(path, &format).code != W2V_OK || !format->companion))
+        return w2v_ok();
     w2v_companion_path(format, path, words);
     w2v_destination destination = {words, "list of words beside a matrix",
                                    access(path, F_OK) == 0 ? is_any_file : NULL};
@@ -101,7 +105,8 @@ w2v_status w2v_guard_command(const w2v_arguments *arguments, const char *kind,
     w2v_destination outputs[W2V_MAX_OUTPUTS + 3];
     for (size_t i = 0; i < count; i++)
         outputs[i] = (w2v_destination){arguments->outputs.items[i], kind, is_kind};
-    for (size_t i = 0; i < count && is_kind == w2v_is_vector_file; i++)
+    for (size_t i = 0;
+         i < count && (is_kind == w2v_is_vector_file || is_kind == w2v_is_cooccur_file); i++)
         W2V_CHECK(guard_companion(arguments, outputs[i].path));
     if (arguments->report)
         outputs[count++] = (w2v_destination){arguments->report, "report", w2v_is_report_file};
@@ -114,4 +119,19 @@ w2v_status w2v_guard_command(const w2v_arguments *arguments, const char *kind,
     if (checkpoint)
         outputs[count++] = (w2v_destination){checkpoint, "checkpoint", w2v_is_vector_file};
     return w2v_guard_outputs(arguments, outputs, count);
+}
+
+w2v_status w2v_guard_vectors(const w2v_arguments *arguments, const char *kind,
+                             bool (*is_kind)(const char *)) {
+    const char *side = arguments->side_file;
+    for (size_t i = 0; i < arguments->outputs.count; i++) {
+        const w2v_format *format;
+        W2V_CHECK(w2v_format_for_path(arguments->outputs.items[i], &format));
+        if (side && is_same_place(side, arguments->outputs.items[i]))
+            return W2V_BAD_USAGE("%s is named as an output twice", side);
+    }
+    if (arguments->outputs.count > 0 || !side)
+        W2V_CHECK(w2v_guard_command(arguments, "vector file", w2v_is_vector_file));
+    return side ? w2v_guard_outputs(arguments, &(w2v_destination){side, kind, is_kind}, 1)
+                : w2v_ok();
 }

@@ -21,4 +21,8 @@ enum { W2V_MAX_OUTPUTS = 16 };
 w2v_status w2v_guard_command(const w2v_arguments *arguments, const char *kind,
                              bool (*is_kind)(const char *));
 
+/* Guards -o as vector files, and the side file as `kind` if there is one. */
+w2v_status w2v_guard_vectors(const w2v_arguments *arguments, const char *kind,
+                             bool (*is_kind)(const char *));
+
 #endif

@@ -50,18 +50,13 @@ static void print_pair(const w2v_arguments *arguments, const w2v_model *model, s
                        w2v_match match, bool first) {
     const char *words[] = {w2v_model_word(model, query), w2v_model_word(model, match.row)};
     if (arguments->json) {
-        json_t *row = json_pack("{s:o, s:o, s:f}", "query", w2v_json_text(words[0]), "word",
-                                w2v_json_text(words[1]), "cosine", (double)match.score);
+        json_t *row = w2v_pair_json(words[0], words[1], match.score);
         fputs(first ? "\n" : ",\n", stdout);
         json_dumpf(row, stdout, JSON_REAL_PRECISION(9));
         json_decref(row);
-        return;
+    } else {
+        w2v_print_pair(words[0], words[1], match.score);
     }
-    char score[W2V_FLOAT_BYTES + 1];
-    w2v_print_cell(words[0]);
-    w2v_print_cell(words[1]);
-    *w2v_format_six_decimals(match.score, score) = '\0';
-    puts(score);
 }
 
 static w2v_status answer_rows(const w2v_arguments *arguments, const w2v_model *model,

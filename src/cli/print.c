@@ -1,5 +1,6 @@
 #include "cli/print.h"
 
+#include "base/decimal.h"
 #include "base/output.h"
 #include "model/model.h"
 
@@ -37,6 +38,40 @@ void w2v_print_cell(const char *text) {
             putchar(*text);
     }
     putchar('\t');
+}
+
+void w2v_print_pair(const char *query, const char *word, float cosine) {
+    char score[W2V_FLOAT_BYTES + 1];
+    w2v_print_cell(query);
+    w2v_print_cell(word);
+    *w2v_format_six_decimals(cosine, score) = '\0';
+    puts(score);
+}
+
+json_t *w2v_pair_json(const char *query, const char *word, float cosine) {
+    return json_pack("{s:o, s:o, s:f}", "query", w2v_json_text(query), "word", w2v_json_text(word),
+                     "cosine", (double)cosine);
+}
+
+w2v_status w2v_print_facts(const w2v_arguments *arguments, json_t *facts) {
+    if (arguments->json || !facts) return w2v_print_json(facts, "-");
+    FILE *stream = stdout;
+    for (size_t i = 0; i < arguments->outputs.count; i++)
+        if (strcmp(arguments->outputs.items[i], "-") == 0 ||
+            strcmp(arguments->outputs.items[i], "/dev/stdout") == 0)
+            stream = stderr;
+    const char *key;
+    json_t *value;
+    json_object_foreach(facts, key, value) {
+        fprintf(stream, "%s\t", key);
+        if (json_is_string(value))
+            fputs(json_string_value(value), stream);
+        else
+            json_dumpf(value, stream, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+        fputc('\n', stream);
+    }
+    json_decref(facts);
+    return w2v_ok();
 }
 
 w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *model,

@@ -18,6 +18,13 @@ bool w2v_json_file_has(const char *path, const char *key);
 /* One cell of a tab-separated row; a tab or line end within it is written as \t or \n. */
 void w2v_print_cell(const char *text);
 
+/* A row of `query word cosine`. */
+void w2v_print_pair(const char *query, const char *word, float cosine);
+json_t *w2v_pair_json(const char *query, const char *word, float cosine);
+
+/* Takes an object, and prints it as JSON or as `key value` rows, which make way for `-o -`. */
+w2v_status w2v_print_facts(const w2v_arguments *arguments, json_t *facts);
+
 /* Rows of `word score`, or in JSON objects with those two fields. */
 w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *model,
                              const w2v_match *matches, size_t count, const char *score_name,

@@ -5,9 +5,28 @@
 #include "cli/cli.h"
 #include "model/model.h"
 
+#include <limits.h>
+
 extern const w2v_option w2v_vectors_options[];
 
-/* Loads the first argument, under --limit and --device, and passes it to `use`. */
+/* clang-format off */
+#define W2V_VECTORS_OUTPUT_OPTION \
+    {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o', \
+     .help = ".safetensors, .bin, .txt, .vec, .npy, .tsv or - (text); may be repeated"}
+/* clang-format on */
+
+/* Writes each -o. */
+w2v_status w2v_save_vectors(const w2v_arguments *arguments, w2v_model *model);
+
+/* The arguments, with a side file of NAME.`kind`.safetensors in `path` if they name none, and -o
+ * names a file NAME.EXTENSION. */
+w2v_arguments w2v_with_side_file(const w2v_arguments *arguments, const char *kind,
+                                 char path[PATH_MAX]);
+
+/* Loads a file under --limit and --device. A sparse matrix stays sparse. */
+w2v_status w2v_open_vectors(const w2v_arguments *arguments, const char *path, w2v_model **out);
+
+/* Loads the first argument so, and passes it to `use`. */
 w2v_status w2v_with_vectors(const w2v_arguments *arguments,
                             w2v_status (*use)(const w2v_arguments *, w2v_model *));
 

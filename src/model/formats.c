@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 /* In the order that they are tried on a file's content. */
-static const w2v_format *const formats[] = {&w2v_format_safetensors, &w2v_format_npy,
-                                            &w2v_format_projector,   &w2v_format_text,
-                                            &w2v_format_binary,      &w2v_format_headless};
+static const w2v_format *const formats[] = {
+    &w2v_format_safetensors, &w2v_format_npy,    &w2v_format_market,  &w2v_format_projector,
+    &w2v_format_text,        &w2v_format_binary, &w2v_format_headless};
 
 bool w2v_fits_a_line(const char *word) {
     return *word && *word != ' ' && word[strlen(word) - 1] != ' ' && !strpbrk(word, "\t\r\n");
@@ -29,7 +29,8 @@ w2v_status w2v_format_for_path(const char *path, const w2v_format **out) {
     w2v_suggestion suggestion = {.typed = dot ? dot : ""};
     for (size_t i = 0; i < W2V_COUNT(formats); i++) {
         *out = formats[i];
-        for (const char *const *extension = formats[i]->extensions; *extension; extension++) {
+        for (const char *const *extension = formats[i]->extensions; formats[i]->write && *extension;
+             extension++) {
             if (dot && strcasecmp(dot, *extension) == 0) return w2v_ok();
             w2v_suggestion_offer(&suggestion, *extension);
         }
@@ -53,14 +54,13 @@ w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *voc
     return w2v_ok();
 }
 
-static w2v_status save_companion(const w2v_model *model, const char *path,
-                                 const w2v_format *format) {
+w2v_status w2v_companion_save(const w2v_vocab *vocab, const char *path, const w2v_format *format) {
     char words[PATH_MAX];
     w2v_output *output;
     w2v_companion_path(format, path, words);
     W2V_CHECK(w2v_output_create(words, &output));
-    for (size_t row = 0; row < model->vocab.size; row++)
-        w2v_output_print(output, "%s\n", w2v_model_word(model, row));
+    for (size_t row = 0; row < vocab->size; row++)
+        w2v_output_print(output, "%s\n", w2v_vocab_word(vocab, row));
     return w2v_output_finish(output, w2v_ok());
 }
 
@@ -71,7 +71,7 @@ w2v_status w2v_model_save_as(const w2v_model *model, const char *path, const w2v
     W2V_CHECK(w2v_output_create(path, &output));
     w2v_status status = format->write(model, output);
     if (status.code == W2V_OK && format->companion && w2v_output_flush(output))
-        status = save_companion(model, path, format);
+        status = w2v_companion_save(&model->vocab, path, format);
     return w2v_output_finish(output, status);
 }
 
@@ -126,7 +126,8 @@ static w2v_status read_model(w2v_source *source, w2v_model *model) {
     model->settings = w2v_settings_default();
     W2V_CHECK(detect(input, &format));
     model->format = format->name;
-    if (format->companion) {
+    if (format->companion &&
+        (format != &w2v_format_market || has_companion(format, w2v_input_name(input)))) {
         char words[PATH_MAX];
         w2v_companion_path(format, w2v_input_name(input), words);
         W2V_CHECK(w2v_input_create_text(words, NULL, "save it as UTF-8", &source->companion));
@@ -145,6 +146,16 @@ w2v_status w2v_model_load(const char *path, w2v_model **out) {
 }
 
 w2v_status w2v_model_load_first(const char *path, size_t limit, w2v_model **out) {
+    W2V_CHECK(w2v_model_open(path, limit, out));
+    w2v_status status = w2v_model_densify(*out);
+    if (status.code != W2V_OK) {
+        w2v_model_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+w2v_status w2v_model_open(const char *path, size_t limit, w2v_model **out) {
     *out = NULL;
     if (limit == 0) return W2V_BAD_USAGE("a model needs at least one word");
     w2v_source source = {.limit = limit};

@@ -30,13 +30,15 @@ typedef struct {
 } w2v_format;
 
 extern const w2v_format w2v_format_safetensors, w2v_format_binary, w2v_format_text, w2v_format_npy,
-    w2v_format_projector, w2v_format_headless;
+    w2v_format_projector, w2v_format_headless, w2v_format_market;
 extern const w2v_format w2v_format_fixed; /* text with six decimals, as word2vec.c writes it */
 
 /* Whether the word survives alone on a line. */
 bool w2v_fits_a_line(const char *word);
 
 void w2v_companion_path(const w2v_format *format, const char *path, char out[PATH_MAX]);
+
+w2v_status w2v_companion_save(const w2v_vocab *vocab, const char *path, const w2v_format *format);
 
 w2v_status w2v_format_for_path(const char *path, const w2v_format **out);
 w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *vocab,

@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include "base/settings.h"
+#include "base/system.h"
 
 w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out) {
     w2v_status status = w2v_ok();
@@ -16,6 +17,56 @@ w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_mode
                 (w2v_table){(float *)model->memory.data + starts[table] * model->stride,
                             starts[table + 1] - starts[table]};
     return w2v_vocab_merge(&model->vocab, vocab);
+}
+
+static w2v_status make_table(w2v_model *model, size_t rows) {
+    double size_bytes = (double)rows * model->dim * sizeof(float);
+    if (size_bytes > (double)w2v_memory_limit_bytes()) return w2v_no_memory((size_t)size_bytes);
+    model->stride = model->dim;
+    W2V_CHECK(w2v_region_reserve(&model->memory, (size_t)size_bytes));
+    model->tables[W2V_INPUT] = (w2v_table){w2v_model_values(model), rows};
+    return w2v_ok();
+}
+
+w2v_status w2v_model_derive(const w2v_model *source, size_t dim, json_t *how, w2v_model **out) {
+    w2v_status status = w2v_ok();
+    w2v_model *model = *out = w2v_alloc(&status, 1, sizeof *model);
+    if (!model) {
+        json_decref(how);
+        return status;
+    }
+    model->recorded = how;
+    const char *const kept[] = {"tokenize", "separator"};
+    for (size_t i = 0; i < W2V_COUNT(kept); i++)
+        json_object_set(how, kept[i], json_object_get(source->recorded, kept[i]));
+    model->settings = w2v_settings_default();
+    model->settings.device = source->settings.device;
+    W2V_CHECK(w2v_settings_from_json(&model->settings, how));
+    model->dim = (int)dim;
+    W2V_CHECK(make_table(model, source->vocab.size));
+    return w2v_vocab_merge(&model->vocab, &source->vocab);
+}
+
+void w2v_model_add_row(const w2v_model *model, size_t row, float scale, float *to) {
+    if (model->sparse.starts) {
+        W2V_EACH_ENTRY(entry, &model->sparse, row) to[entry->column] += scale * entry->value;
+        return;
+    }
+    const float *vector = w2v_model_vector(model, row);
+    for (int d = 0; d < model->dim; d++) to[d] += scale * vector[d];
+}
+
+w2v_status w2v_model_densify(w2v_model *model) {
+    if (!model->sparse.starts) return w2v_ok();
+    if (model->dim > W2V_MAX_FILE_DIM)
+        return W2V_BAD_DATA("the matrix has %d columns, and this takes up to %d; reduce it with "
+                            "`w2v svd` first",
+                            model->dim, W2V_MAX_FILE_DIM);
+    W2V_CHECK(make_table(model, model->vocab.size));
+    for (size_t row = 0; row < model->vocab.size; row++)
+        w2v_model_add_row(model, row, 1, w2v_model_values(model) + row * model->stride);
+    w2v_sparse_free(&model->sparse);
+    return w2v_ok();
 }
 
 void w2v_model_copy_row(w2v_model *model, const w2v_model *from, w2v_table_kind table, size_t row,
@@ -40,6 +91,7 @@ void w2v_model_destroy(w2v_model *model) {
     json_decref(model->progress);
     json_decref(model->recorded);
     w2v_region_free(&model->memory);
+    w2v_sparse_free(&model->sparse);
     w2v_vocab_free(&model->vocab);
     free(model);
 }
@@ -59,10 +111,12 @@ w2v_status w2v_model_measure(w2v_model *model, int threads, size_t *bad_row) {
     W2V_CHECK(status);
     size_t bad = SIZE_MAX;
     for (w2v_table_kind table = 0; table < W2V_TABLES; table++) {
-        size_t rows = model->tables[table].rows;
+        bool sparse = table == W2V_INPUT && model->sparse.starts;
+        size_t rows = sparse ? model->vocab.size : model->tables[table].rows;
 #pragma omp parallel for num_threads(threads) reduction(min : bad) if (rows > 4096)
         for (size_t row = 0; row < rows; row++) {
-            double length2 = squared_length(w2v_model_row(model, table, row), model->dim);
+            double length2 = sparse ? w2v_sparse_dot(&model->sparse, row, row)
+                                    : squared_length(w2v_model_row(model, table, row), model->dim);
             if (!isfinite(length2)) bad = W2V_MIN(bad, row);
             if (table == W2V_INPUT && length2 > 1e-70)
                 model->inverse_lengths[row] = (float)(1 / sqrt(length2));
@@ -85,7 +139,14 @@ const float *w2v_model_vector(const w2v_model *model, size_t row) {
 
 uint64_t w2v_model_checksum(const w2v_model *model) {
     uint64_t hash = XXH3_64bits(model->vocab.bytes, model->vocab.ends[model->vocab.size - 1]);
+    const w2v_sparse *sparse = &model->sparse;
     for (size_t row = 0; row < model->vocab.size; row++)
-        hash = XXH3_64bits_withSeed(w2v_model_vector(model, row), model->dim * sizeof(float), hash);
+        hash = sparse->starts
+                   ? XXH3_64bits_withSeed(w2v_sparse_row(sparse, row),
+                                          (sparse->starts[row + 1] - sparse->starts[row]) *
+                                              sizeof(w2v_sparse_entry),
+                                          hash)
+                   : XXH3_64bits_withSeed(w2v_model_vector(model, row), model->dim * sizeof(float),
+                                          hash);
     return hash;
 }

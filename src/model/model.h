@@ -2,10 +2,13 @@
 #ifndef W2V_MODEL_MODEL_H
 #define W2V_MODEL_MODEL_H
 
+#include "algebra/sparse.h"
 #include "kernels/job.h"
 #include "text/vocab.h"
 
 #include <jansson.h>
+
+enum { W2V_MAX_FILE_DIM = 1 << 16 };
 
 typedef enum { W2V_INPUT, W2V_OUTPUT, W2V_NODES, W2V_TABLES } w2v_table_kind;
 
@@ -19,6 +22,7 @@ struct w2v_model {
     int dim;
     size_t stride; /* floats from one row to the next */
     w2v_table tables[W2V_TABLES];
+    w2v_sparse sparse; /* the rows of a Matrix Market file, which then has no tables */
     w2v_region memory; /* holds the tables; it may be a mapped file */
 
     json_t *recorded;      /* the settings that shaped the vectors; NULL if unknown */
@@ -35,6 +39,23 @@ static inline const float *w2v_model_row(const w2v_model *model, w2v_table_kind 
 
 /* Zeroed tables, laid out as the job's. `out` needs destroying after a failure too. */
 w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out);
+
+/* The words of `source` with zeroed vectors, which are folded as its are. Takes `how`, an object
+ * that says how they are made. `out` needs destroying after a failure too. */
+w2v_status w2v_model_derive(const w2v_model *source, size_t dim, json_t *how, w2v_model **out);
+
+static inline float *w2v_model_values(const w2v_model *model) {
+    return (float *)model->memory.data;
+}
+
+/* Adds `scale` times an input row, sparse or not, to `dim` values. */
+void w2v_model_add_row(const w2v_model *model, size_t row, float scale, float *to);
+
+/* Turns sparse rows into a table, as w2v_model_vector needs. */
+w2v_status w2v_model_densify(w2v_model *model);
+
+/* As w2v_model_load_first, but sparse rows stay so. */
+w2v_status w2v_model_open(const char *path, size_t limit, w2v_model **out);
 
 /* Does nothing unless both models have the table. `model` must be one that w2v_model_create made.
  */

@@ -5,8 +5,6 @@
 
 #include "model/formats.h"
 
-enum { W2V_MAX_FILE_DIM = 1 << 16 };
-
 /* word2vec's first line, `WORDS DIMENSIONS`. */
 typedef struct {
     size_t words, dim;

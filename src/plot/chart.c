@@ -1,5 +1,6 @@
 #include "plot/chart.h"
 
+#include "base/input.h"
 #include "plot/markup.h"
 
 #include <math.h>
@@ -57,4 +58,4 @@ void w2v_chart_write_svg(const w2v_bar *bars, size_t count, w2v_output *output) 
     w2v_output_print(output, "</svg>\n");
 }
 
-bool w2v_is_chart_file(const char *path) { return w2v_markup_has(path, MARK); }
+bool w2v_is_chart_file(const char *path) { return w2v_file_starts_with_mark(path, MARK); }

@@ -1,6 +1,6 @@
 #include "plot/markup.h"
 
-#include "base/input.h"
+#include "base/memory.h"
 #include "base/strings.h"
 
 #include <string.h>
@@ -14,14 +14,4 @@ void w2v_markup_text(w2v_output *output, const char *text, size_t most_bytes) {
             w2v_output_print(output, "\\x%02X", (unsigned char)*at);
         if (!not_xml) w2v_output_print(output, strchr("<>&\"'", *at) ? "&#%d;" : "%c", *at);
     }
-}
-
-bool w2v_markup_has(const char *path, const char *mark) {
-    w2v_input *input;
-    w2v_span head;
-    bool matches = w2v_input_create(path, &input).code == W2V_OK &&
-                   w2v_input_peek(input, 4096, &head).code == W2V_OK &&
-                   memmem(head.data, head.size, mark, strlen(mark));
-    w2v_input_destroy(input);
-    return matches;
 }

@@ -7,7 +7,4 @@
 /* As text in XML or HTML, whatever its bytes. */
 void w2v_markup_text(w2v_output *output, const char *text, size_t most_bytes);
 
-/* Whether `mark` is near the start of the file. */
-bool w2v_markup_has(const char *path, const char *mark);
-
 #endif

@@ -1,5 +1,6 @@
 #include "plot/picture.h"
 
+#include "base/input.h"
 #include "base/strings.h"
 #include "plot/markup.h"
 
@@ -168,4 +169,4 @@ w2v_status w2v_map_write_html(const w2v_map *map, w2v_output *output) {
     return w2v_ok();
 }
 
-bool w2v_is_map_file(const char *path) { return w2v_markup_has(path, MARK); }
+bool w2v_is_map_file(const char *path) { return w2v_file_starts_with_mark(path, MARK); }

@@ -73,8 +73,8 @@ static bool answers(const scoring *s, const w2v_question *question, const w2v_ma
     return false;
 }
 
-static w2v_status score_analogies(const scoring *s, w2v_evaluation *out) {
-    const w2v_questions *questions = &s->questions;
+static w2v_status score_some_analogies(const scoring *s, const w2v_questions *questions,
+                                       w2v_evaluation *out) {
     size_t dim = s->model->dim;
     w2v_status status = w2v_ok();
     float *queries = w2v_alloc(&status, questions->count * dim, sizeof *queries);
@@ -95,6 +95,16 @@ done:
     free(best);
     free(queries);
     return status;
+}
+
+static w2v_status score_analogies(const scoring *s, w2v_evaluation *out) {
+    for (size_t first = 0; first < s->questions.count; first += w2v_search_batch(s->model)) {
+        w2v_questions some = {.items = s->questions.items + first,
+                              .count =
+                                  W2V_MIN(s->questions.count - first, w2v_search_batch(s->model))};
+        W2V_CHECK(score_some_analogies(s, &some, out));
+    }
+    return w2v_ok();
 }
 
 /* NaN if either list is constant. */

@@ -82,7 +82,8 @@ static w2v_status add_line(scoring *s, w2v_span text) {
     s->out->total++;
     if (line->target == W2V_NO_WORD || line->size == 0) return w2v_ok();
     s->out->covered++;
-    return ++s->count == BATCH ? score_batch(s) : w2v_ok();
+    return ++s->count == W2V_MIN((size_t)BATCH, w2v_search_batch(s->model)) ? score_batch(s)
+                                                                            : w2v_ok();
 }
 
 w2v_status w2v_evaluate_next_item(const w2v_model *model, const char *path, const char *separator,

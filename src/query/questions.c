@@ -18,38 +18,17 @@ typedef struct {
     int triples;
 } reader;
 
-static char *unquoted(char *field) {
-    size_t size = strlen(field);
-    if (size < 2 || field[0] != '"' || field[size - 1] != '"') return field;
-    field[size - 1] = '\0';
-    return field + 1;
-}
-
-static size_t occurrences(const char *text, char byte) {
-    size_t count = 0;
-    for (; *text; text++) count += *text == byte;
-    return count;
-}
-
 static bool is_numeric(const char *field) { return *field >= '0' && *field <= '9'; }
 
 static row_kind split_row(char *line, bool analogies, char *fields[MAX_FIELDS], double *rating) {
-    const char *separators = occurrences(line, '\t') >= 2  ? "\t"
-                             : occurrences(line, ';') >= 2 ? ";"
-                             : occurrences(line, ',') >= 2 ? ","
-                                                           : " \t";
-    int count = 0;
-    for (char *field; count < MAX_FIELDS && (field = strsep(&line, separators));) {
-        field = unquoted(w2v_trim(field));
-        if (*field) fields[count++] = field;
-    }
+    bool delimited;
+    int count = w2v_split_fields(line, 3, fields, MAX_FIELDS, &delimited);
     if (count == 3 && strchr(fields[2], ',')) *strchr(fields[2], ',') = '.'; /* a decimal comma */
     if (count == 3 && w2v_parse_real(fields[2], rating)) return PAIR;
     if (count == 3) return is_numeric(fields[2]) ? FAULTY : TRIPLE;
     /* SimLex-999 and WordSim-353 come with more columns, of which the first number is the rating.
      */
-    for (int i = 2;
-         i < count && !analogies && !is_numeric(fields[0]) && strcmp(separators, " \t") != 0; i++)
+    for (int i = 2; i < count && !analogies && !is_numeric(fields[0]) && delimited; i++)
         if (w2v_parse_real(fields[i], rating)) return PAIR;
     if (count != 4) return TITLE;
     return is_numeric(fields[3]) && !is_numeric(fields[2]) && !is_numeric(fields[1]) ? FAULTY

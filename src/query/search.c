@@ -16,8 +16,7 @@ static float dot(const float *a, const float *b, int dim) {
 }
 
 void w2v_add_unit_vector(const w2v_model *model, size_t row, float sign, float *query) {
-    const float *vector = w2v_model_vector(model, row);
-    for (int d = 0; d < model->dim; d++) query[d] += sign * model->inverse_lengths[row] * vector[d];
+    w2v_model_add_row(model, row, sign * model->inverse_lengths[row], query);
 }
 
 double w2v_normalize(float *vector, int dim) {
@@ -28,11 +27,17 @@ double w2v_normalize(float *vector, int dim) {
     return length;
 }
 
-float w2v_cosine(const w2v_model *model, size_t a, size_t b) {
-    const float *x = w2v_model_vector(model, a), *y = w2v_model_vector(model, b);
+static double exact_dot(const float *x, const float *y, int dim) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum) simdlen(8)
-    for (int d = 0; d < model->dim; d++) sum += (double)x[d] * y[d];
+    for (int d = 0; d < dim; d++) sum += (double)x[d] * y[d];
+    return sum;
+}
+
+float w2v_cosine(const w2v_model *model, size_t a, size_t b) {
+    double sum = model->sparse.starts ? w2v_sparse_dot(&model->sparse, a, b)
+                                      : exact_dot(w2v_model_vector(model, a),
+                                                  w2v_model_vector(model, b), model->dim);
     return (float)W2V_CLAMP(sum * model->inverse_lengths[a] * model->inverse_lengths[b], -1, 1);
 }
 
@@ -119,6 +124,33 @@ done:
     return status;
 }
 
+/* A few queries at a time become the columns of a dense factor. */
+static w2v_status search_sparse(const w2v_model *model, w2v_vectors queries, size_t rows, size_t k,
+                                w2v_match *matches) {
+    enum { WIDTH = W2V_SPARSE_WIDTH };
+    w2v_status status = w2v_ok();
+    w2v_sparse searched = model->sparse;
+    searched.rows = rows;
+    float *columns = w2v_alloc(&status, searched.columns * WIDTH, sizeof *columns);
+    float *dots = w2v_alloc(&status, rows * WIDTH, sizeof *dots);
+    const float *scales = w2v_search_scales(model);
+    w2v_best_clear(matches, queries.count * k);
+    for (size_t first = 0; first < queries.count && status.code == W2V_OK; first += WIDTH) {
+        size_t count = W2V_MIN(queries.count - first, (size_t)WIDTH);
+        for (size_t d = 0; d < searched.columns; d++)
+            for (size_t q = 0; q < count; q++)
+                columns[d * WIDTH + q] = queries.values[(first + q) * queries.stride + d];
+        w2v_sparse_multiply(&searched, columns, WIDTH, dots);
+        for (size_t row = 0; row < rows; row++)
+            for (size_t q = 0; q < count && scales[row] != 0; q++)
+                w2v_best_offer(matches + (first + q) * k, k,
+                               (w2v_match){row, dots[row * WIDTH + q] * scales[row]});
+    }
+    free(dots);
+    free(columns);
+    return status;
+}
+
 static w2v_status search_on_gpu(int device, const w2v_model *model, w2v_vectors queries,
                                 size_t rows, size_t k, w2v_match *matches) {
     enum { QUERIES_AT_ONCE = 1 << 16 };
@@ -137,17 +169,16 @@ static w2v_status search_on_gpu(int device, const w2v_model *model, w2v_vectors 
 
 w2v_status w2v_search(const w2v_model *model, w2v_vectors queries, size_t rows, size_t k,
                       w2v_match *matches) {
-    const double worth_a_gpu =
-        4e10; /* multiply-adds for a thread: about as long as CUDA takes to start */
     if (queries.count == 0) return w2v_ok();
     int device;
-    w2v_gpu gpu;
+
     W2V_CHECK(w2v_gpu_choice(model->settings.device, &device));
-    bool large =
-        (double)queries.count * (double)rows * model->dim > worth_a_gpu * w2v_threads(W2V_AUTO);
-    if (device >= 0)
+    if (model->sparse.starts)
+        W2V_CHECK(search_sparse(model, queries, rows, k, matches));
+    else if (device >= 0)
         W2V_CHECK(search_on_gpu(device, model, queries, rows, k, matches));
-    else if (device == W2V_ON_CPU || !large || w2v_gpu_find(0, &gpu).code != W2V_OK ||
+    else if (device == W2V_ON_CPU ||
+             !w2v_gpu_would_pay((double)queries.count * (double)rows * model->dim) ||
              search_on_gpu(0, model, queries, rows, k, matches).code != W2V_OK)
         W2V_CHECK(search_on_cpu(model, queries, rows, k, matches));
     for (size_t q = 0; q < queries.count; q++) w2v_best_sort(matches + q * k, k);

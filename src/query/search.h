@@ -18,6 +18,11 @@ static inline const float *w2v_search_scales(const w2v_model *model) {
     return model->candidates ? model->candidates : model->inverse_lengths;
 }
 
+/* How many queries to make at once: enough for any search, in bounded memory. */
+static inline size_t w2v_search_batch(const w2v_model *model) {
+    return W2V_CLAMP((size_t)(16 << 20) / model->dim, 1, (size_t)1 << 16);
+}
+
 /* Refuses a zero vector. */
 w2v_status w2v_need_direction(const w2v_model *model, size_t row);
 

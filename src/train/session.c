@@ -118,8 +118,7 @@ w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_set
     timed_monitor timed = {monitor};
     w2v_counting counting = {settings, &(w2v_monitor){notify_until_deadline, &timed},
                              .threads = w2v_threads(settings->threads),
-                             .budget_bytes = settings->memory > 0 ? (uint64_t)settings->memory
-                                                                  : w2v_memory_limit_bytes()};
+                             .budget_bytes = w2v_memory_budget_bytes(settings->memory)};
     w2v_status status = w2v_ok();
     w2v_corpus *corpus = w2v_alloc(&status, 1, sizeof *corpus);
     if (!corpus) return status;
