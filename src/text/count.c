@@ -110,9 +110,7 @@ static w2v_status sum_partition(w2v_counting *counting, size_t partition, w2v_re
 static w2v_status keep_frequent(const w2v_vocab *sums, uint64_t min_count, size_t most,
                                 w2v_vocab *out) {
     for (size_t id = 0; id < sums->size; id++)
-        if (sums->counts[id] >= min_count)
-            W2V_CHECK(w2v_vocab_add_text(out, w2v_vocab_word(sums, id),
-                                         w2v_vocab_word_size(sums, id), sums->counts[id]));
+        if (sums->counts[id] >= min_count) W2V_CHECK(w2v_vocab_list(out, sums, id));
     if (out->size / 2 <= most) return w2v_ok();
     w2v_vocab all = *out;
     *out = (w2v_vocab){0};

@@ -32,7 +32,7 @@ w2v_status w2v_counting_spill(w2v_counting *counting, w2v_segment *segment);
 /* Tells the monitor that `tokens` more were read. Threads may call it at once. */
 w2v_status w2v_counting_report(w2v_counting *counting, uint64_t tokens);
 
-/* Adds to `out`, in no order, the words whose counts reach `min_count`: at least the `most`
+/* Lists in `out`, in no order, the words whose counts reach `min_count`: at least the `most`
  * frequent of them. */
 w2v_status w2v_counting_merge(w2v_counting *counting, uint64_t min_count, size_t most,
                               w2v_vocab *out);

@@ -26,8 +26,14 @@ static w2v_status map_ids(const pass *p, const w2v_segment *segment, buffers *b)
         w2v_segment_records(segment, &p->counting->spool, 0, W2V_PARTITIONS, &b->loaded, &records));
     uint32_t *map = (uint32_t *)b->map.data;
     map[W2V_ID_LF] = map[W2V_ID_CR] = LINE_END;
+    w2v_records ahead = records;
+    for (int i = 0; i < 16; i++) w2v_records_next(&ahead);
     for (const w2v_record *record; (record = w2v_records_next(&records));) {
-
+        const w2v_record *later = w2v_records_next(&ahead);
+        if (later) {
+            w2v_key key = w2v_key_of(later->text, later->size);
+            w2v_vocab_prefetch(&corpus->vocab, &key);
+        }
         uint32_t id = w2v_vocab_find(&corpus->vocab, record->text, record->size);
         if (id == W2V_NO_WORD) id = DROPPED;
         if (id == 0 && corpus->has_marker) id = LINE_END;

@@ -48,7 +48,7 @@ size_t w2v_tokenize_cut(const w2v_tokenizer *tokenizer, const char *text, size_t
 
 static inline void enqueue(word_queue *queue, const char *text, size_t size) {
     w2v_key key = w2v_key_padded(text, size);
-    __builtin_prefetch((w2v_slot *)queue->vocab->slots.data + (key.hash & queue->vocab->mask));
+    w2v_vocab_prefetch(queue->vocab, &key);
     queue->keys[queue->count++] = key;
 }
 

@@ -1,5 +1,7 @@
 #include "text/vocab.h"
 
+enum { AHEAD = 16 }; /* keys whose slots are fetched at once */
+
 w2v_key w2v_key_of(const char *text, size_t size) {
     if (size >= W2V_KEY_PADDING) return w2v_key_padded(text, size);
 
@@ -17,9 +19,10 @@ uint32_t w2v_vocab_find(const w2v_vocab *vocab, const char *text, size_t size) {
 }
 
 /* Words return in order of arrival, so the early, frequent ones keep their first slot. */
-static w2v_status double_slots(w2v_vocab *vocab) {
-    enum { AHEAD = 16 };
-    size_t count = vocab->mask ? 2 * (vocab->mask + 1) : 256;
+static w2v_status make_room(w2v_vocab *vocab, size_t words) {
+    if (2 * words <= vocab->mask) return w2v_ok();
+    size_t count = 256;
+    while (count <= 2 * words) count *= 2;
     w2v_region slots = {0};
     W2V_CHECK(w2v_region_reserve(&slots, count * sizeof(w2v_slot)));
     w2v_region_free(&vocab->slots);
@@ -32,7 +35,7 @@ static w2v_status double_slots(w2v_vocab *vocab) {
             *w2v_vocab_slot(vocab, key) = (w2v_slot){key->head, w2v_key_tag(key), id - AHEAD};
         if (id >= vocab->size) continue;
         *key = w2v_key_of(w2v_vocab_word(vocab, id), w2v_vocab_word_size(vocab, id));
-        __builtin_prefetch((w2v_slot *)slots.data + (key->hash & vocab->mask));
+        w2v_vocab_prefetch(vocab, key);
     }
     return w2v_ok();
 }
@@ -55,7 +58,7 @@ static w2v_status append(w2v_vocab *vocab, const w2v_key *key) {
 }
 
 w2v_status w2v_vocab_add(w2v_vocab *vocab, const w2v_key *key, uint64_t count, uint32_t *id) {
-    if (2 * vocab->size >= vocab->mask) W2V_CHECK(double_slots(vocab));
+    W2V_CHECK(make_room(vocab, vocab->size + 1));
     w2v_slot *slot = w2v_vocab_slot(vocab, key);
     if (slot->tag == 0) {
         W2V_CHECK(append(vocab, key));
@@ -71,14 +74,46 @@ w2v_status w2v_vocab_add_text(w2v_vocab *vocab, const char *text, size_t size, u
     return w2v_vocab_add(vocab, &key, count, NULL);
 }
 
+w2v_status w2v_vocab_list(w2v_vocab *list, const w2v_vocab *from, size_t id) {
+    W2V_CHECK(append(list, &(w2v_key){w2v_vocab_word(from, id), w2v_vocab_word_size(from, id),
+                                      .tail = from->tails[id]}));
+    list->counts[list->size - 1] = from->counts[id];
+    return w2v_ok();
+}
+
+/* Most ties are settled by `start`, the first bytes as a big-endian number, without a visit to the
+ * text. */
 typedef struct {
-    uint64_t count;
+    uint64_t count, start;
     const char *text;
+    size_t size;
 } counted_word;
+
+static counted_word word_at(const w2v_vocab *vocab, size_t id) {
+    counted_word word = {vocab->counts[id], 0, w2v_vocab_word(vocab, id),
+                         w2v_vocab_word_size(vocab, id)};
+    memcpy(&word.start, word.text, W2V_MIN(word.size, sizeof word.start));
+    word.start = be64toh(word.start);
+    return word;
+}
+
+/* Up to AHEAD words. */
+static w2v_status add_group(w2v_vocab *vocab, const counted_word *words, size_t count) {
+    w2v_key keys[AHEAD];
+    for (size_t i = 0; i < count; i++) __builtin_prefetch(words[i].text);
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = w2v_key_of(words[i].text, words[i].size);
+        w2v_vocab_prefetch(vocab, &keys[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        W2V_CHECK(w2v_vocab_add(vocab, &keys[i], words[i].count, NULL));
+    return w2v_ok();
+}
 
 static int by_count_then_bytes(const void *left, const void *right) {
     const counted_word *a = left, *b = right;
     if (a->count != b->count) return a->count > b->count ? -1 : 1;
+    if (a->start != b->start) return a->start < b->start ? -1 : 1;
     return strcmp(a->text, b->text);
 }
 
@@ -89,19 +124,24 @@ w2v_status w2v_vocab_select(const w2v_vocab *vocab, uint64_t min_count, size_t m
     if (!words) return status;
     size_t count = 0;
     for (size_t id = 0; id < vocab->size; id++)
-        if (vocab->counts[id] >= min_count)
-            words[count++] = (counted_word){vocab->counts[id], w2v_vocab_word(vocab, id)};
+        if (vocab->counts[id] >= min_count) words[count++] = word_at(vocab, id);
     qsort(words, count, sizeof *words, by_count_then_bytes);
-    for (size_t i = 0; i < count && i < most && status.code == W2V_OK; i++)
-        status = w2v_vocab_add_text(out, words[i].text, strlen(words[i].text), words[i].count);
+    count = W2V_MIN(count, most);
+    status = make_room(out, out->size + count);
+    for (size_t i = 0; i < count && status.code == W2V_OK; i += AHEAD)
+        status = add_group(out, words + i, W2V_MIN(count - i, (size_t)AHEAD));
     free(words);
     return status;
 }
 
 w2v_status w2v_vocab_merge(w2v_vocab *vocab, const w2v_vocab *other) {
-    for (size_t id = 0; id < other->size; id++)
-        W2V_CHECK(w2v_vocab_add_text(vocab, w2v_vocab_word(other, id),
-                                     w2v_vocab_word_size(other, id), other->counts[id]));
+    W2V_CHECK(make_room(vocab, vocab->size + other->size));
+    for (size_t first = 0; first < other->size; first += AHEAD) {
+        counted_word words[AHEAD];
+        size_t count = W2V_MIN(other->size - first, (size_t)AHEAD);
+        for (size_t i = 0; i < count; i++) words[i] = word_at(other, first + i);
+        W2V_CHECK(add_group(vocab, words, count));
+    }
     return w2v_ok();
 }
 

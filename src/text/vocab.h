@@ -69,6 +69,10 @@ static inline uint32_t w2v_key_tag(const w2v_key *key) {
     return (uint32_t)(key->hash >> 32) << 5 | 16 | (uint32_t)W2V_MIN(key->size, (size_t)15);
 }
 
+static inline void w2v_vocab_prefetch(const w2v_vocab *vocab, const w2v_key *key) {
+    __builtin_prefetch((w2v_slot *)vocab->slots.data + (key->hash & vocab->mask));
+}
+
 /* The slot that holds `key`, or the empty one where it belongs. Needs a word in the vocabulary. */
 static inline w2v_slot *w2v_vocab_slot(const w2v_vocab *vocab, const w2v_key *key) {
     uint32_t tag = w2v_key_tag(key);
@@ -89,6 +93,10 @@ uint32_t w2v_vocab_find(const w2v_vocab *vocab, const char *text, size_t size);
 /* Adds to the word's count, entering it first if it is new. `id` may be NULL. */
 w2v_status w2v_vocab_add(w2v_vocab *vocab, const w2v_key *key, uint64_t count, uint32_t *id);
 w2v_status w2v_vocab_add_text(w2v_vocab *vocab, const char *text, size_t size, uint64_t count);
+
+/* Appends a word that `list` lacks, unhashed. Such a list can be walked and selected from, but not
+ * searched. */
+w2v_status w2v_vocab_list(w2v_vocab *list, const w2v_vocab *from, size_t id);
 
 /* Adds to `out` the words that reach `min_count`, by falling count and then by bytes, but no
  * more than `most` of them. */
