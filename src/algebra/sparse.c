@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { BLOCK_ROWS = 256 };
+
 void w2v_sparse_free(w2v_sparse *matrix) {
     w2v_region_free(&matrix->entries);
     free(matrix->starts);
@@ -92,10 +94,11 @@ double w2v_sparse_dot(const w2v_sparse *matrix, size_t row_a, size_t row_b) {
     return sum;
 }
 
-/* Four entries at a time, so that the sums are loaded and stored a quarter as often. */
+/* Adds to `sum`. Four entries at a time, so that the sums are loaded and stored a quarter as often.
+ */
 static void multiply_row(const w2v_sparse_entry *entry, const w2v_sparse_entry *end,
                          const float *dense, size_t width, float *restrict sum) {
-    memset(sum, 0, width * sizeof *sum);
+
     for (; end - entry >= 4; entry += 4) {
         const float *rows[4];
         for (int k = 0; k < 4; k++) rows[k] = dense + entry[k].column * width;
@@ -109,10 +112,28 @@ static void multiply_row(const w2v_sparse_entry *entry, const w2v_sparse_entry *
             sum[d] += entry->value * dense[entry->column * width + d];
 }
 
+/* A block of rows goes through the columns in bands, whose part of `dense` stays in the cache. */
+static void multiply_block(const w2v_sparse *matrix, size_t first, size_t count, const float *dense,
+                           size_t width, float *out) {
+    enum { BAND_BYTES = 256 << 10, MOST_BANDS = 256 };
+    const w2v_sparse_entry *next[BLOCK_ROWS];
+    size_t band = W2V_MAX(BAND_BYTES / sizeof(float) / width, matrix->columns / MOST_BANDS) + 1;
+    for (size_t i = 0; i < count; i++) next[i] = w2v_sparse_row(matrix, first + i);
+    memset(out, 0, count * width * sizeof *out);
+    for (size_t limit = band; limit < matrix->columns + band; limit += band) {
+        for (size_t i = 0; i < count; i++) {
+            const w2v_sparse_entry *end = next[i], *row_end = w2v_sparse_row(matrix, first + i + 1);
+            while (end < row_end && end->column < limit) end++;
+            multiply_row(next[i], end, dense, width, out + i * width);
+            next[i] = end;
+        }
+    }
+}
+
 void w2v_sparse_multiply(const w2v_sparse *matrix, const float *dense, size_t width, float *out) {
 #pragma omp parallel for num_threads(w2v_threads(W2V_AUTO))                                        \
-    schedule(dynamic, 16) if (matrix->rows > 64)
-    for (size_t row = 0; row < matrix->rows; row++)
-        multiply_row(w2v_sparse_row(matrix, row), w2v_sparse_row(matrix, row + 1), dense, width,
-                     out + row * width);
+    schedule(dynamic) if (matrix->rows > BLOCK_ROWS)
+    for (size_t first = 0; first < matrix->rows; first += BLOCK_ROWS)
+        multiply_block(matrix, first, W2V_MIN(matrix->rows - first, (size_t)BLOCK_ROWS), dense,
+                       width, out + first * width);
 }
