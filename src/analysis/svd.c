@@ -74,18 +74,6 @@ static void fix_signs(const sketch *s, w2v_svd *out) {
     }
 }
 
-/* What lies outside a narrow sketch is found by subtraction, which loses digits. */
-static void measure_error(const sketch *s, const double *sigma, w2v_svd *out) {
-    double all = 0, kept = 0, dropped = 0;
-    for (size_t row = 0; row < s->rows; row++)
-        if (s->model->inverse_lengths[row] != 0) all += pow(s->model->inverse_lengths[row], -2);
-    for (size_t k = 0; k < s->width; k++)
-        *(k < s->job->rank ? &kept : &dropped) += sigma[k] * sigma[k];
-    out->norm = sqrt(all);
-    out->error =
-        sqrt(s->width == W2V_MIN(s->rows, s->columns) ? dropped : fmax(dropped, all - kept));
-}
-
 /* The matrix is about left * triangle * right', so the triangle's SVD gives its own. */
 static w2v_status finish(const sketch *s, w2v_svd *out) {
     size_t width = s->width, square = width * width, rank = s->job->rank;
@@ -101,7 +89,7 @@ static w2v_status finish(const sketch *s, w2v_svd *out) {
     w2v_multiply(s->algebra, rank, s->columns, width, w2v_plain(s->triangle, width),
                  w2v_transposed(s->right, width), 0, out->vt);
     fix_signs(s, out);
-    measure_error(s, sigma, out);
+
     return s->algebra->status;
 }
 

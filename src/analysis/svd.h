@@ -5,7 +5,7 @@
 #include "algebra/dense.h"
 #include "model/model.h"
 
-enum { W2V_MAX_RANK = 4096, W2V_SVD_ITERATIONS = 5 };
+enum { W2V_MAX_RANK = 4096, W2V_SVD_ITERATIONS = 4 };
 
 typedef struct {
     size_t rank;
@@ -24,6 +24,9 @@ typedef struct {
 /* Zero `out` first, and free it after a failure too. */
 w2v_status w2v_svd_compute(w2v_algebra *algebra, const w2v_model *model, const w2v_svd_job *job,
                            w2v_svd *out);
+
+/* Fills `norm` and `error`. */
+w2v_status w2v_svd_measure(w2v_algebra *algebra, const w2v_model *model, size_t rank, w2v_svd *svd);
 void w2v_svd_free(w2v_svd *svd);
 
 #endif

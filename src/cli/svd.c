@@ -14,7 +14,7 @@ static const w2v_option svd_options[] = {
     {W2V_ARGUMENT("sigma-power", REAL, sigma_power), "X", "1",
      "write the rows of U times the singular values^X; 0.5 suits PPMI", 0, 1},
     {W2V_ARGUMENT("factors", TEXT, side_file), "FILE", .help = "also write u, sigma and vt, as safetensors"},
-    {W2V_ARGUMENT("iterations", INT, iterations), "N", "5", "more are more exact", 0, 1000},
+    {W2V_ARGUMENT("iterations", INT, iterations), "N", "4", "more are more exact", 0, 1000},
     {W2V_ARGUMENT("seed", INT64, settings.seed), "N", "1", "for the first guess", 0, 0x1p63},
     W2V_FORCE_OPTION,
     {0},
@@ -70,6 +70,7 @@ static w2v_status decompose(const w2v_arguments *arguments, w2v_model *model) {
     w2v_status status;
     W2V_TRY(w2v_algebra_init(&algebra, arguments->settings.device));
     W2V_TRY(w2v_svd_compute(&algebra, model, &job, &svd));
+    W2V_TRY(w2v_svd_measure(&algebra, model, job.rank, &svd));
     W2V_TRY(save(arguments, model, &svd));
     status = w2v_print_facts(arguments, facts_of(arguments, model, &svd));
 done:
