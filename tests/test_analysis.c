@@ -81,7 +81,7 @@ static void check_alignment(const char *device) {
         assert_prints("both\tambos\t1.000000\n",
                       "w2v align en es both -k 1 --pairs seeds --method %s --device %s -o m.txt",
                       orthogonal ? "orthogonal" : "lstsq", device);
-        expect_tensor("m.map.safetensors", "w2v-map", MATRIX("map"), (float[]){0, -1, 1, 0}, 4);
+        expect_tensor("m.txt.map.safetensors", "w2v-map", MATRIX("map"), (float[]){0, -1, 1, 0}, 4);
         assert_contains(read_text("m.txt"), "both -1.0 1.0\n");
     }
     assert_runs("w2v align en es --pairs seeds --test held --device %s --json", device);
@@ -162,8 +162,9 @@ TEST(an_autoencoder_follows_a_curved_surface) {
     assert_true(
         trained <
         2 * printed("held_out_error")); /* the saved networks are for the rows as they came */
-    assert_runs("w2v autoencode bowl --encode codes.networks.safetensors -o again.bin --json && "
-                "cmp codes.bin again.bin");
+    assert_runs(
+        "w2v autoencode bowl --encode codes.bin.networks.safetensors -o again.bin --json && "
+        "cmp codes.bin again.bin");
     assert_near(printed("error"), trained, 0);
 }
 

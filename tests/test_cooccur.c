@@ -91,6 +91,9 @@ TEST(other_files_are_spared) {
                  WRITE("theirs.mtx", "%%MatrixMarket matrix array real general\n1 1\n1\n"));
     WRITE("list.words.txt", "mine\n");
     assert_exits(1, "list.words.txt exists", COOCCUR "c -o list.mtx");
+    assert_runs(COOCCUR "c -o both.mtx && w2v svd both.mtx --rank 1 -o both.npy");
+    assert_exits(1, "holds the words of both.mtx",
+                 "w2v svd both.mtx --rank 1 --limit 1 -o both.npy --force");
     assert_exits(2, "-o FILE.mtx", COOCCUR "c -o m.bin");
 }
 

@@ -19,7 +19,7 @@ static const w2v_option align_options[] = {
      "any linear map, or one that keeps lengths and angles"},
     {W2V_ARGUMENT("unit", FLAG, unit), .help = "fit to the seeds' unit vectors, so that each counts alike"},
     {W2V_ARGUMENT("map", TEXT, side_file), "FILE",
-     .help = "where the matrix goes; by default NAME.map.safetensors, beside the vectors"},
+     .help = "where the matrix goes; by default OUTPUT.map.safetensors"},
     W2V_FORCE_OPTION,
     {0},
 };
@@ -129,6 +129,8 @@ done:
 
 static w2v_status run_align(const w2v_arguments *given) {
     if (!given->pairs) return W2V_BAD_USAGE("name the seed translations, with --pairs FILE");
+    if (given->words.count > FIRST_WORD && w2v_writes_to_stdout(given))
+        return W2V_BAD_USAGE("translations and an output of '-' both need standard output");
     char path[PATH_MAX];
     w2v_arguments arguments = w2v_with_side_file(given, "map", path);
     if (given->outputs.count > 0 || given->side_file ||

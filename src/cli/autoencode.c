@@ -10,7 +10,7 @@ static const w2v_option autoencode_options[] = {
     W2V_VECTORS_OUTPUT_OPTION,
     {W2V_ARGUMENT("code", INT, autoencoder.code), "R", NULL, "train, with R values in a code", 1, W2V_MAX_RANK},
     {W2V_ARGUMENT("networks", TEXT, side_file), "FILE",
-     .help = "where the trained networks go; by default NAME.networks.safetensors, beside the codes"},
+     .help = "where the trained networks go; by default OUTPUT.networks.safetensors"},
     {W2V_ARGUMENT("encode", TEXT, encode), "NETWORKS", .help = "encode the rows with trained networks"},
     {W2V_ARGUMENT("decode", TEXT, decode), "NETWORKS", .help = "the rows are codes; decode them"},
     {W2V_ARGUMENT("hidden", INT, autoencoder.hidden), "N", "auto",
@@ -32,6 +32,9 @@ static w2v_status train(const w2v_arguments *arguments, w2v_algebra *algebra,
                                               &display.monitor, net, &result);
     w2v_display_clear(&display);
     W2V_CHECK(status);
+    if (result.best_epoch == 0)
+        w2v_note(&display.monitor, "no epoch did better than the linear start, which is kept; if "
+                                   "the rows do lie on a curve, try another --lr");
     json_object_update_new(facts, json_pack("{s:i, s:i, s:I, s:f, s:f}", "epochs", result.epochs,
                                             "best_epoch", result.best_epoch, "held_out_rows",
                                             (json_int_t)result.held_out, "held_out_error",
@@ -65,10 +68,12 @@ done:
 
 static w2v_status run_autoencode(const w2v_arguments *given) {
     bool trains = given->autoencoder.code > 0;
-    if (trains + (given->encode != NULL) + (given->decode != NULL) != 1 ||
-        (!trains && given->side_file))
+    if (trains + (given->encode != NULL) + (given->decode != NULL) != 1)
         return W2V_BAD_USAGE(
             "give one of these: --code R to train, --encode NETWORKS, or --decode NETWORKS");
+    if (!trains && given->side_file)
+        return W2V_BAD_USAGE("--networks names where --code saves them; to use them, give the file "
+                             "to --encode or --decode");
     char path[PATH_MAX];
     w2v_arguments arguments = trains ? w2v_with_side_file(given, "networks", path) : *given;
     W2V_CHECK(w2v_guard_vectors(&arguments, "file of networks", w2v_is_networks_file));

@@ -28,6 +28,9 @@ static w2v_status run_cooccur(const w2v_arguments *arguments) {
     const char *path = arguments->outputs.count == 1 ? arguments->outputs.items[0] : "";
     if (!w2v_has_extension(path, ".mtx") && !w2v_output_is_stream(path))
         return W2V_BAD_USAGE("name one matrix to write, with -o FILE.mtx");
+    const w2v_weighting *how = &arguments->weighting;
+    if (how->weight == W2V_WEIGHT_COUNT && (how->shift != 1 || how->smoothing != 0.75))
+        return W2V_BAD_USAGE("--shift and --smoothing need --weight ppmi");
     W2V_CHECK(w2v_guard_command(arguments, "word-context matrix", w2v_is_cooccur_file));
     w2v_corpus *corpus;
     uint64_t entries = 0;

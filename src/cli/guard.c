@@ -83,6 +83,21 @@ static bool is_any_file(const char *path) {
     return true;
 }
 
+/* NAME.npy and NAME.mtx have one list of words between them. It may be written again only with the
+ * same words, as when one is made from all rows of the other. */
+static w2v_status spare_sibling(const w2v_arguments *arguments, const w2v_format *format,
+                                const char *words, bool *shared) {
+    char sibling[PATH_MAX];
+    snprintf(sibling, sizeof sibling, "%.*s%s", (int)(strlen(words) - strlen(format->companion)),
+             words, format == &w2v_format_npy ? ".mtx" : ".npy");
+    *shared =
+        format != &w2v_format_projector && access(sibling, F_OK) == 0 && access(words, F_OK) == 0;
+    if (!*shared || (arguments->limit <= 0 && is_same_place(sibling, arguments->words.items[0])))
+        return w2v_ok();
+    return W2V_BAD_DATA("%s holds the words of %s, which would lose them; choose another name",
+                        words, sibling);
+}
+
 /* A list of words could be anyone's, so it is replaced only together with its matrix. */
 static w2v_status guard_companion(const w2v_arguments *arguments, const char *path) {
     const w2v_format *format = &w2v_format_market;
@@ -91,8 +106,10 @@ static w2v_status guard_companion(const w2v_arguments *arguments, const char *pa
         (w2v_format_for_path(path, &format).code != W2V_OK || !format->companion))
         return w2v_ok();
     w2v_companion_path(format, path, words);
+    bool shared;
+    W2V_CHECK(spare_sibling(arguments, format, words, &shared));
     w2v_destination destination = {words, "list of words beside a matrix",
-                                   access(path, F_OK) == 0 ? is_any_file : NULL};
+                                   shared || access(path, F_OK) == 0 ? is_any_file : NULL};
     return w2v_guard_outputs(arguments, &destination, 1);
 }
 

@@ -53,13 +53,17 @@ json_t *w2v_pair_json(const char *query, const char *word, float cosine) {
                      "cosine", (double)cosine);
 }
 
-w2v_status w2v_print_facts(const w2v_arguments *arguments, json_t *facts) {
-    if (arguments->json || !facts) return w2v_print_json(facts, "-");
-    FILE *stream = stdout;
+bool w2v_writes_to_stdout(const w2v_arguments *arguments) {
     for (size_t i = 0; i < arguments->outputs.count; i++)
         if (strcmp(arguments->outputs.items[i], "-") == 0 ||
             strcmp(arguments->outputs.items[i], "/dev/stdout") == 0)
-            stream = stderr;
+            return true;
+    return false;
+}
+
+w2v_status w2v_print_facts(const w2v_arguments *arguments, json_t *facts) {
+    if (arguments->json || !facts) return w2v_print_json(facts, "-");
+    FILE *stream = w2v_writes_to_stdout(arguments) ? stderr : stdout;
     const char *key;
     json_t *value;
     json_object_foreach(facts, key, value) {

@@ -22,6 +22,8 @@ void w2v_print_cell(const char *text);
 void w2v_print_pair(const char *query, const char *word, float cosine);
 json_t *w2v_pair_json(const char *query, const char *word, float cosine);
 
+bool w2v_writes_to_stdout(const w2v_arguments *arguments);
+
 /* Takes an object, and prints it as JSON or as `key value` rows, which make way for `-o -`. */
 w2v_status w2v_print_facts(const w2v_arguments *arguments, json_t *facts);
 

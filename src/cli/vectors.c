@@ -45,10 +45,9 @@ w2v_status w2v_save_vectors(const w2v_arguments *arguments, w2v_model *model) {
 w2v_arguments w2v_with_side_file(const w2v_arguments *arguments, const char *kind,
                                  char path[PATH_MAX]) {
     w2v_arguments completed = *arguments;
-    const char *output = arguments->outputs.count ? arguments->outputs.items[0] : "-",
-               *dot = strrchr(output, '.');
-    if (arguments->side_file || !dot || w2v_output_is_stream(output)) return completed;
-    snprintf(path, PATH_MAX, "%.*s.%s.safetensors", (int)(dot - output), output, kind);
+    const char *output = arguments->outputs.count ? arguments->outputs.items[0] : "-";
+    if (arguments->side_file || w2v_output_is_stream(output)) return completed;
+    snprintf(path, PATH_MAX, "%s.%s.safetensors", output, kind);
     completed.side_file = path;
     return completed;
 }

@@ -18,8 +18,7 @@ extern const w2v_option w2v_vectors_options[];
 /* Writes each -o. */
 w2v_status w2v_save_vectors(const w2v_arguments *arguments, w2v_model *model);
 
-/* The arguments, with a side file of NAME.`kind`.safetensors in `path` if they name none, and -o
- * names a file NAME.EXTENSION. */
+/* The arguments, with a side file of OUTPUT.`kind`.safetensors in `path` if they name none. */
 w2v_arguments w2v_with_side_file(const w2v_arguments *arguments, const char *kind,
                                  char path[PATH_MAX]);
 

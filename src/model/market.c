@@ -107,14 +107,17 @@ static uint64_t first_row_of(const reader *r, uint64_t column) {
     return r->mirror == 0 ? 1 : column + (r->mirror < 0);
 }
 
-static w2v_status read_entries(reader *r, const w2v_source *source) {
+static w2v_status read_entries(reader *r) {
     uint64_t rows = r->matrix->rows, column = 1, row = first_row_of(r, column);
     for (uint64_t done = 0;; done++) {
         w2v_span line;
         do W2V_CHECK(w2v_input_line(r->input, &line));
         while (line.data && *line.data == '%');
         if (!line.data && done == r->entries) return w2v_ok();
-        if (!line.data || done == r->entries) return w2v_rows_miscounted(source, done, r->entries);
+        if (!line.data || done == r->entries)
+            return W2V_BAD_DATA(
+                "%s %s the %llu entries that its header says", w2v_input_name(r->input),
+                line.data ? "has more than" : "is cut short of", (unsigned long long)r->entries);
 
         char *at = line.data, *end = at;
         if (!r->array &&
@@ -153,7 +156,7 @@ static w2v_status read_matrix(const w2v_source *source, w2v_model *model) {
     w2v_status status;
     W2V_TRY(read_banner(&r));
     W2V_TRY(read_sizes(&r, model));
-    W2V_TRY(read_entries(&r, source));
+    W2V_TRY(read_entries(&r));
     W2V_TRY(w2v_sparse_assemble(r.matrix, (const uint32_t *)r.row_of.data, r.count));
     model->dim = (int)r.matrix->columns;
     status = name_rows(source, model);

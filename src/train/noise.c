@@ -42,9 +42,14 @@ static inline uint32_t pick(const w2v_noise *noise, uint32_t column_bits, uint32
 
 void w2v_noise_draw(const w2v_noise *noise, uint64_t seed, uint32_t epoch, uint64_t position,
                     uint32_t *words, size_t count) {
-    for (size_t i = 0; i < count; i += 2) {
-        w2v_random_bits bits = w2v_random(seed, W2V_DRAW_NOISE, epoch, position, (uint32_t)(i / 2));
-        words[i] = pick(noise, bits.v[0], bits.v[1]);
-        if (i + 1 < count) words[i + 1] = pick(noise, bits.v[2], bits.v[3]);
+    enum { GROUP = 16 }; /* whose columns are fetched at once */
+    for (size_t first = 0; first < count; first += GROUP) {
+        size_t size = W2V_MIN(count - first, (size_t)GROUP);
+        w2v_random_bits bits[GROUP / 2];
+        for (size_t i = 0; i < size; i += 2)
+            bits[i / 2] =
+                w2v_random(seed, W2V_DRAW_NOISE, epoch, position, (uint32_t)((first + i) / 2));
+        for (size_t i = 0; i < size; i++)
+            words[first + i] = pick(noise, bits[i / 2].v[i % 2 * 2], bits[i / 2].v[i % 2 * 2 + 1]);
     }
 }

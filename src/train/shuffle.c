@@ -6,6 +6,7 @@ enum {
     BLOCKS_IN_BUFFER = 512,
     SMALLEST_BLOCK = 1024,
     LARGEST_BLOCK = 16384, /* 64 KB, a fair read for a disk */
+    STRETCH = W2V_RUN,     /* tokens whose draws are made together, which lets them overlap */
     DRAWS = 8              /* 16-bit draws from one call of the generator */
 };
 
@@ -94,11 +95,16 @@ static uint32_t subsample_block(const w2v_shuffle *shuffle, size_t block, uint32
     uint64_t begin = block * shuffle->block_tokens, at = begin;
     uint64_t end = W2V_MIN(at + shuffle->block_tokens, corpus->size);
     uint32_t mark = fill_left_margin(shuffle, at, centres), *out = centres;
-    for (; at + DRAWS <= end; at += DRAWS) {
-        w2v_random_bits draws = draws_at(shuffle, at);
+    for (; at + STRETCH <= end; at += STRETCH) {
+        w2v_random_bits bits[STRETCH / DRAWS];
+        uint16_t draws[STRETCH];
+        for (unsigned i = 0; i < STRETCH / DRAWS; i++)
+            bits[i] = draws_at(shuffle, at + (uint64_t)i * DRAWS);
+        memcpy(draws, bits, sizeof draws);
 #pragma GCC unroll 8
-        for (unsigned i = 0; i < DRAWS; i++)
-            out = append(out, tokens[at + i], stays(keep, tokens[at + i], &draws, i), &mark);
+        for (unsigned i = 0; i < STRETCH; i++)
+            out = append(out, tokens[at + i], draws[i] <= keep[w2v_token_word(tokens[at + i])],
+                         &mark);
     }
     for (; at < end; at++) out = append(out, tokens[at], stays_at(shuffle, at), &mark);
     fill_right_margin(shuffle, end, mark != 0, out);
