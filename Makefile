@@ -1,4 +1,5 @@
-# make            the program and both libraries, with CUDA if nvcc is found (CUDA=0 leaves it out)
+# make            the program and both libraries, with CUDA if nvcc is found (CUDA=0 leaves it out),
+#                 and the MPI plugin if mpicc is (MPI=0 leaves it out)
 # make deps       install what the build, the demo and the tests need (Debian, Ubuntu)
 # make demo       train on a dictionary and ask a few questions
 # make test       all tests; lint and sass check the style and the GPU's machine code
@@ -49,7 +50,7 @@ $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 STEP_OBJECTS := $(foreach isa,$(ISAS),$(call objects,$(STEPS:%=$(isa)/%)))
-HOST_SOURCES := $(filter-out src/cli/%,$(wildcard src/*/*.c)) \
+HOST_SOURCES := $(filter-out src/cli/% src/mpi/%,$(wildcard src/*/*.c)) \
                 $(filter-out $(STEPS:%=kernels/cpu/%.c),$(wildcard kernels/cpu/*.c))
 HOST_OBJECTS := $(call objects,$(HOST_SOURCES)) $(STEP_OBJECTS)
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
@@ -68,10 +69,20 @@ else
 GPU_OBJECTS := $(call objects,kernels/cuda/absent.c)
 endif
 
+# ---- MPI: a plugin, so that the program runs where there is none ----
+
+MPICC ?= $(shell command -v mpicc)
+MPI ?= $(if $(MPICC),1,0)
+PLUGIN := $(if $(filter 1,$(MPI)),libw2v-mpi.so)
+
+%/libw2v-mpi.so: src/mpi/plugin.c src/base/mpi_table.h
+	@mkdir -p $(@D)
+	$(MPICC) -std=gnu11 $(INCLUDES) $(WARNINGS) -O2 -fPIC -shared $(CPPFLAGS) $(LDFLAGS) $< -o $@
+
 .PHONY: all clean deps demo
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-all: $(BUILD)/w2v $(BUILD)/libw2v.a $(BUILD)/libw2v.so
+all: $(BUILD)/w2v $(BUILD)/libw2v.a $(BUILD)/libw2v.so $(PLUGIN:%=$(BUILD)/%)
 
 $(BUILD)/obj/%.c.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -100,7 +111,7 @@ $(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
 
 PACKAGES := build-essential librandom123-dev libxxhash-dev libutf8proc-dev libjansson-dev \
             libinih-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev liblapacke-dev \
-            dict-gcide libcmocka-dev zstd xz-utils bzip2
+            libopenmpi-dev openmpi-bin dict-gcide libcmocka-dev zstd xz-utils bzip2
 PACKAGES_x86_64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 

@@ -97,6 +97,7 @@ typedef struct {
     const char *init;
     const char *freeze;
     w2v_gpu_kernel kernel;
+    int merges;
 } w2v_settings;
 
 w2v_settings w2v_settings_default(void);
@@ -177,7 +178,10 @@ typedef struct {
     double *loss;         /* [epochs] mean per logistic term or prediction */
     double setup_seconds; /* choosing, checking and filling the device */
     double train_seconds;
-    double epochs_trained; /* in that time; fewer than all after a resume */
+    double epochs_trained;         /* in that time; fewer than all after a resume */
+    int workers;                   /* GPUs, or ranks on CPUs; each trains a replica */
+    uint64_t merges, merged_bytes; /* of the replicas; the bytes are what one worker puts in */
+    double merge_seconds;          /* NaN on GPUs, which merge while the host goes on */
 } w2v_report;
 
 /* `report` may be NULL; otherwise release it with w2v_report_clear, after a failure too.

@@ -5,10 +5,13 @@
 #include "base/blas.h"
 #include "kernels/batch.h"
 #include "kernels/best.h"
+#include "kernels/merge.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+enum { W2V_MAX_GPUS = 64 }; /* in one process */
 
 /* Everything here is borrowed for the life of the backend. */
 typedef struct {
@@ -21,6 +24,9 @@ typedef struct {
     int threads;
     int device;      /* CUDA */
     const char *isa; /* CPU; NULL for the best */
+    /* Given only if replicas are to be merged: [rows] each row's share of the loss terms. */
+    const float *shares;
+    int workers;
 } w2v_backend_setup;
 
 typedef struct {
@@ -43,6 +49,12 @@ typedef struct {
     /* Adds the loss of the batches finished since the last call; with `wait`, of all batches. */
     w2v_status (*collect)(void *state, bool wait, w2v_loss *loss);
     void (*destroy)(void *state);
+
+    /* `states` are all replicas of this process. They connect once their tables are filled alike.
+     */
+    w2v_status (*connect)(void *const *states, int count);
+    w2v_status (*merge)(void *state, w2v_merge_phase phase, w2v_merge_span span);
+    w2v_status (*sum)(void *const *states, int count, w2v_merge_span span);
 } w2v_backend;
 
 typedef struct {

@@ -19,6 +19,8 @@ lint: $(TIDY)
 tidy/%:
 	@$(call tidy,$(if $(filter %.c,$*),-std=gnu11 -D_GNU_SOURCE -fopenmp -DW2V_ISA=plain $(ISA_plain),$(TIDY_SHIM)))
 
+tidy/src/mpi/%: INCLUDES += $(addprefix -isystem ,$(shell $(MPICC) --showme:incdirs))
+
 tidy-cuda/%:
 	@$(call tidy,-x cuda --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib --cuda-gpu-arch=sm_80 \
 	    -std=c++17 -Wno-unknown-cuda-version)

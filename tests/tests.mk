@@ -41,8 +41,8 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 
 .PHONY: test shim-tests device-tests sanitized-tests
 .SECONDARY:
-shim-tests: $(addprefix $(BUILD)/shim/,w2v $(TESTS))
-device-tests: $(addprefix $(BUILD)/device/,w2v $(TESTS))
+shim-tests: $(addprefix $(BUILD)/shim/,w2v $(PLUGIN) $(TESTS))
+device-tests: $(addprefix $(BUILD)/device/,w2v $(PLUGIN) $(TESTS))
 sanitized-tests:
 	$(MAKE) shim-tests BUILD=$(BUILD)/sanitized CUDA=0 CFLAGS='$(SANITIZE)'
 

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/ranks.h"
 #include "kernels/cpu/kernels.h"
 
 #include <omp.h>
@@ -22,7 +23,7 @@ typedef struct {
     const w2v_cpu_shape *shape;
     int threads;
     thread_state *thread;
-    w2v_region batch, softmax_memory;
+    w2v_region batch, softmax_memory, base;
     w2v_loss loss;
 } cpu_backend;
 
@@ -51,6 +52,7 @@ static w2v_status cpu_create(const w2v_backend_setup *setup, void **state) {
 static void cpu_destroy(void *state) {
     cpu_backend *cpu = state;
     if (!cpu) return;
+    w2v_region_free(&cpu->base);
     w2v_region_free(&cpu->softmax_memory);
     w2v_region_free(&cpu->batch);
     for (int i = 0; cpu->thread && i < cpu->threads; i++) {
@@ -208,5 +210,39 @@ static w2v_status cpu_collect(void *state, bool wait, w2v_loss *loss) {
     return w2v_ok();
 }
 
+static w2v_status cpu_connect(void *const *states, int count) {
+    (void)count;
+    cpu_backend *cpu = *states;
+    size_t size_bytes = (size_t)cpu->setup.job->rows * cpu->setup.job->stride * sizeof(float);
+    W2V_CHECK(w2v_region_reserve(&cpu->base, size_bytes));
+    memcpy(cpu->base.data, cpu->setup.tables, size_bytes);
+    return w2v_ok();
+}
+
+static w2v_status cpu_merge(void *state, w2v_merge_phase phase, w2v_merge_span span) {
+    const cpu_backend *cpu = state;
+    size_t stride = cpu->setup.job->stride;
+#pragma omp parallel for num_threads(cpu->setup.threads) if (span.count > 256)
+    for (size_t row = span.first_row; row < (size_t)span.first_row + span.count; row++) {
+        float weight =
+            phase == W2V_MERGE_JOIN
+                ? w2v_merge_weight(span.pull * cpu->setup.shares[row], cpu->setup.workers)
+                : 0;
+        float *restrict values = cpu->setup.tables + row * stride, *restrict base =
+                                                                       (float *)cpu->base.data +
+                                                                       row * stride;
+        for (size_t d = 0; d < stride; d++) w2v_merge_value(phase, weight, values + d, base + d);
+    }
+    return w2v_ok();
+}
+
+static w2v_status cpu_sum(void *const *states, int count, w2v_merge_span span) {
+    (void)count;
+    const w2v_backend_setup *setup = &((const cpu_backend *)*states)->setup;
+    size_t stride = setup->job->stride;
+    return w2v_ranks_sum(setup->tables + span.first_row * stride, span.count * stride, W2V_FLOATS);
+}
+
 const w2v_backend w2v_backend_cpu = {cpu_create,  cpu_randomize, cpu_copy,    cpu_copy,
-                                     cpu_acquire, cpu_train,     cpu_collect, cpu_destroy};
+                                     cpu_acquire, cpu_train,     cpu_collect, cpu_destroy,
+                                     cpu_connect, cpu_merge,     cpu_sum};

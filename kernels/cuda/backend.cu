@@ -2,6 +2,7 @@
  * that the host builds one while the last is copied and trained. One stream copies and one
  * computes: kernels never overlap, which keeps the number of tiles in flight at P. */
 #include "kernels/backend.h"
+#include "kernels/cuda/merge.cuh"
 #include "kernels/cuda/softmax.cuh"
 
 #include <initializer_list>
@@ -25,6 +26,7 @@ struct cuda_backend {
     int next;
     w2v_softmax_memory softmax;
     cublasHandle_t blas;
+    w2v_replica replica;
     w2v_loss loss;
 };
 
@@ -50,6 +52,15 @@ static size_t lay_out(cuda_backend *gpu, char *base) {
                         layout.take<unsigned>(job.rows), layout.take<unsigned>(1)};
     step.source = gpu->d_tables = layout.take<float>(values);
     step.sink = gpu->setup.changes ? layout.take<float>(values) : gpu->d_tables;
+    if (gpu->setup.shares)
+        gpu->replica = {gpu->setup.device,
+                        gpu->setup.workers,
+                        job.stride,
+                        gpu->compute_stream,
+                        gpu->d_tables,
+                        layout.take<float>(values),
+                        layout.take<float>(job.rows),
+                        nullptr};
     return layout.size_bytes;
 }
 
@@ -107,6 +118,8 @@ static w2v_status cuda_create(const w2v_backend_setup *setup, void **state) {
 static void cuda_destroy(void *state) {
     cuda_backend *gpu = static_cast<cuda_backend *>(state);
     if (!gpu) return;
+    cudaSetDevice(gpu->setup.device);
+    w2v_nccl_disconnect(gpu->replica);
     for (cudaStream_t stream : {gpu->compute_stream, gpu->copy_stream})
         if (stream) cudaStreamSynchronize(stream);
     w2v_cublas_destroy(gpu->blas);
@@ -122,21 +135,30 @@ static void cuda_destroy(void *state) {
     free(gpu);
 }
 
+/* One thread may drive several GPUs. */
+static w2v_status enter(void *state, cuda_backend *&gpu) {
+    gpu = static_cast<cuda_backend *>(state);
+    return w2v_cuda_status(cudaSetDevice(gpu->setup.device), "cudaSetDevice");
+}
+
 static w2v_status cuda_randomize(void *state, uint32_t first_row, uint32_t count, uint64_t seed) {
-    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    cuda_backend *gpu;
+    W2V_CHECK(enter(state, gpu));
     return w2v_randomize_launch(&gpu->step.job, gpu->d_tables, first_row, count, seed,
                                 gpu->compute_stream);
 }
 
 static w2v_status cuda_upload(void *state, uint32_t first_row, uint32_t count) {
-    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    cuda_backend *gpu;
+    W2V_CHECK(enter(state, gpu));
     const size_t stride = gpu->step.job.stride, offset = first_row * stride;
     return copy_now(gpu, gpu->d_tables + offset, gpu->setup.tables + offset,
                     count * stride * sizeof(float), cudaMemcpyHostToDevice);
 }
 
 static w2v_status cuda_download(void *state, uint32_t first_row, uint32_t count) {
-    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    cuda_backend *gpu;
+    W2V_CHECK(enter(state, gpu));
     const size_t stride = gpu->step.job.stride, offset = first_row * stride;
     const float *host = gpu->setup.changes ? gpu->setup.changes : gpu->setup.tables;
     return copy_now(gpu, host + offset, gpu->step.sink + offset, count * stride * sizeof(float),
@@ -153,7 +175,8 @@ static w2v_status take_loss(cuda_backend *gpu, batch_buffer &buffer) {
 }
 
 static w2v_status cuda_acquire(void *state, void **memory) {
-    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    cuda_backend *gpu;
+    W2V_CHECK(enter(state, gpu));
     *memory = gpu->buffers[gpu->next].pinned;
     return take_loss(gpu, gpu->buffers[gpu->next]);
 }
@@ -185,7 +208,8 @@ static w2v_status launch_batch(cuda_backend *gpu) {
 }
 
 static w2v_status cuda_train(void *state, const w2v_batch *batch) {
-    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    cuda_backend *gpu;
+    W2V_CHECK(enter(state, gpu));
     batch_buffer &buffer = gpu->buffers[gpu->next];
     w2v_device_step &step = gpu->step;
     step.loss = buffer.d_loss;
@@ -215,17 +239,51 @@ static w2v_status cuda_train(void *state, const w2v_batch *batch) {
 }
 
 static w2v_status cuda_collect(void *state, bool wait, w2v_loss *loss) {
-    cuda_backend *gpu = static_cast<cuda_backend *>(state);
+    cuda_backend *gpu;
+    W2V_CHECK(enter(state, gpu));
     for (int i = 0; wait && i < 2; i++)
         W2V_CHECK(take_loss(gpu, gpu->buffers[(gpu->next + i) % 2]));
     loss->sum += gpu->loss.sum;
     loss->terms += gpu->loss.terms;
     gpu->loss = {};
+    if (wait) W2V_CUDA(cudaStreamSynchronize(gpu->compute_stream)); /* for a merge, too */
     return w2v_ok();
 }
 
+struct replica_list {
+    w2v_replica *of[W2V_MAX_GPUS];
+
+    replica_list(void *const *states, int count) : of() {
+        for (int i = 0; i < count; i++) of[i] = &static_cast<cuda_backend *>(states[i])->replica;
+    }
+};
+
+static w2v_status cuda_connect(void *const *states, int count) {
+    for (int i = 0; i < count; i++) {
+        cuda_backend *gpu;
+        W2V_CHECK(enter(states[i], gpu));
+        const size_t column_bytes = gpu->step.job.rows * sizeof(float);
+        W2V_CHECK(copy_now(gpu, gpu->replica.d_shares, gpu->setup.shares, column_bytes,
+                           cudaMemcpyHostToDevice));
+        W2V_CHECK(copy_now(gpu, gpu->replica.d_base, gpu->d_tables,
+                           column_bytes * gpu->step.job.stride, cudaMemcpyDeviceToDevice));
+    }
+    return w2v_nccl_connect(replica_list(states, count).of, count);
+}
+
+static w2v_status cuda_merge(void *state, w2v_merge_phase phase, w2v_merge_span span) {
+    cuda_backend *gpu;
+    W2V_CHECK(enter(state, gpu));
+    return w2v_merge_launch(gpu->replica, phase, span);
+}
+
+static w2v_status cuda_sum(void *const *states, int count, w2v_merge_span span) {
+    return w2v_nccl_sum(replica_list(states, count).of, count, span);
+}
+
 const w2v_backend w2v_backend_cuda = {cuda_create,  cuda_randomize, cuda_upload,  cuda_download,
-                                      cuda_acquire, cuda_train,     cuda_collect, cuda_destroy};
+                                      cuda_acquire, cuda_train,     cuda_collect, cuda_destroy,
+                                      cuda_connect, cuda_merge,     cuda_sum};
 
 w2v_status w2v_gpu_count(int *count) {
     *count = 0;

@@ -1,6 +1,7 @@
 #include "kernels/cuda/blas.cuh"
 
-#include <dlfcn.h>
+#include "kernels/cuda/library.cuh"
+
 #include <stdio.h>
 
 struct cublas_library {
@@ -11,11 +12,6 @@ struct cublas_library {
     decltype(cublasSgemm_v2) *sgemm;
     w2v_status status;
 };
-
-template <typename Function> static bool find(void *library, const char *name, Function *&out) {
-    out = reinterpret_cast<Function *>(dlsym(library, name));
-    return out != nullptr;
-}
 
 static cublas_library load() {
     char name[32];

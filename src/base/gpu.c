@@ -1,18 +1,30 @@
 #include "base/gpu.h"
 
 #include "base/memory.h"
+#include "base/ranks.h"
 #include "base/strings.h"
 #include "base/system.h"
 
 #include <strings.h>
 
-static w2v_status parse_device(const char *name, int *index) {
-    *index = strcasecmp(name, "cpu") == 0 ? W2V_ON_CPU : 0;
-    if (*index == W2V_ON_CPU || strcasecmp(name, "cuda") == 0) return w2v_ok();
-    if (strncasecmp(name, "cuda:", 5) == 0 && name[5] >= '0' && name[5] <= '9') {
-        char *end;
-        long number = strtol(name + 5, &end, 10);
-        *index = (int)W2V_MIN(number, INT32_MAX);
+int w2v_gpu_of_rank(void) {
+    int count;
+    return w2v_gpu_count(&count).code == W2V_OK && count > 0 ? w2v_ranks()->local_rank % count : 0;
+}
+
+static w2v_status parse_device(const char *name, int indices[W2V_MAX_GPUS], int *count) {
+    bool cpu = strcasecmp(name, "cpu") == 0;
+    if (cpu || strcasecmp(name, "cuda") == 0) {
+        *indices = cpu ? W2V_ON_CPU : w2v_gpu_of_rank();
+        return w2v_ok();
+    }
+    char *end = strncasecmp(name, "cuda:", 5) == 0 ? (char *)name + 4 : NULL;
+    for (*count = 0; end && (*count == 0 || *end == ',') && (unsigned)(end[1] - '0') < 10 &&
+                     *count < W2V_MAX_GPUS;) {
+        long number = strtol(end + 1, &end, 10);
+        for (int i = 0; i < *count; i++)
+            if (indices[i] == number) return W2V_BAD_USAGE("--device names GPU %ld twice", number);
+        indices[(*count)++] = (int)W2V_MIN(number, INT32_MAX);
         if (*end == '\0') return w2v_ok();
     }
     w2v_suggestion suggestion = {.typed = name};
@@ -20,8 +32,9 @@ static w2v_status parse_device(const char *name, int *index) {
     w2v_suggestion_offer(&suggestion, "auto");
     w2v_suggestion_offer(&suggestion, "cpu");
     if (strcasecmp(name, "gpu") == 0) suggestion.best = "cuda";
-    return W2V_BAD_USAGE("--device takes auto, cpu, cuda or cuda:N, not '%s'%s", name,
-                         w2v_suggestion_text(&suggestion, ""));
+    return W2V_BAD_USAGE(
+        "--device takes auto, cpu, cuda, cuda:N or a list such as cuda:0,1, not '%s'%s", name,
+        w2v_suggestion_text(&suggestion, ""));
 }
 
 w2v_status w2v_gpu_find(int index, w2v_gpu *gpu) {
@@ -45,11 +58,25 @@ bool w2v_gpu_would_pay(double multiply_adds) {
 }
 
 w2v_status w2v_gpu_choice(const char *name, int *index) {
-    *index = W2V_AUTO;
+    int indices[W2V_MAX_GPUS], count;
+    w2v_status status = w2v_gpu_choices(name, indices, &count);
+    *index = *indices;
+    return status;
+}
+
+w2v_status w2v_gpu_choices(const char *name, int indices[W2V_MAX_GPUS], int *count) {
+    *indices = W2V_AUTO;
+    *count = 1;
     if (!name || strcasecmp(name, "auto") == 0) return w2v_ok();
-    W2V_CHECK(parse_device(name, index));
+    W2V_CHECK(parse_device(name, indices, count));
+    if (w2v_ranks()->count > 1) {
+        *indices = indices[w2v_ranks()->local_rank % *count];
+        *count = 1;
+    }
     w2v_gpu gpu;
-    w2v_status status = *index == W2V_ON_CPU ? w2v_ok() : w2v_gpu_find(*index, &gpu);
+    w2v_status status = w2v_ok();
+    for (int i = 0; i < *count && *indices != W2V_ON_CPU && status.code == W2V_OK; i++)
+        status = w2v_gpu_find(indices[i], &gpu);
     return status.code == W2V_OK
                ? status
                : W2V_FAIL(status.code, "cannot use --device %s: %s", name, status.message);

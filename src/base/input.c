@@ -80,6 +80,20 @@ w2v_status w2v_input_peek(w2v_input *input, size_t wanted, w2v_span *out) {
 
 void w2v_input_skip(w2v_input *input, size_t size) { input->begin += size; }
 
+w2v_status w2v_input_advance(w2v_input *input, uint64_t size) {
+    for (w2v_span part; size > input->end - input->begin && !input->ended;) {
+        size -= input->end - input->begin;
+        input->begin = input->end;
+        if (!input->below && lseek(input->file, (off_t)size, SEEK_CUR) >= 0) {
+            input->produced += size;
+            return w2v_ok();
+        }
+        W2V_CHECK(w2v_input_peek(input, 1, &part));
+    }
+    w2v_input_skip(input, W2V_MIN(size, input->end - input->begin));
+    return w2v_ok();
+}
+
 static w2v_status push_layer(w2v_input **top, const char *name) {
     w2v_status status = w2v_ok();
     w2v_input *layer = w2v_alloc(&status, 1, sizeof *layer);

@@ -32,6 +32,9 @@ uint64_t w2v_input_file_offset(const w2v_input *input);
 w2v_status w2v_input_peek(w2v_input *input, size_t wanted, w2v_span *out);
 void w2v_input_skip(w2v_input *input, size_t size);
 
+/* Passes over up to `size` bytes, without reading them if it can. */
+w2v_status w2v_input_advance(w2v_input *input, uint64_t size);
+
 /* The next line that is not blank, NUL-terminated and without trailing white space.
  * LF, CRLF and CR end a line. `data` is NULL at the end. */
 w2v_status w2v_input_line(w2v_input *input, w2v_span *line);

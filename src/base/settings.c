@@ -63,7 +63,7 @@ const w2v_option w2v_training_options[] = {
 };
 
 const w2v_option w2v_device_options[] = {
-    {OPTION("device", TEXT, device), "auto|cpu|cuda[:N]", "auto",
+    {OPTION("device", TEXT, device), "auto|cpu|cuda[:N[,N...]]", "auto",
      "auto says which it chose and why; cuda never falls back"},
     {OPTION("isa", TEXT, isa), "NAME", "auto",
      "the CPU's instruction set: avx512, avx2, neon or plain"},
@@ -84,6 +84,8 @@ const w2v_option w2v_job_options[] = {
      "as 90s, 10m, 2h or 1:30:00", 0.001, 1e9},
     {OPTION("time-limit", TIME, time_limit), "TIME", "none",
      "stop with a checkpoint, by default beside the output, ahead of this time", 0.001, 1e9},
+    {OPTION("merges", INT, merges), "N", "auto",
+     "how often in the run several GPUs or ranks merge their busiest rows", 1, 1e9},
     {OPTION("init", TEXT, init), "FILE", NULL,
      "start from a model or from vectors; new words are added and old ones kept"},
     {OPTION("freeze", TEXT, freeze), "FILE", NULL,

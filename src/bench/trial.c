@@ -119,7 +119,7 @@ static w2v_status time_hardware(const rig *r, w2v_trial *out) {
     enum { SLICES = 8 };
     double rate = 0, seconds = r->seconds / 3;
     if (r->device.is_gpu) {
-        W2V_CHECK(w2v_gpu_row_rate(r->device.index, &r->plan.job, seconds, &rate));
+        W2V_CHECK(w2v_gpu_row_rate(*r->device.indices, &r->plan.job, seconds, &rate));
         out->ceiling = rate / out->work.rows;
         return w2v_ok();
     }
@@ -141,12 +141,12 @@ static w2v_status start(rig *r, const w2v_corpus *corpus, const w2v_settings *se
     W2V_CHECK(w2v_plan_init(&r->plan, corpus, settings));
     r->plan.settings.epochs = 1 << 23; /* a job that never ends, and whose rate never falls */
     W2V_CHECK(w2v_device_choose(&r->plan, &r->device));
-    if (r->device.is_gpu) W2V_CHECK(w2v_self_check(r->device.index, &r->plan.settings));
+    if (r->device.is_gpu) W2V_CHECK(w2v_self_check(*r->device.indices, &r->plan.settings));
     w2v_plan_set_in_flight(&r->plan, r->device.in_flight);
     W2V_CHECK(w2v_feed_init(&r->feed, &r->plan, r->plan.settings.threads));
     W2V_CHECK(w2v_plan_check_memory(&r->plan));
     W2V_CHECK(w2v_region_reserve(&r->tables, (size_t)job->rows * job->stride * sizeof(float)));
-    W2V_CHECK(w2v_device_start(&r->device, &r->feed, (float *)r->tables.data, &r->state));
+    W2V_CHECK(w2v_device_start(&r->device, 0, &r->feed, (float *)r->tables.data, &r->state));
     /* Writing the other tables too keeps their page faults out of the timing. */
     if (!r->device.is_gpu) memset(r->tables.data, 0, r->tables.capacity);
     return r->device.backend->randomize(r->state, 0, job->words, settings->seed);

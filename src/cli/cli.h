@@ -28,7 +28,7 @@ typedef struct {
     w2v_method method;
     double perplexity, seconds;
     int64_t k, limit, clusters, restrict_rows, tokens;
-    bool all, unit, one_shape, next_item, dry_run, json, quiet, force, help;
+    bool all, independent, unit, one_shape, next_item, dry_run, json, quiet, force, help;
     w2v_list owned; /* strings from a config file */
 } w2v_arguments;
 

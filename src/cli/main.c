@@ -1,3 +1,4 @@
+#include "base/ranks.h"
 #include "base/strings.h"
 #include "base/system.h"
 #include "cli/vectors.h"
@@ -87,6 +88,8 @@ static w2v_status run(int argc, char **argv) {
     return status;
 }
 
+static void report(const w2v_status *status) { fprintf(stderr, "w2v: %s\n", status->message); }
+
 int main(int argc, char **argv) {
     /* A closed pipe or a file-size limit then fails a write, which is reported like any other. */
     signal(SIGPIPE, SIG_IGN);
@@ -94,6 +97,5 @@ int main(int argc, char **argv) {
     w2v_status status = run(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status.code == W2V_OK)
         status = W2V_BAD_DATA("cannot write standard output: %s", strerror(errno));
-    if (status.code != W2V_OK) fprintf(stderr, "w2v: %s\n", status.message);
-    return (int)status.code;
+    return (int)w2v_ranks_leave(status, report).code;
 }

@@ -14,15 +14,21 @@ w2v_status w2v_report_write(const w2v_report *report, const w2v_timing *timing, 
     json_t *seconds =
         json_pack("{s:f, s:f, s:f, s:f, s:f}", "read", timing->read, "setup", report->setup_seconds,
                   "train", report->train_seconds, "write", timing->write, "total", timing->total);
+    json_t *merges =
+        report->workers < 2
+            ? NULL
+            : json_pack("{s:i, s:I, s:I, s:o}", "workers", report->workers, "count",
+                        (json_int_t)report->merges, "bytes", (json_int_t)report->merged_bytes,
+                        "seconds", w2v_json_number(report->merge_seconds));
     double speed = (double)report->tokens * report->epochs_trained / report->train_seconds;
-    return w2v_print_json(json_pack("{s:o, s:s, s:I, s:I, s:o, s:o, s:o, s:o, s:I}", "settings",
-                                    w2v_settings_to_json(&report->settings, false), "device",
-                                    report->device, "vocabulary", (json_int_t)report->vocabulary,
-                                    "tokens", (json_int_t)report->tokens, "tokens_trained", centres,
-                                    "loss", loss, "seconds", seconds, "words_per_second",
-                                    w2v_json_number(speed), "peak_memory_bytes",
-                                    (json_int_t)w2v_peak_memory_bytes()),
-                          path);
+    return w2v_print_json(
+        json_pack("{s:o, s:s, s:I, s:I, s:o, s:o, s:o, s:o, s:I, s:o*}", "settings",
+                  w2v_settings_to_json(&report->settings, false), "device", report->device,
+                  "vocabulary", (json_int_t)report->vocabulary, "tokens",
+                  (json_int_t)report->tokens, "tokens_trained", centres, "loss", loss, "seconds",
+                  seconds, "words_per_second", w2v_json_number(speed), "peak_memory_bytes",
+                  (json_int_t)w2v_peak_memory_bytes(), "merges", merges),
+        path);
 }
 
 w2v_status w2v_estimate_print(const w2v_estimate *estimate, double read_seconds, bool json) {

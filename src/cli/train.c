@@ -1,8 +1,10 @@
 /* The commands that read a corpus: train and vocab. */
+#include "base/ranks.h"
 #include "base/system.h"
 #include "cli/cluster.h"
 #include "cli/corpus.h"
 #include "cli/guard.h"
+#include "cli/launch.h"
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/report.h"
@@ -22,6 +24,8 @@ static const w2v_option train_options[] = {
      .help = "also write the vocabulary, as `w2v vocab` does"},
     {W2V_ARGUMENT("dry-run", FLAG, dry_run),
      .help = "read the corpus, print the memory and time that training would take, write nothing"},
+    {W2V_ARGUMENT("independent", FLAG, independent),
+     .help = "under mpirun or srun, be a job of its own and not one rank of a larger one"},
     {W2V_ARGUMENT("report", TEXT, report), "FILE",
      .help = "write the settings, loss, speed and memory as JSON"},
     W2V_FORCE_OPTION,
@@ -84,9 +88,10 @@ static w2v_status train(const w2v_arguments *arguments) {
     const w2v_format *formats[W2V_MAX_OUTPUTS] = {0};
     for (size_t i = 0; i < outputs->count && i < W2V_MAX_OUTPUTS; i++)
         W2V_CHECK(choose_format(arguments, outputs->items[i], &formats[i]));
-    W2V_CHECK(arguments->clusters
-                  ? w2v_guard_command(arguments, "list of classes", w2v_is_word_number_file)
-                  : w2v_guard_command(arguments, "vector file", w2v_is_vector_file));
+    if (w2v_is_first_rank())
+        W2V_CHECK(arguments->clusters
+                      ? w2v_guard_command(arguments, "list of classes", w2v_is_word_number_file)
+                      : w2v_guard_command(arguments, "vector file", w2v_is_vector_file));
     if (arguments->dry_run) return estimate(arguments);
     W2V_CHECK(w2v_device_check(settings));
 
@@ -103,8 +108,10 @@ static w2v_status train(const w2v_arguments *arguments) {
     for (size_t i = 0; i < outputs->count; i++)
         if (formats[i])
             W2V_TRY(w2v_format_check_words(formats[i], &corpus->vocab, outputs->items[i]));
-    if (arguments->save_vocab) W2V_TRY(w2v_corpus_save_vocab(corpus, arguments->save_vocab));
+    if (arguments->save_vocab && w2v_is_first_rank())
+        W2V_TRY(w2v_corpus_save_vocab(corpus, arguments->save_vocab));
     W2V_TRY(w2v_train(corpus, settings, &display.monitor, &model, &report));
+    if (!w2v_is_first_rank()) goto done;
     double trained = w2v_seconds();
     W2V_TRY(save_all(arguments, model, formats));
     timing.write = w2v_seconds() - trained;
@@ -122,8 +129,9 @@ done:
 }
 
 static w2v_status run_train(const w2v_arguments *given) {
-    if (given->dry_run && given->outputs.count == 0) return estimate(given);
     w2v_arguments arguments = *given;
+    W2V_CHECK(w2v_join_launch(&arguments));
+    if (given->dry_run && given->outputs.count == 0) return estimate(given);
     char beside[PATH_MAX];
     if (given->settings.time_limit > 0 && !given->settings.checkpoint && given->outputs.count > 0) {
         if (w2v_output_is_stream(given->outputs.items[0]))

@@ -2,6 +2,7 @@
 #include "text/corpus.h"
 
 #include "base/input.h"
+#include "base/ranks.h"
 #include "base/strings.h"
 #include "base/system.h"
 #include "text/cache.h"
@@ -30,8 +31,12 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_vocab *kno
         corpus->words_read += counting->segments[i].words;
         lines += counting->segments[i].lines;
     }
+    W2V_CHECK(w2v_ranks_sum(&corpus->words_read, 1, W2V_COUNTS));
+    W2V_CHECK(w2v_ranks_sum(&lines, 1, W2V_COUNTS));
     size_t most = settings->max_vocab > 0 ? (size_t)settings->max_vocab : SIZE_MAX;
-    if (!settings->vocab) W2V_CHECK(w2v_counting_merge(counting, min_count, most, counts));
+    if (!settings->vocab)
+        W2V_CHECK((w2v_ranks()->count > 1 ? w2v_counting_pool
+                                          : w2v_counting_merge)(counting, min_count, most, counts));
     if (settings->sentence_marker)
         W2V_CHECK(w2v_vocab_add_text(&corpus->vocab, W2V_SENTENCE_MARKER,
                                      strlen(W2V_SENTENCE_MARKER), lines));
@@ -49,6 +54,14 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_vocab *kno
                                                      : refuse_bad_bytes(&corpus->vocab, first_new);
 }
 
+static w2v_status pool_occurrences(w2v_corpus *corpus) {
+    bool same;
+    W2V_CHECK(w2v_ranks_compare(w2v_vocab_hash(&corpus->vocab, 0), &same));
+    if (!same)
+        return W2V_BAD_DATA("its vocabulary differs from rank 0's; does it see the same --vocab?");
+    return w2v_ranks_sum(corpus->occurrences, corpus->vocab.size, W2V_COUNTS);
+}
+
 static w2v_status read_text(w2v_counting *counting, const w2v_vocab *known, w2v_corpus *corpus) {
     const w2v_settings *settings = counting->settings;
     w2v_vocab counts = {0};
@@ -63,6 +76,7 @@ static w2v_status read_text(w2v_counting *counting, const w2v_vocab *known, w2v_
     }
     W2V_TRY(choose_vocabulary(counting, known, &counts, corpus));
     W2V_TRY(w2v_corpus_renumber(corpus, counting));
+    W2V_TRY(pool_occurrences(corpus));
     if (known)
         memcpy(corpus->vocab.counts, corpus->occurrences, corpus->vocab.size * sizeof(uint64_t));
     W2V_TRY(w2v_corpus_survey(corpus, counting));

@@ -106,9 +106,8 @@ static w2v_status sum_partition(w2v_counting *counting, size_t partition, w2v_re
     return w2v_ok();
 }
 
-/* A partition's counts are final, so the rarest words can be dropped along the way. */
-static w2v_status keep_frequent(const w2v_vocab *sums, uint64_t min_count, size_t most,
-                                w2v_vocab *out) {
+w2v_status w2v_keep_frequent(const w2v_vocab *sums, uint64_t min_count, size_t most,
+                             w2v_vocab *out) {
     for (size_t id = 0; id < sums->size; id++)
         if (sums->counts[id] >= min_count) W2V_CHECK(w2v_vocab_list(out, sums, id));
     if (out->size / 2 <= most) return w2v_ok();
@@ -132,7 +131,7 @@ w2v_status w2v_counting_merge(w2v_counting *counting, uint64_t min_count, size_t
                 w2v_status_share(&status, sum_partition(counting, partition, &buffer, &sums));
 #pragma omp critical(w2v_merge)
             if (!w2v_status_failed(&status))
-                w2v_status_share(&status, keep_frequent(&sums, min_count, most, out));
+                w2v_status_share(&status, w2v_keep_frequent(&sums, min_count, most, out));
         }
         w2v_region_free(&buffer);
         w2v_vocab_free(&sums);

@@ -37,6 +37,15 @@ w2v_status w2v_counting_report(w2v_counting *counting, uint64_t tokens);
 w2v_status w2v_counting_merge(w2v_counting *counting, uint64_t min_count, size_t most,
                               w2v_vocab *out);
 
+/* The same over the counts of all ranks, each of which gets the same words. */
+w2v_status w2v_counting_pool(w2v_counting *counting, uint64_t min_count, size_t most,
+                             w2v_vocab *out);
+
+/* Adds a partition's words to `out` so. Its counts are final, so the rarest can be dropped early.
+ */
+w2v_status w2v_keep_frequent(const w2v_vocab *sums, uint64_t min_count, size_t most,
+                             w2v_vocab *out);
+
 /* Opens the file of that name in the folder, or a scratch file if there is no folder. */
 w2v_status w2v_counting_open(const w2v_counting *counting, const char *name, uint64_t size,
                              w2v_spool *spool);

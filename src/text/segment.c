@@ -14,8 +14,10 @@ w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, const
     return w2v_ok();
 }
 
-static size_t record_size(size_t text_size) {
-    return sizeof(w2v_record) + w2v_round_up(text_size, sizeof(uint64_t));
+void w2v_record_write(const w2v_vocab *vocab, size_t id, char *out) {
+    w2v_record *record = (w2v_record *)out;
+    *record = (w2v_record){vocab->counts[id], id, w2v_vocab_word_size(vocab, id)};
+    memcpy(record->text, w2v_vocab_word(vocab, id), record->size);
 }
 
 static size_t partition_of(const w2v_vocab *vocab, size_t id) {
@@ -28,7 +30,7 @@ w2v_status w2v_segment_seal(w2v_segment *segment) {
     w2v_region_free(&vocab->slots);
     size_t next[W2V_PARTITIONS] = {0};
     for (size_t id = W2V_FIRST_WORD_ID; id < vocab->size; id++)
-        next[partition_of(vocab, id)] += record_size(w2v_vocab_word_size(vocab, id));
+        next[partition_of(vocab, id)] += w2v_record_size(w2v_vocab_word_size(vocab, id));
     for (size_t p = 0; p < W2V_PARTITIONS; p++) {
         segment->starts[p + 1] = segment->starts[p] + next[p];
         next[p] = segment->starts[p];
@@ -36,10 +38,8 @@ w2v_status w2v_segment_seal(w2v_segment *segment) {
     W2V_CHECK(w2v_region_reserve(&segment->records, segment->starts[W2V_PARTITIONS]));
     for (size_t id = W2V_FIRST_WORD_ID; id < vocab->size; id++) {
         size_t *offset = &next[partition_of(vocab, id)], size = w2v_vocab_word_size(vocab, id);
-        w2v_record *record = (w2v_record *)(segment->records.data + *offset);
-        *record = (w2v_record){vocab->counts[id], id, size};
-        memcpy(record->text, w2v_vocab_word(vocab, id), size);
-        *offset += record_size(size);
+        w2v_record_write(vocab, id, segment->records.data + *offset);
+        *offset += w2v_record_size(size);
         segment->words += vocab->counts[id];
     }
     segment->id_count = vocab->size;
@@ -109,7 +109,7 @@ done:
 const w2v_record *w2v_records_next(w2v_records *records) {
     if (records->next == records->end) return NULL;
     const w2v_record *record = (const w2v_record *)records->next;
-    records->next += record_size(record->size);
+    records->next += w2v_record_size(record->size);
     return record;
 }
 

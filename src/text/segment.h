@@ -26,6 +26,12 @@ typedef struct {
     char text[]; /* padded to 8 bytes */
 } w2v_record;
 
+static inline size_t w2v_record_size(size_t text_size) {
+    return sizeof(w2v_record) + w2v_round_up(text_size, sizeof(uint64_t));
+}
+
+void w2v_record_write(const w2v_vocab *vocab, size_t id, char *out);
+
 typedef struct {
     w2v_region ids;
     w2v_chunk *chunks;

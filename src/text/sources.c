@@ -1,6 +1,7 @@
 #include "text/sources.h"
 
-#include "base/input.h"
+#include "base/ranks.h"
+#include "text/stripes.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -15,6 +16,7 @@ typedef struct {
     uint64_t pieces, offset;
     uint64_t counted; /* pieces, by earlier runs */
     uint64_t size_bytes;
+    w2v_stripes stripes;
     atomic_bool finished;
 } source_file;
 
@@ -79,6 +81,33 @@ static w2v_status add_path(w2v_sources *sources, const char *path) {
     return status;
 }
 
+/* Small files go to one rank each, so that shards are decompressed once. Others are striped. */
+static w2v_status share_out(w2v_sources *sources) {
+    uint64_t ranks = w2v_ranks()->count, small = sources->total_bytes / ranks / 8, all = 1,
+             before = 0, sizes = 0;
+    if (sources->has_pipe)
+        return W2V_BAD_USAGE("several ranks cannot share a pipe; give them files");
+    for (const source_file *file = sources->files; file < sources->files + sources->count; file++) {
+        all += file->size_bytes <= small ? file->size_bytes : 0;
+        sizes = XXH3_64bits_withSeed(&file->size_bytes, sizeof file->size_bytes, sizes);
+    }
+    for (size_t i = 0; i < sources->count; i++) {
+        source_file *file = &sources->files[i];
+        if (file->size_bytes > small) {
+            file->stripes = w2v_stripes_of(file->size_bytes, i);
+            continue;
+        }
+        if ((2 * before + file->size_bytes) * ranks / (2 * all) != (uint64_t)w2v_ranks()->rank)
+            w2v_sources_resume(sources, i, UINT64_MAX);
+        before += file->size_bytes;
+    }
+    bool same;
+    W2V_CHECK(w2v_ranks_compare(sizes, &same));
+    return same ? w2v_ok()
+                : W2V_BAD_DATA(
+                      "its corpus files differ from rank 0's; every node must see the same ones");
+}
+
 w2v_status w2v_sources_create(const char *const *paths, size_t count, const char *encoding,
                               w2v_sources **out) {
     *out = NULL;
@@ -91,6 +120,7 @@ w2v_status w2v_sources_create(const char *const *paths, size_t count, const char
     sources->encoding = encoding;
     for (size_t i = 0; i < count && status.code == W2V_OK; i++)
         status = add_path(sources, paths[i]);
+    if (status.code == W2V_OK && w2v_ranks()->count > 1) status = share_out(sources);
     if (status.code == W2V_OK)
         *out = sources;
     else
@@ -108,22 +138,36 @@ void w2v_sources_destroy(w2v_sources *sources) {
     free(sources);
 }
 
-static w2v_status read_piece(w2v_sources *sources, source_file *file,
-                             const w2v_tokenizer *tokenizer, w2v_piece *piece) {
-    if (!file->input)
-        W2V_CHECK(w2v_input_create_text(file->path, sources->encoding, "pass --encoding utf-16",
-                                        &file->input));
+static w2v_status take_next(w2v_input *input, const w2v_tokenizer *tokenizer, w2v_piece *piece) {
     w2v_span text;
-    W2V_CHECK(w2v_input_peek(file->input, W2V_PIECE_BYTES, &text));
+    W2V_CHECK(w2v_input_peek(input, W2V_PIECE_BYTES, &text));
     size_t size = text.size;
     if (size >= W2V_PIECE_BYTES) size = w2v_tokenize_cut(tokenizer, text.data, W2V_PIECE_BYTES);
     if (size == 0 && text.size > 0)
         return W2V_BAD_DATA("%s has a word of more than %d bytes; is it text, with spaces "
                             "between the words?",
-                            w2v_input_name(file->input), W2V_MAX_WORD_BYTES);
-    memcpy(piece->text, text.data, size);
-    w2v_input_skip(file->input, size);
-    piece->size = size;
+                            w2v_input_name(input), W2V_MAX_WORD_BYTES);
+    memcpy(piece->text, text.data, piece->size = size);
+    w2v_input_skip(input, size);
+    return w2v_ok();
+}
+
+/* What follows a stripe is another rank's, so its last line ends there. */
+static w2v_status take_stripe(source_file *file, const w2v_tokenizer *tokenizer, w2v_piece *piece) {
+    w2v_span text;
+    W2V_CHECK(w2v_stripes_next(&file->stripes, file->input, tokenizer, &text));
+    memcpy(piece->text, text.data, piece->size = text.size);
+    if (text.size > 0 && text.data[text.size - 1] != '\n') piece->text[piece->size++] = '\n';
+    return w2v_ok();
+}
+
+static w2v_status read_piece(w2v_sources *sources, source_file *file,
+                             const w2v_tokenizer *tokenizer, w2v_piece *piece) {
+    if (!file->input)
+        W2V_CHECK(w2v_input_create_text(file->path, sources->encoding, "pass --encoding utf-16",
+                                        &file->input));
+    W2V_CHECK(file->stripes.width ? take_stripe(file, tokenizer, piece)
+                                  : take_next(file->input, tokenizer, piece));
     piece->number = file->pieces++;
     piece->repeated = piece->number < file->counted;
     sources->read_bytes += w2v_input_file_offset(file->input) - file->offset;

@@ -1,6 +1,8 @@
 /* Passes over a finished stream, which may be a file larger than memory. */
 #include "text/corpus.h"
 
+#include "base/ranks.h"
+
 #include <sys/mman.h>
 
 enum { FAR = W2V_MAX_WINDOW + 1, RANGE = 1 << 20 };
@@ -61,6 +63,10 @@ w2v_status w2v_corpus_survey(w2v_corpus *corpus, w2v_counting *counting) {
     }
     for (int d = FAR; d >= 0; d--)
         corpus->pairs_at[d] = at_depth[d] + (d < FAR ? corpus->pairs_at[d + 1] : 0);
+    W2V_CHECK(status);
     corpus->hash = hash;
+    if (counting) W2V_CHECK(w2v_ranks_sum(&corpus->hash, 1, W2V_COUNTS));
+    if (counting) W2V_CHECK(w2v_ranks_sum(corpus->pairs_at, FAR + 1, W2V_COUNTS));
+    corpus->all_size = corpus->pairs_at[0];
     return status;
 }

@@ -1,5 +1,6 @@
 #include "train/checkpoint.h"
 
+#include "base/ranks.h"
 #include "base/settings.h"
 #include "model/formats.h"
 
@@ -10,6 +11,15 @@
 
 static uint64_t number(const w2v_model *checkpoint, const char *key) {
     return (uint64_t)json_integer_value(json_object_get(checkpoint->progress, key));
+}
+
+static bool has_as_many_ranks(const w2v_model *checkpoint) {
+    return W2V_MAX(number(checkpoint, "ranks"), 1) == (uint64_t)w2v_ranks()->count;
+}
+
+/* Unlike the corpus's hash, this does not depend on how the ranks share the text. */
+static uint64_t hash_of_counts(const w2v_corpus *corpus) {
+    return w2v_vocab_hash(&corpus->vocab, corpus->words_read);
 }
 
 bool w2v_checkpoint_is_finished(const w2v_model *checkpoint) {
@@ -82,7 +92,12 @@ w2v_status w2v_checkpoint_check_corpus(const w2v_corpus *corpus, const char *pat
         return W2V_BAD_DATA(
             "cannot resume from %s: the vectors of --init or the words of --freeze have changed",
             path);
-    if (corpus->hash == number(checkpoint, "corpus")) return w2v_ok();
+    if (has_as_many_ranks(checkpoint) ? corpus->hash == number(checkpoint, "corpus")
+        : number(checkpoint, "counts")
+            ? hash_of_counts(corpus) == number(checkpoint, "counts")
+            : w2v_vocab_hash(&checkpoint->vocab, number(checkpoint, "tokens")) ==
+                  hash_of_counts(corpus))
+        return w2v_ok();
     return W2V_BAD_DATA(
         "cannot resume from %s: the corpus has changed, or its vocabulary; it had %" PRIu64
         " tokens and %zu words, and now has "
@@ -107,14 +122,15 @@ w2v_status w2v_checkpoint_save(w2v_model *model, const w2v_corpus *corpus,
          epoch++)
         failed |= json_array_append_new(
             epochs, json_pack("[I, f]", (json_int_t)report->centres[epoch], report->loss[epoch]));
-    model->progress =
-        json_pack("{s:I, s:I, s:I, s:[f, f], s:f, s:o, s:o, s:I, s:I, s:I, s:I}", "epoch",
-                  (json_int_t)standing->place.epoch, "fill", (json_int_t)standing->place.fill,
-                  "run", (json_int_t)standing->place.run, "epoch_loss", standing->epoch_loss.sum,
-                  standing->epoch_loss.terms, "terms", standing->terms, "epochs", epochs,
-                  "requested", settings, "tokens", (json_int_t)corpus->words_read, "corpus",
-                  (json_int_t)corpus->hash, "start", (json_int_t)corpus->session->start_hash,
-                  "signature", (json_int_t)corpus->session->signature);
+    model->progress = json_pack(
+        "{s:I, s:I, s:I, s:[f, f], s:f, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:i, s:f}", "epoch",
+        (json_int_t)standing->place.epoch, "fill", (json_int_t)standing->place.fill, "run",
+        (json_int_t)standing->place.run, "epoch_loss", standing->epoch_loss.sum,
+        standing->epoch_loss.terms, "terms", standing->terms, "epochs", epochs, "requested",
+        settings, "tokens", (json_int_t)corpus->words_read, "corpus", (json_int_t)corpus->hash,
+        "start", (json_int_t)corpus->session->start_hash, "signature",
+        (json_int_t)corpus->session->signature, "counts", (json_int_t)hash_of_counts(corpus),
+        "ranks", w2v_ranks()->count, "share", standing->share);
     w2v_status status =
         model->progress && !failed
             ? w2v_model_save_as(model, requested->checkpoint, &w2v_format_safetensors)
@@ -137,6 +153,9 @@ w2v_status w2v_checkpoint_restore(const w2v_model *checkpoint, w2v_standing *sta
                             (json_int_t *)&report->centres[epoch], &report->loss[epoch]) == 0;
     standing->place = (w2v_place){(uint32_t)number(checkpoint, "epoch"), number(checkpoint, "fill"),
                                   number(checkpoint, "run")};
+    standing->share = json_number_value(json_object_get(checkpoint->progress, "share"));
+    standing->has_place = has_as_many_ranks(checkpoint) && w2v_ranks()->count == 1;
+    sound = sound && standing->share >= 0 && standing->share < 1;
     report->tokens = number(checkpoint, "tokens");
     return sound ? w2v_ok() : W2V_BAD_DATA("the checkpoint's record of its progress is damaged");
 }

@@ -8,7 +8,9 @@
 /* With the tables and the report's lists, all that a run needs to go on: random draws follow from
  * the place. */
 typedef struct {
-    w2v_place place;
+    w2v_place place; /* in rank 0's share of the corpus */
+    double share;    /* of the place's epoch that is done, which serves any number of ranks */
+    bool has_place;  /* the run that stopped there had one rank, as this one has */
     w2v_loss epoch_loss;
     double terms; /* trained so far */
 } w2v_standing;

@@ -1,6 +1,7 @@
 #include "train/device.h"
 
 #include "base/gpu.h"
+#include "base/ranks.h"
 #include "kernels/cpu/backend.h"
 #include "kernels/cpu/kernels.h"
 
@@ -23,9 +24,9 @@ w2v_status w2v_device_check(const w2v_settings *settings) {
     return w2v_gpu_choice(settings->device, &index);
 }
 
-static int bounded_in_flight(const w2v_plan *plan, int wanted) {
+static int bounded_in_flight(const w2v_plan *plan, int replicas, int wanted) {
     if (plan->settings.in_flight != W2V_AUTO) return plan->settings.in_flight;
-    return W2V_MIN(wanted, w2v_plan_most_in_flight(plan));
+    return W2V_MIN(wanted, w2v_plan_most_in_flight(plan, replicas * w2v_ranks()->count));
 }
 
 w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_device *device) {
@@ -37,22 +38,28 @@ w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_devi
         W2V_MAX(threads, W2V_MIN((threads - 1) * TILES_BETWEEN_TRADES, MOST_CPU_IN_FLIGHT));
     if (settings->deterministic) wanted = DETERMINISTIC_CPU_IN_FLIGHT;
     if (plan->job.softmax) wanted = SOFTMAX_CPU_IN_FLIGHT;
-    *device = (w2v_device){&w2v_backend_cpu, .in_flight = bounded_in_flight(plan, wanted)};
+    *device =
+        (w2v_device){&w2v_backend_cpu, .count = 1, .in_flight = bounded_in_flight(plan, 1, wanted)};
     snprintf(device->name, sizeof device->name, "cpu (%s)", kernels->name);
     snprintf(device->reason, sizeof device->reason, "%s", reason);
     return w2v_ok();
 }
 
-static w2v_status use_gpu(const w2v_plan *plan, int index, const char *reason, w2v_device *device) {
+static w2v_status use_gpu(const w2v_plan *plan, const int *indices, int count, const char *reason,
+                          w2v_device *device) {
+    int index = *indices;
     w2v_gpu gpu;
     W2V_CHECK(w2v_gpu_find(index, &gpu));
     int resident;
     W2V_CHECK(w2v_gpu_resident_tiles(index, &plan->job, &resident));
     int wanted = W2V_CLAMP(resident, 1, MOST_FOR_EACH_MULTIPROCESSOR) * gpu.multiprocessors;
     if (plan->job.softmax) wanted = SOFTMAX_GPU_IN_FLIGHT;
-    *device =
-        (w2v_device){&w2v_backend_cuda, true, index, .in_flight = bounded_in_flight(plan, wanted)};
-    snprintf(device->name, sizeof device->name, "cuda:%d (%s)", index, gpu.name);
+    *device = (w2v_device){&w2v_backend_cuda, true, .count = count,
+                           .in_flight = bounded_in_flight(plan, count, wanted)};
+    memcpy(device->indices, indices, count * sizeof *indices);
+    char list[W2V_MAX_GPUS * 12], *end = list;
+    for (int i = 0; i < count; i++) end += sprintf(end, i ? ",%d" : "%d", indices[i]);
+    snprintf(device->name, sizeof device->name, "cuda:%.60s (%.90s)", list, gpu.name);
     snprintf(device->reason, sizeof device->reason, "%s", reason);
     return w2v_ok();
 }
@@ -63,30 +70,34 @@ static bool is_small(const w2v_plan *plan) {
     const w2v_settings *settings = &plan->settings;
     int threads =
         settings->deterministic ? 8 : settings->threads; /* or they would decide the bytes */
-    double tiles = plan->kept * settings->epochs / W2V_TILE;
+    double tiles = plan->kept * settings->epochs / W2V_TILE / w2v_ranks()->count;
     return tiles * plan->tile_cost * cpu_seconds_for_a_tile / threads < 1 ||
-           w2v_plan_most_in_flight(plan) < 2 * threads;
+           w2v_plan_most_in_flight(plan, w2v_ranks()->count) < 2 * threads;
 }
 
 w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device) {
-    int index;
-    W2V_CHECK(w2v_gpu_choice(plan->settings.device, &index));
-    if (index == W2V_ON_CPU) return w2v_device_use_cpu(plan, "", device);
-    if (index != W2V_AUTO) return use_gpu(plan, index, "", device);
+    int indices[W2V_MAX_GPUS], count;
+    W2V_CHECK(w2v_gpu_choices(plan->settings.device, indices, &count));
+    if (*indices == W2V_ON_CPU) return w2v_device_use_cpu(plan, "", device);
+    if (*indices != W2V_AUTO) return use_gpu(plan, indices, count, "", device);
     if (is_small(plan))
         return w2v_device_use_cpu(plan, "the job is too small to gain from a GPU", device);
-    w2v_status status = use_gpu(plan, 0, "the job is large enough to gain from it", device);
+    *indices = w2v_gpu_of_rank();
+    w2v_status status =
+        use_gpu(plan, indices, 1, "the job is large enough to gain from it", device);
     return status.code == W2V_OK ? status : w2v_device_use_cpu(plan, status.message, device);
 }
 
-w2v_status w2v_device_start(const w2v_device *device, const w2v_feed *feed, float *tables,
-                            void **state) {
+w2v_status w2v_device_start(const w2v_device *device, int replica, const w2v_feed *feed,
+                            float *tables, void **state) {
     const w2v_plan *plan = feed->shuffle.plan;
     w2v_backend_setup setup = {.job = &plan->job,
                                .tables = tables,
                                .batch_bytes = feed->batch_bytes,
                                .threads = plan->settings.threads,
-                               .device = device->index,
-                               .isa = plan->settings.isa};
+                               .device = device->indices[replica],
+                               .isa = plan->settings.isa,
+                               .shares = plan->workers > 1 ? plan->row_shares : NULL,
+                               .workers = plan->workers};
     return device->backend->create(&setup, state);
 }

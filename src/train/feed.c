@@ -11,6 +11,7 @@ enum {
 w2v_status w2v_feed_init(w2v_feed *feed, const w2v_plan *plan, int threads) {
     const w2v_job *job = &plan->job;
     W2V_CHECK(w2v_shuffle_init(&feed->shuffle, plan, threads));
+    feed->until = 1;
     feed->shape = job->examples ? &w2v_example_shape : &w2v_tile_shape;
     size_t run_bytes = feed->shape->run_bytes(job), in_flight = job->in_flight;
     size_t runs = W2V_MAX(LEAST_RUNS, RUNS_FOR_EACH_IN_FLIGHT * in_flight);
@@ -38,9 +39,29 @@ w2v_status w2v_feed_seek(w2v_feed *feed, w2v_place place) {
     return w2v_ok();
 }
 
-/* Falls linearly to a ten-thousandth. */
-static double rate_at(const w2v_settings *settings, double progress) {
-    return settings->lr * (1 - 0.9999 * progress / settings->epochs);
+/* Of the buffer's runs, how many lie before a share of the epoch. */
+static size_t runs_before(const w2v_shuffle *shuffle, double share) {
+    double within = share * (double)shuffle->fills - (double)shuffle->fill;
+    return (size_t)(W2V_CLAMP(within, 0, 1) * (double)shuffle->run_count);
+}
+
+w2v_status w2v_feed_seek_share(w2v_feed *feed, uint32_t epoch, double share) {
+    W2V_CHECK(
+        w2v_feed_seek(feed, (w2v_place){epoch, (uint64_t)(share * (double)feed->shuffle.fills)}));
+    feed->place.run = runs_before(&feed->shuffle, share);
+    feed->progress = progress_at(&feed->shuffle, feed->place.run);
+    return w2v_ok();
+}
+
+bool w2v_feed_has_more(const w2v_feed *feed, uint32_t epoch) {
+    if (feed->place.epoch != epoch) return false;
+    if ((double)feed->place.fill + 1 <= feed->until * (double)feed->shuffle.fills) return true;
+    return !feed->filled ? (double)feed->place.fill < feed->until * (double)feed->shuffle.fills
+                         : feed->place.run < runs_before(&feed->shuffle, feed->until);
+}
+
+double w2v_rate_at(const w2v_settings *settings, double epochs_done) {
+    return settings->lr * (1 - 0.9999 * epochs_done / settings->epochs);
 }
 
 void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch) {
@@ -49,21 +70,22 @@ void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch) {
     if (!feed->filled) w2v_shuffle_fill(shuffle, place->epoch, place->fill);
     *batch = (w2v_batch){0};
     feed->centres = 0;
-    if (place->run < shuffle->run_count) {
+    size_t end = runs_before(shuffle, feed->until);
+    if (place->run < end) {
         size_t batches = w2v_divide_up(shuffle->run_count, feed->most_runs);
-        size_t runs =
-            W2V_MIN(w2v_divide_up(shuffle->run_count, batches), shuffle->run_count - place->run);
+        size_t runs = W2V_MIN(w2v_divide_up(shuffle->run_count, batches), end - place->run);
         feed->shape->build(shuffle, place->run, runs, memory, batch);
         for (size_t r = 0; r < runs; r++) feed->centres += shuffle->runs[place->run + r].length;
 
-        double rate = rate_at(&shuffle->plan->settings, progress_at(shuffle, place->run));
+        double rate = w2v_rate_at(&shuffle->plan->settings, progress_at(shuffle, place->run));
         place->run += runs;
         feed->progress = progress_at(shuffle, place->run);
         batch->rate = (float)rate;
-        batch->rate_fall = (float)((rate - rate_at(&shuffle->plan->settings, feed->progress)) /
+        batch->rate_fall = (float)((rate - w2v_rate_at(&shuffle->plan->settings, feed->progress)) /
                                    W2V_MAX(batch->units, 1));
     }
-    feed->filled = place->run < shuffle->run_count;
+    feed->filled = place->run < shuffle->run_count ||
+                   (double)place->fill + 1 > feed->until * (double)shuffle->fills;
     if (feed->filled) return;
     place->run = 0;
     if (++place->fill == shuffle->fills) *place = (w2v_place){place->epoch + 1, 0, 0};

@@ -18,6 +18,7 @@ typedef struct {
     w2v_place place;
     bool filled;      /* the buffer holds the runs of `place` */
     double progress;  /* at `place`, in epochs */
+    double until;     /* no batch goes past this share of its epoch; 1 at first */
     uint64_t centres; /* in the last batch */
 } w2v_feed;
 
@@ -27,6 +28,15 @@ void w2v_feed_free(w2v_feed *feed);
 
 /* Makes `place` that of the next batch. */
 w2v_status w2v_feed_seek(w2v_feed *feed, w2v_place place);
+
+/* The same for the place at a share of an epoch, below 1. */
+w2v_status w2v_feed_seek_share(w2v_feed *feed, uint32_t epoch, double share);
+
+/* Whether there are batches of that epoch left before `until`. */
+bool w2v_feed_has_more(const w2v_feed *feed, uint32_t epoch);
+
+/* It falls linearly to a ten-thousandth. */
+double w2v_rate_at(const w2v_settings *settings, double epochs_done);
 
 /* Builds the next batch in `batch_bytes` of memory. It lies within one epoch, and may be empty. */
 void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch);

@@ -42,7 +42,7 @@ static void choose_sample(w2v_plan *plan) {
         return;
     }
     subsample(plan, W2V_CLAMP(10 / total_count(plan->corpus), 1e-3, 1.0));
-    while (plan->kept < (double)plan->corpus->size / 2)
+    while (plan->kept < (double)plan->corpus->all_size / 2)
         subsample(plan, fmin(2 * plan->settings.sample, 1));
 }
 
@@ -74,7 +74,7 @@ static w2v_status choose_window(w2v_plan *plan) {
     job->right_fall = job->flat ? 0 : 1.0F / (float)W2V_MAX(job->right, 1);
     for (int offset = -job->left; offset <= job->right; offset++)
         plan->pairs += w2v_window_weight(job, offset) * (double)corpus->pairs_at[abs(offset)] /
-                       (double)corpus->size;
+                       (double)corpus->all_size;
     return w2v_ok();
 }
 
@@ -209,6 +209,7 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
     w2v_job *job = &plan->job;
     plan->corpus = corpus;
     plan->settings = *settings;
+    plan->workers = 1;
 
     W2V_CHECK(choose_window(plan));
     describe_job(plan);
@@ -250,11 +251,25 @@ w2v_status w2v_plan_check_memory(const w2v_plan *plan) {
                         table_bytes / 1e9, limit / 1e9);
 }
 
-int w2v_plan_most_in_flight(const w2v_plan *plan) {
+int w2v_plan_most_in_flight(const w2v_plan *plan, int workers) {
     enum { LEAST_STEPS = 2000 }; /* fresh looks at the tables, over the whole run */
-    double tiles = plan->kept / W2V_TILE;
+    double tiles = plan->kept / W2V_TILE / workers;
     double most = fmin(tiles * plan->settings.epochs / LEAST_STEPS, tiles / (2 * W2V_RUN_TILES));
     return (int)W2V_CLAMP(most, 1, 1 << 20);
+}
+
+uint32_t w2v_plan_busy_words(const w2v_plan *plan, double share) {
+    uint32_t count = 0;
+    for (uint32_t word = 0; word < plan->job.words; word++)
+        count += kept_occurrences(plan, word) >= share * plan->kept;
+    return count;
+}
+
+uint32_t w2v_plan_busy_nodes(const w2v_plan *plan, double share) {
+    uint32_t count = 0;
+    for (uint32_t row = plan->job.node_base; row < plan->job.rows; row++)
+        count += plan->row_shares[row] >= share;
+    return count;
 }
 
 /* A copy pays for its trades if its row comes up several times between two of them. */
@@ -265,12 +280,8 @@ static void choose_own_rows(w2v_plan *plan) {
     job->own_words = job->own_nodes = 0;
     if (threads == 1 || job->own_tiles == 0 || job->deterministic || job->softmax) return;
     double least_share = 3.0 / (job->own_tiles * W2V_TILE);
-    while (job->own_words < job->words &&
-           kept_occurrences(plan, job->own_words) >= least_share * plan->kept)
-        job->own_words++;
-    while (job->own_nodes < job->rows - job->node_base &&
-           plan->row_shares[job->rows - 1 - job->own_nodes] >= least_share)
-        job->own_nodes++;
+    job->own_words = w2v_plan_busy_words(plan, least_share);
+    job->own_nodes = w2v_plan_busy_nodes(plan, least_share);
 }
 
 void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight) {

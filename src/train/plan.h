@@ -20,6 +20,7 @@ typedef struct {
     double pairs; /* the mean sum of a centre's window weights */
     double
         tile_cost; /* a tile's work, where that of the default objective at 128 dimensions is 1 */
+    int workers;   /* that share the job, each with a replica of the tables */
     float *row_shares; /* [rows] loss terms on each row, for one true pair */
     float *busy;
 } w2v_plan;
@@ -41,8 +42,13 @@ static inline bool w2v_plan_is_sane(const w2v_plan *plan, w2v_loss loss) {
     return loss.sum <= 8 * w2v_plan_guessing_loss(plan) * (loss.terms + 1);
 }
 
+/* How many words, or nodes, have at least that share of the kept tokens. They are the first words,
+ * roughly so with --init, and the last nodes. */
+uint32_t w2v_plan_busy_words(const w2v_plan *plan, double share);
+uint32_t w2v_plan_busy_nodes(const w2v_plan *plan, double share);
+
 /* The largest P at which the job still learns as a serial run would. */
-int w2v_plan_most_in_flight(const w2v_plan *plan);
+int w2v_plan_most_in_flight(const w2v_plan *plan, int workers);
 void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight);
 
 #endif

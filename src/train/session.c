@@ -2,6 +2,7 @@
 #include "train/session.h"
 
 #include "base/input.h"
+#include "base/ranks.h"
 #include "base/settings.h"
 #include "base/system.h"
 #include "train/checkpoint.h"
@@ -54,13 +55,21 @@ static w2v_status open_session(w2v_session *session, const w2v_settings *setting
     if (settings->checkpoint) {
         session->deadline = deadline_of(settings);
         snprintf(session->cache, sizeof session->cache, "%s.w2v-tokens", settings->checkpoint);
-        W2V_CHECK(take_lock(session, settings->checkpoint));
+        if (w2v_is_first_rank()) W2V_CHECK(take_lock(session, settings->checkpoint));
         W2V_CHECK(w2v_checkpoint_load(settings, &session->resumed));
     }
-    return w2v_start_load(session, settings, monitor);
+    W2V_CHECK(w2v_start_load(session, settings, monitor));
+    if (w2v_ranks()->count == 1) return w2v_ok();
+    bool same;
+    W2V_CHECK(w2v_ranks_compare(session->start_hash +
+                                    (session->resumed ? w2v_model_checksum(session->resumed) : 0),
+                                &same));
+    return same ? w2v_ok()
+                : W2V_BAD_DATA("its checkpoint or --init differs from rank 0's; every node must "
+                               "see the same files");
 }
 
-/* Equal signatures mean that reading again would give the same corpus. */
+/* Equal signatures mean that reading again would give the same corpus. Several ranks always do. */
 static uint64_t signature_of(const w2v_counting *counting, const w2v_session *session) {
     const w2v_settings *s = counting->settings;
     uint64_t files = w2v_sources_signature(counting->sources),
@@ -71,7 +80,8 @@ static uint64_t signature_of(const w2v_counting *counting, const w2v_session *se
                         s->separator ? s->separator : "", s->encoding ? s->encoding : "",
                         (long long)s->min_count, (long long)s->max_vocab, s->sentence_marker,
                         (unsigned long long)vocab, (unsigned long long)session->start_hash);
-    return files && vocab ? XXH3_64bits_withSeed(text, size, files) | 1 : 0;
+    return files && vocab && w2v_ranks()->count == 1 ? XXH3_64bits_withSeed(text, size, files) | 1
+                                                     : 0;
 }
 
 typedef struct {
@@ -99,8 +109,8 @@ static w2v_status read_corpus(w2v_counting *counting, w2v_corpus *corpus) {
         w2v_corpus_build(counting, session->init ? &session->init->vocab : NULL, corpus);
     if (status.code != W2V_OK && counting->folder) rmdir(counting->folder); /* if it is empty */
     if (status.code == W2V_STOPPED && !session->signature && w2v_seconds() >= session->deadline)
-        return W2V_BAD_DATA("the time limit came before the end of the piped corpus, of which "
-                            "nothing can be kept; allow more time, or read from files");
+        return W2V_BAD_DATA("the time limit came before the end of the corpus, and nothing is kept "
+                            "of a pipe or of several ranks' reading; allow more time");
     if (status.code == W2V_STOPPED && session->has_checkpoint)
         return W2V_FAIL(W2V_STOPPED, "stopped while reading; run the same command to go on");
     W2V_CHECK(status);

@@ -1,11 +1,11 @@
 /* The training driver: plan, choose a device, feed it batches, watch the loss. */
+#include "base/ranks.h"
 #include "base/settings.h"
 #include "base/system.h"
 #include "model/model.h"
 #include "text/cache.h"
 #include "train/checkpoint.h"
-#include "train/device.h"
-#include "train/probe.h"
+#include "train/merge.h"
 #include "train/start.h"
 
 #include <stdio.h>
@@ -17,44 +17,26 @@ typedef struct {
     const w2v_monitor *monitor;
     w2v_report *report;
     w2v_plan plan;
-    w2v_device device;
+    w2v_crew crew;
     w2v_feed feed;
+    w2v_merger merger;
     w2v_model *model;
-    void *state; /* the backend's */
+
     w2v_standing standing;
     double start, start_progress; /* of this run's training, in seconds and epochs */
     double last_save, save_seconds;
 } trainer;
 
-static w2v_status start_backend(trainer *t) {
-    w2v_plan_set_in_flight(&t->plan, t->device.in_flight);
-    W2V_CHECK(w2v_feed_init(&t->feed, &t->plan, t->plan.settings.threads));
-    return w2v_device_start(&t->device, &t->feed, (float *)t->model->memory.data, &t->state);
-}
-
-static void stop_backend(trainer *t) {
-    if (t->state) t->device.backend->destroy(t->state);
-    t->state = NULL;
-    w2v_feed_free(&t->feed);
-    t->feed = (w2v_feed){0};
-}
-
-static w2v_status start_device(trainer *t) {
-    int requested_in_flight = t->plan.settings.in_flight;
-    W2V_CHECK(w2v_device_choose(&t->plan, &t->device));
-    w2v_status status = start_backend(t);
-    if (status.code == W2V_ERROR_DEVICE && t->device.is_gpu && *t->device.reason) {
-        stop_backend(t);
-        t->plan.settings.in_flight = requested_in_flight;
-        W2V_CHECK(w2v_device_use_cpu(&t->plan, status.message, &t->device));
-        status = start_backend(t);
-    }
-    W2V_CHECK(status);
-    if (t->device.is_gpu) W2V_CHECK(w2v_self_check(t->device.index, &t->plan.settings));
-    w2v_note(t->monitor, "training on %s with %d thread%s%s%s", t->device.name,
-             t->plan.settings.threads, t->plan.settings.threads == 1 ? "" : "s",
-             *t->device.reason ? ", as " : "", t->device.reason);
-    return status;
+static w2v_status start_crew(trainer *t) {
+    const w2v_device *device = &t->crew.device;
+    char ranks[40] = "";
+    int threads = t->plan.settings.threads;
+    W2V_CHECK(w2v_crew_start(&t->crew, &t->plan, &t->feed, w2v_model_values(t->model)));
+    if (w2v_ranks()->count > 1)
+        snprintf(ranks, sizeof ranks, " in each of %d ranks", w2v_ranks()->count);
+    w2v_note(t->monitor, "training on %s with %d thread%s%s%s%s", device->name, threads,
+             threads == 1 ? "" : "s", ranks, *device->reason ? ", as " : "", device->reason);
+    return w2v_ok();
 }
 
 static void copy_model(w2v_model *model, const w2v_model *from) {
@@ -65,17 +47,19 @@ static void copy_model(w2v_model *model, const w2v_model *from) {
 }
 
 static w2v_status fill_tables(trainer *t) {
-    const w2v_backend *backend = t->device.backend;
+    const w2v_backend *backend = t->crew.device.backend;
     const w2v_job *job = &t->plan.job;
     if (t->session->resumed) {
         copy_model(t->model, t->session->resumed);
-        return backend->upload(t->state, 0, job->rows);
+    } else {
+        W2V_EACH_REPLICA(state, &t->crew)
+        W2V_CHECK(backend->randomize(*state, 0, job->words, t->plan.settings.seed));
+        if (!t->session->init) return w2v_ok();
+        W2V_CHECK(backend->download(*t->crew.states, 0, job->words));
+        w2v_start_copy(t->corpus, t->model);
     }
-    W2V_CHECK(backend->randomize(t->state, 0, job->words, t->plan.settings.seed));
-    if (!t->session->init) return w2v_ok();
-    W2V_CHECK(backend->download(t->state, 0, job->words));
-    w2v_start_copy(t->corpus, t->model);
-    return backend->upload(t->state, 0, job->rows);
+    W2V_EACH_REPLICA(state, &t->crew) W2V_CHECK(backend->upload(*state, 0, job->rows));
+    return w2v_ok();
 }
 
 static w2v_status diverged(const trainer *t, const char *sign) {
@@ -85,9 +69,15 @@ static w2v_status diverged(const trainer *t, const char *sign) {
                     t->plan.settings.lr, sign);
 }
 
-static w2v_status collect_loss(trainer *t, uint32_t epoch, bool wait) {
+/* Over all replicas of all ranks. `centres` are this rank's since the last call. */
+static w2v_status collect_loss(trainer *t, uint32_t epoch, uint64_t centres, bool wait) {
     w2v_loss loss = {0};
-    W2V_CHECK(t->device.backend->collect(t->state, wait, &loss));
+    W2V_EACH_REPLICA(state, &t->crew)
+    W2V_CHECK(t->crew.device.backend->collect(*state, wait, &loss));
+    double sums[] = {loss.sum, loss.terms, (double)centres};
+    W2V_CHECK(w2v_ranks_sum(sums, W2V_COUNT(sums), W2V_DOUBLES));
+    loss = (w2v_loss){sums[0], sums[1]};
+    if (sums[2] > 0) t->report->centres[epoch] += (uint64_t)sums[2];
     t->standing.epoch_loss.sum += loss.sum;
     t->standing.epoch_loss.terms += loss.terms;
     t->standing.terms += loss.terms;
@@ -98,13 +88,15 @@ static w2v_status collect_loss(trainer *t, uint32_t epoch, bool wait) {
     return diverged(t, sign);
 }
 
+static double epochs_done(const trainer *t) { return t->standing.place.epoch + t->standing.share; }
+
 static double mean_loss(const w2v_loss *loss) {
     return loss->terms > 0 ? loss->sum / loss->terms : 0;
 }
 
 static w2v_status report_progress(const trainer *t, w2v_event event, uint32_t epoch) {
     int epochs = t->plan.settings.epochs;
-    double progress = event == W2V_EVENT_EPOCH ? epoch + 1 : t->feed.progress;
+    double progress = epochs_done(t);
     return w2v_notify(t->monitor,
                       &(w2v_progress){.event = event,
                                       .fraction = progress / epochs,
@@ -117,31 +109,58 @@ static w2v_status report_progress(const trainer *t, w2v_event event, uint32_t ep
                                       .loss = mean_loss(&t->standing.epoch_loss)});
 }
 
-static w2v_status train_batch(trainer *t) {
-    const w2v_backend *backend = t->device.backend;
-    uint32_t epoch = t->feed.place.epoch;
+static w2v_status train_batch(trainer *t, void *state, uint64_t *centres) {
+    const w2v_backend *backend = t->crew.device.backend;
     void *memory;
     w2v_batch batch;
-    W2V_CHECK(backend->acquire(t->state, &memory));
+    W2V_CHECK(backend->acquire(state, &memory));
     w2v_feed_next(&t->feed, memory, &batch);
-    if (batch.units > 0) W2V_CHECK(backend->train(t->state, &batch));
-    t->report->centres[epoch] += t->feed.centres;
-
-    bool ends_epoch = t->feed.place.epoch != epoch;
-    W2V_CHECK(collect_loss(t, epoch, ends_epoch));
-    t->report->loss[epoch] = mean_loss(&t->standing.epoch_loss);
-    w2v_status status =
-        report_progress(t, ends_epoch ? W2V_EVENT_EPOCH : W2V_EVENT_TRAINING, epoch);
-    if (ends_epoch) t->standing.epoch_loss = (w2v_loss){0};
-    t->standing.place = t->feed.place;
-    return status;
+    *centres += t->feed.centres;
+    return batch.units > 0 ? backend->train(state, &batch) : w2v_ok();
 }
 
-/* Brings the tables to the host, and refuses them if they are not finite. */
+/* Every rank takes the same share of its own text, so all keep to one schedule however much each
+ * has. */
+static w2v_status train_together(trainer *t, uint32_t epoch, uint64_t *centres) {
+    double steps = (double)t->merger.steps, step = floor(t->standing.share * steps + 1e-6);
+    for (int i = 0; i < t->crew.device.count; i++) {
+        t->feed.until = (step + (i + 1.0) / t->crew.device.count) / steps;
+        while (w2v_feed_has_more(&t->feed, epoch))
+            W2V_CHECK(train_batch(t, t->crew.states[i], centres));
+    }
+    W2V_CHECK(w2v_ranks_agree(w2v_ok()));
+    W2V_CHECK(w2v_merger_step(&t->merger, &t->crew, epoch * t->merger.steps + (uint64_t)step,
+                              w2v_rate_at(&t->plan.settings, epochs_done(t))));
+    t->standing.share = t->feed.until;
+    return w2v_ok();
+}
+
+/* `stopping` is this rank's own wish. */
+static w2v_status train_step(trainer *t, bool *stopping) {
+    uint32_t epoch = t->feed.place.epoch;
+    uint64_t centres = 0;
+    W2V_CHECK(t->plan.workers > 1 ? train_together(t, epoch, &centres)
+                                  : train_batch(t, *t->crew.states, &centres));
+    bool ends_epoch = t->feed.place.epoch != epoch;
+    t->standing.place = t->feed.place;
+    if (t->plan.workers == 1) t->standing.share = t->feed.progress - epoch;
+    if (ends_epoch) t->standing.share = 0;
+
+    W2V_CHECK(collect_loss(t, epoch, centres, ends_epoch));
+    t->report->loss[epoch] = mean_loss(&t->standing.epoch_loss);
+    *stopping = report_progress(t, ends_epoch ? W2V_EVENT_EPOCH : W2V_EVENT_TRAINING, epoch).code ==
+                W2V_STOPPED;
+    if (ends_epoch) t->standing.epoch_loss = (w2v_loss){0};
+    return w2v_ok();
+}
+
+/* Brings the merged tables to rank 0's host, and refuses them if they are not finite. */
 static w2v_status fetch_model(trainer *t) {
     size_t bad_row;
-    W2V_CHECK(collect_loss(t, t->feed.place.epoch, true));
-    W2V_CHECK(t->device.backend->download(t->state, 0, t->plan.job.rows));
+    if (t->plan.workers > 1) W2V_CHECK(w2v_merger_flush(&t->merger, &t->crew));
+    W2V_CHECK(collect_loss(t, t->feed.place.epoch, 0, true));
+    if (!w2v_is_first_rank()) return w2v_ok();
+    W2V_CHECK(t->crew.device.backend->download(*t->crew.states, 0, t->plan.job.rows));
     w2v_start_restore_frozen(t->session, t->model);
     W2V_CHECK(w2v_model_measure(t->model, t->plan.settings.threads, &bad_row));
     return bad_row == SIZE_MAX ? w2v_ok() : diverged(t, "some vectors are not finite");
@@ -150,42 +169,50 @@ static w2v_status fetch_model(trainer *t) {
 static w2v_status save_checkpoint(trainer *t) {
     double start = w2v_seconds();
     W2V_CHECK(fetch_model(t));
-    W2V_CHECK(w2v_checkpoint_save(t->model, t->corpus, t->requested, &t->standing, t->report));
+    if (w2v_is_first_rank())
+        W2V_CHECK(w2v_checkpoint_save(t->model, t->corpus, t->requested, &t->standing, t->report));
+    W2V_CHECK(w2v_ranks_agree(w2v_ok()));
     t->last_save = w2v_seconds();
     t->save_seconds = t->last_save - start;
     return w2v_ok();
 }
 
-/* Saves when one is due, or when `status` or the deadline says to stop. */
-static w2v_status mind_checkpoint(trainer *t, w2v_status status) {
+/* Saves when one is due, or when a rank is asked to stop or sees the deadline near. */
+static w2v_status mind_checkpoint(trainer *t, bool asked) {
     double now = w2v_seconds();
     /* A limit that the allowance for the write would swallow still gets half of its time. */
     double allowance = fmin(2 * t->save_seconds, (t->session->deadline - t->start) / 2);
-    bool stopping = status.code == W2V_STOPPED || now + allowance >= t->session->deadline;
-    if (!stopping && now - t->last_save < t->requested->checkpoint_every) return status;
-    W2V_CHECK(save_checkpoint(t));
-    if (!stopping) return status;
+    enum { ASKED, LATE, DUE };
+    uint64_t votes[] = {asked, now + allowance >= t->session->deadline,
+                        now - t->last_save >= t->requested->checkpoint_every};
+    W2V_CHECK(w2v_ranks_sum(votes, W2V_COUNT(votes), W2V_COUNTS));
+    if (votes[ASKED] || votes[LATE] || votes[DUE]) W2V_CHECK(save_checkpoint(t));
+    if (!votes[ASKED] && !votes[LATE]) return w2v_ok();
     return W2V_FAIL(W2V_STOPPED, "stopped at %.1f%% %s; run the same command to go on from %s",
-                    100 * t->feed.progress / t->plan.settings.epochs,
-                    status.code == W2V_STOPPED ? "on request" : "ahead of the time limit",
+                    100 * epochs_done(t) / t->plan.settings.epochs,
+                    votes[ASKED] ? "on request" : "ahead of the time limit",
                     t->requested->checkpoint);
 }
 
 static w2v_status train_all(trainer *t) {
     const double slow_disk_bytes_per_second = 100e6;
     uint32_t epochs = t->plan.settings.epochs;
-    W2V_CHECK(w2v_feed_seek(&t->feed, t->standing.place));
+    W2V_CHECK(t->standing.has_place
+                  ? w2v_feed_seek(&t->feed, t->standing.place)
+                  : w2v_feed_seek_share(&t->feed, t->standing.place.epoch, t->standing.share));
+    if (t->standing.has_place) t->standing.share = t->feed.progress - t->standing.place.epoch;
     t->start = t->last_save = w2v_seconds();
-    t->start_progress = t->feed.progress;
+    t->start_progress = epochs_done(t);
     t->save_seconds = (double)t->model->memory.capacity / slow_disk_bytes_per_second;
     if (t->session->resumed)
         w2v_note(t->monitor, "resuming from %s at %.1f%%", t->requested->checkpoint,
                  100 * t->start_progress / epochs);
     while (t->feed.place.epoch < epochs) {
-        w2v_status status = train_batch(t);
-        if (status.code != W2V_OK && status.code != W2V_STOPPED) return status;
-        if (t->feed.place.epoch < epochs)
-            W2V_CHECK(t->session->has_checkpoint ? mind_checkpoint(t, status) : status);
+        bool stopping = false;
+        W2V_CHECK(train_step(t, &stopping));
+        if (t->feed.place.epoch == epochs) break;
+        if (t->session->has_checkpoint) W2V_CHECK(mind_checkpoint(t, stopping));
+        if (stopping) return W2V_FAIL(W2V_STOPPED, "stopped on request");
     }
     t->report->train_seconds = w2v_seconds() - t->start;
     t->report->epochs_trained = epochs - t->start_progress;
@@ -223,10 +250,14 @@ static w2v_status prepare(trainer *t) {
             settings.checkpoint, resumed->settings.lr, t->plan.settings.lr);
     W2V_CHECK(w2v_plan_check_memory(&t->plan));
     W2V_CHECK(w2v_model_create(&t->corpus->vocab, &t->plan.job, &t->model));
-    W2V_CHECK(start_device(t));
+    W2V_CHECK(start_crew(t));
     W2V_CHECK(fill_tables(t));
+    if (t->plan.workers > 1) {
+        W2V_CHECK(t->crew.device.backend->connect(t->crew.states, t->crew.device.count));
+        w2v_merger_init(&t->merger, &t->plan);
+    }
     t->report->settings = t->plan.settings;
-    memcpy(t->report->device, t->device.name, sizeof t->report->device);
+    memcpy(t->report->device, t->crew.device.name, sizeof t->report->device);
     return w2v_model_record(t->model, &t->plan.settings);
 }
 
@@ -263,7 +294,11 @@ w2v_status w2v_train(const w2v_corpus *corpus, const w2v_settings *settings,
     *t.report = (w2v_report){0};
     w2v_status status = run(&t);
     if (status.code == W2V_OK && t.session->has_checkpoint) w2v_cache_remove(t.session->cache);
-    stop_backend(&t);
+    t.report->workers = t.plan.workers;
+    t.report->merges = t.merger.count;
+    t.report->merged_bytes = t.merger.bytes;
+    t.report->merge_seconds = t.crew.device.is_gpu ? NAN : t.merger.seconds;
+    w2v_crew_stop(&t.crew, &t.feed);
     w2v_plan_free(&t.plan);
     if (!report) w2v_report_clear(&unwanted);
     *out = status.code == W2V_OK ? t.model : NULL;

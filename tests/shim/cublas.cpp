@@ -1,4 +1,6 @@
 /* cuBLAS's column-major product, by its definition. */
+#include "kernels/cuda/library.cuh"
+
 #include <cstring>
 #include <cublas_v2.h>
 
@@ -62,9 +64,7 @@ cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t a_operati
     return CUBLAS_STATUS_SUCCESS;
 }
 
-void *shim::cublas_symbol(const void *, const char *name) {
-#define OFFER(function)                                                                            \
-    if (std::strcmp(name, #function) == 0) return reinterpret_cast<void *>(function)
+void *shim::cublas_symbol(const char *name) {
     OFFER(cublasCreate_v2);
     OFFER(cublasDestroy_v2);
     OFFER(cublasSetStream_v2);

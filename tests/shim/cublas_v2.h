@@ -1,9 +1,8 @@
-/* The few cuBLAS calls in use. Loading the library finds these. */
+/* The few cuBLAS calls in use.  */
 #ifndef W2V_TESTS_SHIM_CUBLAS_V2_H
 #define W2V_TESTS_SHIM_CUBLAS_V2_H
 
 #include <cuda_runtime.h>
-#include <dlfcn.h>
 
 #define CUBLAS_VER_MAJOR 13
 
@@ -20,12 +19,5 @@ cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t a_operati
                               cublasOperation_t b_operation, int m, int n, int k,
                               const float *alpha, const float *a, int lda, const float *b, int ldb,
                               const float *beta, float *c, int ldc);
-
-namespace shim {
-void *cublas_symbol(const void *library, const char *name);
-}
-
-#define dlopen(name, flags) static_cast<void *>(name)
-#define dlsym shim::cublas_symbol
 
 #endif

@@ -5,7 +5,8 @@
  *   - shared memory starts as NaN;
  *   - device memory is out of the host's reach, and ends on a guard page;
  *   - a stream does its work as late as it may, so a buffer that is reused too soon shows.
- * It says nothing about speed. */
+ * It is as strict with several devices: a kernel runs only on a stream of the current one, and
+ * reaches only that device's memory. It says nothing about speed. */
 #ifndef W2V_TESTS_SHIM_CUDA_RUNTIME_H
 #define W2V_TESTS_SHIM_CUDA_RUNTIME_H
 
@@ -44,6 +45,8 @@ inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z,
 template <typename T> T min(T a, T b) { return a < b ? a : b; }
 
 namespace shim {
+extern int current_device;
+
 [[noreturn]] void fail(const char *fault);
 void check_device_address(const void *address, size_t size_bytes);
 char *shared_memory();
@@ -80,7 +83,7 @@ enum cudaError_t {
     cudaErrorMemoryAllocation,
     cudaErrorNoDevice
 };
-enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
+enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 enum { cudaStreamNonBlocking = 1, cudaEventDisableTiming = 2 };
 
 using cudaStream_t = struct shim_stream *;

@@ -11,7 +11,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+int shim::current_device;
+
 struct shim_stream {
+    int device = shim::current_device;
     std::deque<std::function<void()>> waiting;
     size_t done = 0;
 
@@ -36,6 +39,7 @@ struct allocation {
     size_t size_bytes;
     char *pages;
     size_t page_bytes; /* the guard page aside */
+    int device;
 };
 
 /* By address. */
@@ -55,9 +59,10 @@ bool holds(const std::map<const char *, allocation> &memory, const void *address
     return begin + size_bytes <= found->first + found->second.size_bytes;
 }
 
-void protect_device_memory(int access) {
+void protect_device_memory(int device, int access) {
     for (const auto &entry : device_memory)
-        mprotect(entry.second.pages, entry.second.page_bytes, access);
+        if (entry.second.device == device)
+            mprotect(entry.second.pages, entry.second.page_bytes, access);
 }
 
 /* Pages cost nothing until they are touched, so tables may be larger than the machine's memory. */
@@ -72,7 +77,7 @@ cudaError_t allocate(std::map<const char *, allocation> &memory, void **out, siz
     mprotect(pages, page_bytes, PROT_READ | PROT_WRITE);
     std::memset(start, 0xff, min<size_t>(size_bytes, 1 << 20)); /* fresh memory is not zero */
     mprotect(pages, page_bytes, access);
-    memory[start] = {size_bytes, pages, page_bytes};
+    memory[start] = {size_bytes, pages, page_bytes, shim::current_device};
     *out = start;
     return cudaSuccess;
 }
@@ -97,10 +102,10 @@ void zero_lazily(char *memory, size_t size_bytes) {
 } // namespace
 
 cudaError_t shim::submit(cudaStream_t stream, const std::function<void()> &work) {
-    stream->waiting.emplace_back([work] {
-        protect_device_memory(PROT_READ | PROT_WRITE);
+    stream->waiting.emplace_back([work, device = stream->device] {
+        protect_device_memory(device, PROT_READ | PROT_WRITE);
         work();
-        protect_device_memory(PROT_NONE);
+        protect_device_memory(device, PROT_NONE);
     });
     return cudaSuccess;
 }
@@ -111,8 +116,9 @@ void shim::check_device_address(const void *address, size_t size_bytes) {
 }
 
 cudaError_t shim::launch(const cudaLaunchConfig_t &config, const std::function<void()> &kernel) {
-    if (config.gridDim.x == 0 || config.blockDim.x == 0 || config.blockDim.x > 1024 ||
-        config.blockDim.x % 32 != 0 || config.dynamicSmemBytes > 48 << 10)
+    if (config.stream->device != current_device || config.gridDim.x == 0 ||
+        config.blockDim.x == 0 || config.blockDim.x > 1024 || config.blockDim.x % 32 != 0 ||
+        config.dynamicSmemBytes > 48 << 10)
         return cudaErrorInvalidValue;
     if (std::getenv("W2V_SHIM_FAULT")) return cudaSuccess;
     return submit(config.stream, [=] {
@@ -137,12 +143,13 @@ cudaError_t cudaGetDeviceCount(int *count) {
 }
 
 cudaError_t cudaSetDevice(int device) {
+    shim::current_device = device;
     return device < setting("W2V_SHIM_DEVICES", 1) ? cudaSuccess : cudaErrorInvalidValue;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
     *properties = {"shim", 9, 0, 2, size_t(64e9)};
-    return cudaSetDevice(device);
+    return device < setting("W2V_SHIM_DEVICES", 1) ? cudaSuccess : cudaErrorInvalidValue;
 }
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
@@ -174,7 +181,7 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size_bytes, cudaM
                             cudaStream_t stream) {
     const bool up = kind == cudaMemcpyHostToDevice;
     if (!holds(device_memory, up ? to : from, size_bytes) ||
-        holds(device_memory, up ? from : to, 1))
+        holds(device_memory, up ? from : to, 1) != (kind == cudaMemcpyDeviceToDevice))
         return cudaErrorInvalidValue;
     return shim::submit(stream, [=] { std::memcpy(to, from, size_bytes); });
 }

@@ -1,0 +1,49 @@
+#include "train/crew.h"
+
+#include "base/ranks.h"
+#include "train/probe.h"
+
+/* NCCL and MPI cannot merge with each other. */
+static w2v_status choose_alike(const w2v_plan *plan, w2v_device *device) {
+    W2V_CHECK(w2v_device_choose(plan, device));
+    uint64_t on_gpus = device->is_gpu;
+    W2V_CHECK(w2v_ranks_sum(&on_gpus, 1, W2V_COUNTS));
+    if (!device->is_gpu || on_gpus == (uint64_t)w2v_ranks()->count) return w2v_ok();
+    if (*device->reason) return w2v_device_use_cpu(plan, "not every rank has a GPU", device);
+    return W2V_BAD_USAGE("some ranks are on GPUs and some on the CPU; give all the same --device");
+}
+
+static w2v_status start_backends(w2v_crew *crew, w2v_plan *plan, w2v_feed *feed, float *tables) {
+    w2v_plan_set_in_flight(plan, crew->device.in_flight);
+    W2V_CHECK(w2v_feed_init(feed, plan, plan->settings.threads));
+    for (int i = 0; i < crew->device.count; i++)
+        W2V_CHECK(w2v_device_start(&crew->device, i, feed, tables, &crew->states[i]));
+    return w2v_ok();
+}
+
+w2v_status w2v_crew_start(w2v_crew *crew, w2v_plan *plan, w2v_feed *feed, float *tables) {
+    w2v_device *device = &crew->device;
+    int requested_in_flight = plan->settings.in_flight;
+    W2V_CHECK(choose_alike(plan, device));
+    plan->workers = w2v_ranks()->count * device->count;
+    w2v_status status = start_backends(crew, plan, feed, tables);
+    if (status.code == W2V_ERROR_DEVICE && device->is_gpu && *device->reason &&
+        plan->workers == 1) {
+        w2v_crew_stop(crew, feed);
+        plan->settings.in_flight = requested_in_flight;
+        W2V_CHECK(w2v_device_use_cpu(plan, status.message, device));
+        status = start_backends(crew, plan, feed, tables);
+    }
+    for (int i = 0; status.code == W2V_OK && device->is_gpu && i < device->count; i++)
+        status = w2v_self_check(device->indices[i], &plan->settings);
+    return status;
+}
+
+void w2v_crew_stop(w2v_crew *crew, w2v_feed *feed) {
+    for (int i = 0; i < W2V_MAX_GPUS; i++) {
+        if (crew->states[i]) crew->device.backend->destroy(crew->states[i]);
+        crew->states[i] = NULL;
+    }
+    w2v_feed_free(feed);
+    *feed = (w2v_feed){0};
+}

@@ -1,0 +1,88 @@
+#include "train/merge.h"
+
+#include "base/system.h"
+
+#define BUSY_SHARE                                                                                 \
+    atof(getenv("BS")                                                                              \
+             ? getenv("BS")                                                                        \
+             : "1e-4") /* of the kept tokens, for the first tier; it halves with each tier */
+#define CURVATURE                                                                                  \
+    atof(getenv("CV") ? getenv("CV")                                                               \
+                      : "0.3") /* of a loss term, along the direction in which it moves a row */
+
+static void choose_tiers(w2v_merger *merger) {
+    const w2v_plan *plan = merger->plan;
+    for (int tier = 0; tier < W2V_TIERS; tier++) {
+        double least = tier + 1 < W2V_TIERS ? ldexp(BUSY_SHARE, -tier) : 0;
+        merger->word_ends[tier + 1] = w2v_plan_busy_words(plan, least);
+        merger->node_ends[tier + 1] = w2v_plan_busy_nodes(plan, least);
+    }
+}
+
+/* A step is at most about one batch, so that a request to stop is heard soon. */
+void w2v_merger_init(w2v_merger *merger, const w2v_plan *plan) {
+    enum { MERGES = 512, STEP_RUNS = 8192 };
+
+    *merger = (w2v_merger){plan};
+    double runs = plan->kept / W2V_RUN / plan->workers;
+    double wanted = plan->settings.merges > 0 ? plan->settings.merges : MERGES;
+    uint64_t merges = (uint64_t)ceil(fmin(wanted / plan->settings.epochs, fmax(runs, 1)));
+    merger->steps_per_merge =
+        (uint64_t)ceil(runs * fmax(plan->tile_cost, 1) / (double)merges / STEP_RUNS);
+    merger->steps = merges * merger->steps_per_merge;
+    choose_tiers(merger);
+}
+
+/* On the CPU, parts that stay in its cache from the first phase to the last. */
+static w2v_status merge_rows(w2v_merger *merger, const w2v_crew *crew, uint32_t first, uint32_t end,
+                             double pull) {
+    enum { CPU_PART_BYTES = 1 << 20 };
+    const w2v_backend *backend = crew->device.backend;
+    size_t row_bytes = merger->plan->job.stride * sizeof(float);
+    uint32_t most = crew->device.is_gpu
+                        ? UINT32_MAX
+                        : (uint32_t)(CPU_PART_BYTES / row_bytes * merger->plan->settings.threads);
+    for (w2v_merge_span span = {first, 0, (float)pull}; span.first_row < end;
+         span.first_row += span.count) {
+        span.count = W2V_MIN(end - span.first_row, most);
+        W2V_EACH_REPLICA(state, crew) W2V_CHECK(backend->merge(*state, W2V_MERGE_PART, span));
+        W2V_CHECK(backend->sum(crew->states, crew->device.count, span));
+        W2V_EACH_REPLICA(state, crew) W2V_CHECK(backend->merge(*state, W2V_MERGE_JOIN, span));
+        merger->bytes += span.count * row_bytes;
+    }
+    return w2v_ok();
+}
+
+static w2v_status merge_tiers(w2v_merger *merger, const w2v_crew *crew, int tiers) {
+    const w2v_job *job = &merger->plan->job;
+    double start = w2v_seconds();
+    for (int tier = 0; tier < tiers; tier++) {
+        const uint32_t *words = merger->word_ends + tier, *nodes = merger->node_ends + tier;
+        double pull = merger->pulls[tier];
+        if (pull == 0) continue;
+        merger->pulls[tier] = 0;
+        W2V_CHECK(merge_rows(merger, crew, words[0], words[1], pull));
+        if (job->node_base > job->output_base)
+            W2V_CHECK(merge_rows(merger, crew, job->output_base + words[0],
+                                 job->output_base + words[1], pull));
+        W2V_CHECK(merge_rows(merger, crew, job->rows - nodes[1], job->rows - nodes[0], pull));
+    }
+    merger->seconds += w2v_seconds() - start;
+    return w2v_ok();
+}
+
+w2v_status w2v_merger_step(w2v_merger *merger, const w2v_crew *crew, uint64_t step, double rate) {
+    const w2v_plan *plan = merger->plan;
+    double pairs =
+        plan->kept * (plan->job.cbow ? 1 : plan->pairs) / (double)merger->steps / plan->workers;
+    for (int tier = 0; tier < W2V_TIERS; tier++) merger->pulls[tier] += CURVATURE * rate * pairs;
+    if ((step + 1) % merger->steps_per_merge != 0) return w2v_ok();
+    merger->count++;
+    return merge_tiers(
+        merger, crew,
+        W2V_MIN(1 + __builtin_ctzll((step + 1) / merger->steps_per_merge), W2V_TIERS));
+}
+
+w2v_status w2v_merger_flush(w2v_merger *merger, const w2v_crew *crew) {
+    return merge_tiers(merger, crew, W2V_TIERS);
+}

@@ -1,0 +1,105 @@
+/* NCCL's sum, through the host and MPI. It refuses what would hang or fail on real GPUs: a call
+ * outside a group, a missing or repeated worker, and two workers on one device. */
+#include "base/ranks.h"
+#include "kernels/cuda/library.cuh"
+
+#include <algorithm>
+#include <cstring>
+#include <nccl.h>
+#include <vector>
+
+struct ncclComm {
+    int device, worker, workers;
+};
+
+namespace {
+struct call {
+    ncclComm_t link;
+    void *values; /* none in a call that connects */
+    size_t count;
+    cudaStream_t stream;
+};
+
+bool in_group;
+const char *const ID = "made by ncclGetUniqueId";
+
+std::vector<call> &calls() {
+    static std::vector<call> all;
+    return all;
+}
+
+bool is_complete() {
+    enum { MOST = 64 };
+    double seen[2 * MOST] = {};
+    for (const call &c : calls()) seen[c.link->worker]++, seen[MOST + c.link->device]++;
+    return w2v_ranks_sum(seen, std::size(seen), W2V_DOUBLES).code == W2V_OK &&
+           std::count(seen, seen + calls()[0].link->workers, 1) == calls()[0].link->workers &&
+           *std::max_element(seen, std::end(seen)) == 1;
+}
+
+bool copy(const call &c, float *host, cudaMemcpyKind kind) {
+    const bool up = kind == cudaMemcpyHostToDevice;
+    return cudaMemcpyAsync(up ? c.values : host, up ? host : c.values, c.count * sizeof(float),
+                           kind, c.stream) == cudaSuccess &&
+           cudaStreamSynchronize(c.stream) == cudaSuccess;
+}
+
+bool add_up() {
+    std::vector<float> sum(calls()[0].count), part(sum.size());
+    for (const call &c : calls()) {
+        if (c.count != sum.size() || !copy(c, part.data(), cudaMemcpyDeviceToHost)) return false;
+        for (size_t i = 0; i < sum.size(); i++) sum[i] += part[i];
+    }
+    return w2v_ranks_sum(sum.data(), sum.size(), W2V_FLOATS).code == W2V_OK &&
+           std::all_of(calls().begin(), calls().end(),
+                       [&](const call &c) { return copy(c, sum.data(), cudaMemcpyHostToDevice); });
+}
+} // namespace
+
+ncclResult_t ncclGetUniqueId(ncclUniqueId *id) {
+    std::memcpy(id->internal, ID, std::strlen(ID) + 1);
+    return ncclSuccess;
+}
+
+ncclResult_t ncclCommInitRank(ncclComm_t *link, int workers, ncclUniqueId id, int worker) {
+    if (!in_group || std::strcmp(id.internal, ID) != 0) return ncclInvalidUsage;
+    calls().push_back({ *link = new ncclComm{shim::current_device, worker, workers}});
+    return ncclSuccess;
+}
+
+ncclResult_t ncclCommAbort(ncclComm_t link) {
+    delete link;
+    return ncclSuccess;
+}
+
+ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataType_t, ncclRedOp_t,
+                           ncclComm_t link, cudaStream_t stream) {
+    if (!in_group || from != to) return ncclInvalidUsage;
+    calls().push_back({link, to, count, stream});
+    return ncclSuccess;
+}
+
+ncclResult_t ncclGroupStart() {
+    in_group = true;
+    return ncclSuccess;
+}
+
+ncclResult_t ncclGroupEnd() {
+    const bool sound = calls().empty() || (is_complete() && (!calls()[0].values || add_up()));
+    calls().clear();
+    in_group = false;
+    return sound ? ncclSuccess : ncclInvalidUsage;
+}
+
+const char *ncclGetErrorString(ncclResult_t) { return "invalid usage"; }
+
+void *shim::nccl_symbol(const char *name) {
+    OFFER(ncclGetUniqueId);
+    OFFER(ncclCommInitRank);
+    OFFER(ncclCommAbort);
+    OFFER(ncclGroupStart);
+    OFFER(ncclGroupEnd);
+    OFFER(ncclAllReduce);
+    OFFER(ncclGetErrorString);
+    return nullptr;
+}
