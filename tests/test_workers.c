@@ -36,17 +36,18 @@ TEST(rare_rows_are_summed_and_busy_ones_averaged) {
     assert_near(w2v_merge_weight(1e6F, 8), 0.125, 0);
 }
 
-/* Worker w moves every value by w + 1. The first row lies outside the span. */
+/* Worker w moves every value by w + 1. The first row lies outside the span, and gives the first
+ * column as the axis, along which alone the busy last row is averaged. */
 static void check_merge(int workers) {
     enum { ROWS = 3, STRIDE = 48, VALUES = ROWS * STRIDE };
     const float shares[ROWS] = {0, 0, 1e9F}, busy[ROWS] = {0};
     const w2v_job job = {.dim = STRIDE, STRIDE, ROWS, ROWS, ROWS, ROWS, .busy = busy};
     const w2v_backend *cuda = &w2v_backend_cuda;
-    const w2v_merge_span span = {1, 2, 1};
+    const w2v_merge_span span = {1, 2, 1, 0};
     float tables[VALUES];
     void *states[2];
     for (int w = 0; w < workers; w++) {
-        for (int i = 0; i < VALUES; i++) tables[i] = (float)i;
+        for (int i = 0; i < VALUES; i++) tables[i] = (float)(i < STRIDE ? i == 0 : i);
         assert_ok(cuda->create(
             &(w2v_backend_setup){&job, tables, NULL, 1, 1, w, NULL, shares, workers}, &states[w]));
         assert_ok(cuda->upload(states[w], 0, ROWS));
@@ -55,14 +56,17 @@ static void check_merge(int workers) {
     for (int w = 0; w < workers; w++) {
         for (int i = 0; i < VALUES; i++) tables[i] = (float)(i + w + 1);
         assert_ok(cuda->upload(states[w], 0, ROWS));
+        assert_ok(cuda->merge(states[w], W2V_MERGE_AIM, (w2v_merge_span){0, 1}));
         assert_ok(cuda->merge(states[w], W2V_MERGE_PART, span));
     }
     assert_ok(cuda->sum(states, workers, span));
     for (int w = 0; w < workers; w++) {
-        double sum = workers * (workers + 1) / 2.0, moved[ROWS] = {w + 1, sum, sum / workers};
+        double sum = workers * (workers + 1) / 2.0, moved[ROWS] = {w + 1, sum, sum};
         assert_ok(cuda->merge(states[w], W2V_MERGE_JOIN, span));
         assert_ok(cuda->download(states[w], 0, ROWS));
-        for (int i = 0; i < VALUES; i++) assert_near(tables[i] - (float)i, moved[i / STRIDE], 1e-4);
+        for (int i = 0; i < VALUES; i++)
+            assert_near(tables[i] - (float)i, i == 2 * STRIDE ? sum / workers : moved[i / STRIDE],
+                        1e-4);
     }
     for (int w = 0; w < workers; w++) cuda->destroy(states[w]);
 }

@@ -24,6 +24,7 @@ typedef struct {
     int threads;
     thread_state *thread;
     w2v_region batch, softmax_memory, base;
+    float axis[W2V_MAX_DIM];
     w2v_loss loss;
 } cpu_backend;
 
@@ -220,18 +221,23 @@ static w2v_status cpu_connect(void *const *states, int count) {
 }
 
 static w2v_status cpu_merge(void *state, w2v_merge_phase phase, w2v_merge_span span) {
-    const cpu_backend *cpu = state;
-    size_t stride = cpu->setup.job->stride;
-#pragma omp parallel for num_threads(cpu->setup.threads) if (span.count > 256)
+    cpu_backend *cpu = state;
+    const w2v_backend_setup *setup = &cpu->setup;
+    int stride = setup->job->stride;
+    if (phase == W2V_MERGE_AIM) {
+        w2v_merge_aim((const float *)cpu->base.data, span, stride, 0, 1, cpu->axis);
+        return w2v_ok();
+    }
+    float length2 = w2v_dot(cpu->axis, cpu->axis, stride) + W2V_TINY_AXIS;
+#pragma omp parallel for num_threads(setup->threads) if (span.count > 256)
     for (size_t row = span.first_row; row < (size_t)span.first_row + span.count; row++) {
-        float weight =
-            phase == W2V_MERGE_JOIN
-                ? w2v_merge_weight(span.pull * cpu->setup.shares[row], cpu->setup.workers)
-                : 0;
-        float *restrict values = cpu->setup.tables + row * stride, *restrict base =
-                                                                       (float *)cpu->base.data +
-                                                                       row * stride;
-        for (size_t d = 0; d < stride; d++) w2v_merge_value(phase, weight, values + d, base + d);
+        float *values = setup->tables + row * stride,
+              *base = (float *)cpu->base.data + row * stride;
+        if (phase == W2V_MERGE_PART)
+            w2v_merge_part(values, base, stride, 0, 1);
+        else
+            w2v_merge_join(values, base, cpu->axis, w2v_dot(values, cpu->axis, stride) / length2,
+                           span, setup->shares[row], setup->workers, stride, 0, 1);
     }
     return w2v_ok();
 }

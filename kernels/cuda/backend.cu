@@ -60,6 +60,7 @@ static size_t lay_out(cuda_backend *gpu, char *base) {
                         gpu->d_tables,
                         layout.take<float>(values),
                         layout.take<float>(job.rows),
+                        layout.take<float>(job.stride),
                         nullptr};
     return layout.size_bytes;
 }

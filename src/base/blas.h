@@ -12,6 +12,15 @@ typedef struct {
     bool transposed;
 } w2v_factor;
 
+static inline float w2v_dot(const float *a, const float *b, int count) {
+    float sum = 0;
+#ifdef _OPENMP
+#pragma omp simd reduction(+ : sum) simdlen(16)
+#endif
+    for (int d = 0; d < count; d++) sum += a[d] * b[d];
+    return sum;
+}
+
 /* Must have succeeded before the first product. */
 w2v_status w2v_blas_load(void);
 

@@ -8,13 +8,6 @@
 
 enum { QUERY_BLOCK = 256, ROW_BLOCK = 512, FEWEST_FOR_BLAS = 4 };
 
-static float dot(const float *a, const float *b, int dim) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum) simdlen(16)
-    for (int d = 0; d < dim; d++) sum += a[d] * b[d];
-    return sum;
-}
-
 void w2v_add_unit_vector(const w2v_model *model, size_t row, float sign, float *query) {
     w2v_model_add_row(model, row, sign * model->inverse_lengths[row], query);
 }
@@ -72,8 +65,8 @@ static void multiply_block(const w2v_model *model, w2v_vectors queries, size_t f
     }
     for (size_t i = 0; i < rows; i++)
         for (size_t q = 0; q < queries.count; q++)
-            dots[q * ROW_BLOCK + i] = dot(queries.values + q * queries.stride,
-                                          w2v_model_vector(model, first + i), model->dim);
+            dots[q * ROW_BLOCK + i] = w2v_dot(queries.values + q * queries.stride,
+                                              w2v_model_vector(model, first + i), model->dim);
 }
 
 void w2v_best_sort(w2v_match *best, size_t k) { qsort(best, k, sizeof *best, by_falling_score); }

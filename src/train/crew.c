@@ -25,7 +25,7 @@ w2v_status w2v_crew_start(w2v_crew *crew, w2v_plan *plan, w2v_feed *feed, float 
     w2v_device *device = &crew->device;
     int requested_in_flight = plan->settings.in_flight;
     W2V_CHECK(choose_alike(plan, device));
-    plan->workers = w2v_ranks()->count * device->count;
+    w2v_plan_set_workers(plan, w2v_ranks()->count * device->count);
     w2v_status status = start_backends(crew, plan, feed, tables);
     if (status.code == W2V_ERROR_DEVICE && device->is_gpu && *device->reason &&
         plan->workers == 1) {

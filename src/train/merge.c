@@ -6,9 +6,11 @@
     atof(getenv("BS")                                                                              \
              ? getenv("BS")                                                                        \
              : "1e-4") /* of the kept tokens, for the first tier; it halves with each tier */
-#define CURVATURE                                                                                  \
-    atof(getenv("CV") ? getenv("CV")                                                               \
-                      : "0.3") /* of a loss term, along the direction in which it moves a row */
+
+/* The curvature of a loss term. The rows of a table have much in common, so the rows that meet them
+ * are stiff along their mean, and about thirty times softer across it. */
+#define ALONG 1.5
+#define ACROSS 0.05 /* from 128 dimensions up; fewer each bear more of it */
 
 static void choose_tiers(w2v_merger *merger) {
     const w2v_plan *plan = merger->plan;
@@ -42,8 +44,9 @@ static w2v_status merge_rows(w2v_merger *merger, const w2v_crew *crew, uint32_t 
     uint32_t most = crew->device.is_gpu
                         ? UINT32_MAX
                         : (uint32_t)(CPU_PART_BYTES / row_bytes * merger->plan->settings.threads);
-    for (w2v_merge_span span = {first, 0, (float)pull}; span.first_row < end;
-         span.first_row += span.count) {
+    double across = W2V_CLAMP(ACROSS * 128 / merger->plan->job.dim, ACROSS, ALONG);
+    for (w2v_merge_span span = {first, 0, (float)(ALONG * pull), (float)(across * pull)};
+         span.first_row < end; span.first_row += span.count) {
         span.count = W2V_MIN(end - span.first_row, most);
         W2V_EACH_REPLICA(state, crew) W2V_CHECK(backend->merge(*state, W2V_MERGE_PART, span));
         W2V_CHECK(backend->sum(crew->states, crew->device.count, span));
@@ -53,20 +56,36 @@ static w2v_status merge_rows(w2v_merger *merger, const w2v_crew *crew, uint32_t 
     return w2v_ok();
 }
 
+/* Tiers are counted up from `edge`, or with `downwards` down from it. */
+static w2v_status merge_table(w2v_merger *merger, const w2v_crew *crew, int tiers,
+                              const uint32_t *ends, uint32_t edge, bool downwards) {
+    for (int tier = 0; tier < tiers; tier++)
+        if (merger->pulls[tier] > 0)
+            W2V_CHECK(merge_rows(
+                merger, crew, downwards ? edge - ends[tier + 1] : edge + ends[tier],
+                downwards ? edge - ends[tier] : edge + ends[tier + 1], merger->pulls[tier]));
+    return w2v_ok();
+}
+
+static w2v_status aim(const w2v_crew *crew, uint32_t first_row, uint32_t count) {
+    W2V_EACH_REPLICA(state, crew)
+    W2V_CHECK(
+        crew->device.backend->merge(*state, W2V_MERGE_AIM, (w2v_merge_span){first_row, count}));
+    return w2v_ok();
+}
+
 static w2v_status merge_tiers(w2v_merger *merger, const w2v_crew *crew, int tiers) {
     const w2v_job *job = &merger->plan->job;
+    const uint32_t sample = W2V_MIN(job->words, 1024);
+    bool has_outputs = job->node_base > job->output_base;
     double start = w2v_seconds();
-    for (int tier = 0; tier < tiers; tier++) {
-        const uint32_t *words = merger->word_ends + tier, *nodes = merger->node_ends + tier;
-        double pull = merger->pulls[tier];
-        if (pull == 0) continue;
-        merger->pulls[tier] = 0;
-        W2V_CHECK(merge_rows(merger, crew, words[0], words[1], pull));
-        if (job->node_base > job->output_base)
-            W2V_CHECK(merge_rows(merger, crew, job->output_base + words[0],
-                                 job->output_base + words[1], pull));
-        W2V_CHECK(merge_rows(merger, crew, job->rows - nodes[1], job->rows - nodes[0], pull));
-    }
+    W2V_CHECK(has_outputs ? aim(crew, job->output_base, sample) : aim(crew, job->rows - 1, 1));
+    W2V_CHECK(merge_table(merger, crew, tiers, merger->word_ends, 0, false));
+    W2V_CHECK(aim(crew, 0, sample));
+    if (has_outputs)
+        W2V_CHECK(merge_table(merger, crew, tiers, merger->word_ends, job->output_base, false));
+    W2V_CHECK(merge_table(merger, crew, tiers, merger->node_ends, job->rows, true));
+    memset(merger->pulls, 0, tiers * sizeof *merger->pulls);
     merger->seconds += w2v_seconds() - start;
     return w2v_ok();
 }
@@ -75,7 +94,7 @@ w2v_status w2v_merger_step(w2v_merger *merger, const w2v_crew *crew, uint64_t st
     const w2v_plan *plan = merger->plan;
     double pairs =
         plan->kept * (plan->job.cbow ? 1 : plan->pairs) / (double)merger->steps / plan->workers;
-    for (int tier = 0; tier < W2V_TIERS; tier++) merger->pulls[tier] += CURVATURE * rate * pairs;
+    for (int tier = 0; tier < W2V_TIERS; tier++) merger->pulls[tier] += rate * pairs;
     if ((step + 1) % merger->steps_per_merge != 0) return w2v_ok();
     merger->count++;
     return merge_tiers(

@@ -145,6 +145,7 @@ static void describe_job(w2v_plan *plan) {
 }
 
 static void choose_rate(w2v_plan *plan) {
+    plan->has_default_rate = plan->settings.lr == W2V_AUTO && plan->settings.alpha == W2V_AUTO;
     if (plan->settings.lr == W2V_AUTO) plan->settings.lr = default_rate(plan);
     /* The cap would otherwise make every rate above 1 the same, and hide a mistyped one. */
     plan->job.cap = (float)(20 * fmax(1, plan->settings.lr));
@@ -249,6 +250,12 @@ w2v_status w2v_plan_check_memory(const w2v_plan *plan) {
     return W2V_BAD_DATA("out of memory: the tables need %.1f GB, and this job may use %.1f GB; "
                         "lower --dim or raise --min-count",
                         table_bytes / 1e9, limit / 1e9);
+}
+
+/* A merge keeps only part of the workers' changes, which a higher rate makes up for. */
+void w2v_plan_set_workers(w2v_plan *plan, int workers) {
+    plan->workers = workers;
+    if (plan->has_default_rate) plan->settings.lr *= pow(W2V_MIN(workers, 8), 1 / 6.0);
 }
 
 int w2v_plan_most_in_flight(const w2v_plan *plan, int workers) {

@@ -21,6 +21,7 @@ typedef struct {
     double
         tile_cost; /* a tile's work, where that of the default objective at 128 dimensions is 1 */
     int workers;   /* that share the job, each with a replica of the tables */
+    bool has_default_rate;
     float *row_shares; /* [rows] loss terms on each row, for one true pair */
     float *busy;
 } w2v_plan;
@@ -46,6 +47,8 @@ static inline bool w2v_plan_is_sane(const w2v_plan *plan, w2v_loss loss) {
  * roughly so with --init, and the last nodes. */
 uint32_t w2v_plan_busy_words(const w2v_plan *plan, double share);
 uint32_t w2v_plan_busy_nodes(const w2v_plan *plan, double share);
+
+void w2v_plan_set_workers(w2v_plan *plan, int workers);
 
 /* The largest P at which the job still learns as a serial run would. */
 int w2v_plan_most_in_flight(const w2v_plan *plan, int workers);
