@@ -111,7 +111,7 @@ $(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
 
 PACKAGES := build-essential librandom123-dev libxxhash-dev libutf8proc-dev libjansson-dev \
             libinih-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev liblapacke-dev \
-            libopenmpi-dev openmpi-bin dict-gcide libcmocka-dev zstd xz-utils bzip2
+            libopenmpi-dev openmpi-bin dict-gcide libcmocka-dev python3-pytest python3-numpy zstd xz-utils bzip2
 PACKAGES_x86_64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 

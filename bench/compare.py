@@ -174,7 +174,9 @@ def run_cell(options: argparse.Namespace, cell: str, job: Job, folder: Path) -> 
         if arguments is None:
             continue
         start = time.perf_counter()
-        done = subprocess.run([*map(str, tool.program + arguments)], capture_output=True, check=False)
+        done = subprocess.run(
+            [*map(str, tool.program + arguments)], capture_output=True, check=False
+        )
         seconds = time.perf_counter() - start
         if done.returncode != 0:
             sys.exit(f"{tool.name} failed on {cell}:\n{done.stderr.decode(errors='replace')}")
@@ -196,7 +198,9 @@ def main() -> None:
     parser.add_argument("--cells", nargs="+", default=["reference"], help="of the grid, or 'all'")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--epochs", type=int, default=5)
-    parser.add_argument("--skip", nargs="+", default=[], metavar="TOOL", help="as the table names it")
+    parser.add_argument(
+        "--skip", nargs="+", default=[], metavar="TOOL", help="as the table names it"
+    )
     parser.add_argument("--w2v", default=HERE.parent / "build" / "w2v", metavar="PATH")
     for peer in ("word2vec", "pWord2Vec", "fasttext", "FULL-W2V"):
         parser.add_argument(f"--{peer.lower()}", default=shutil.which(peer), metavar="PATH")
@@ -210,7 +214,9 @@ def main() -> None:
         wanted = list(cells) if options.cells == ["all"] else options.cells
         if unknown := [cell for cell in wanted if cell not in cells]:
             parser.error(f"no cell is named {unknown[0]}; there are {', '.join(cells)}")
-        print("| Cell | Tool | Seconds | M words/s | Score | w2v is faster by |\n" + "|---" * 6 + "|")
+        print(
+            "| Cell | Tool | Seconds | M words/s | Score | w2v is faster by |\n" + "|---" * 6 + "|"
+        )
         for cell in wanted:
             run_cell(options, cell, cells[cell](), Path(folder))
 

@@ -36,6 +36,8 @@ typedef struct {
 
 /* ---- Settings ---- */
 
+struct w2v_model;
+
 enum { W2V_AUTO = -1, W2V_WINDOW_LINE = -1 };
 enum { W2V_DEFAULT_DIM = 100, W2V_MAX_DIM = 1024, W2V_MAX_WINDOW = 500, W2V_MAX_NEGATIVE = 1000 };
 
@@ -98,9 +100,18 @@ typedef struct {
     const char *freeze;
     w2v_gpu_kernel kernel;
     int merges;
+    const char *subwords;
+    int buckets;
+    double lr_end;
+    bool keep_vocab;
+    const struct w2v_model *init_model; /* in place of `init`; it must outlive the corpus */
 } w2v_settings;
 
 w2v_settings w2v_settings_default(void);
+
+/* For a language that cannot hold the struct: the defaults, or NULL if there is no memory. */
+w2v_settings *w2v_settings_create(const struct w2v_model *init_model);
+void w2v_settings_destroy(w2v_settings *settings);
 
 /* Sets a field from text, as `--name value` would. `value` must outlive the settings. */
 w2v_status w2v_settings_set(w2v_settings *settings, const char *name, const char *value);
@@ -137,7 +148,28 @@ typedef struct w2v_corpus w2v_corpus;
  * It holds the checkpoint's lock until it is destroyed. */
 w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_settings *settings,
                            const w2v_monitor *monitor, w2v_corpus **out);
+
+/* Text that a program has split itself. A word may hold any bytes but NUL. */
+typedef struct {
+    const char *const *words;
+    size_t word_count;
+    const uint32_t *ids; /* places in `words`, with W2V_END_OF_LINE after each sentence */
+    size_t id_count;
+} w2v_tokens;
+
+#define W2V_END_OF_LINE UINT32_MAX
+
+/* As w2v_corpus_read. The tokens are copied. */
+w2v_status w2v_corpus_from_tokens(const w2v_tokens *tokens, const w2v_settings *settings,
+                                  const w2v_monitor *monitor, w2v_corpus **out);
 void w2v_corpus_destroy(w2v_corpus *corpus);
+
+typedef struct {
+    uint64_t lines, tokens; /* lines count only if they have a word of the vocabulary */
+    uint64_t known_tokens;
+} w2v_size;
+
+w2v_size w2v_corpus_size(const w2v_corpus *corpus);
 
 /* Writes `word count` lines, most frequent first. */
 w2v_status w2v_corpus_save_vocab(const w2v_corpus *corpus, const char *path);
@@ -155,6 +187,8 @@ w2v_status w2v_model_load_first(const char *path, size_t limit, w2v_model **out)
 
 /* The extension chooses the format. `path` is replaced whole or not at all. */
 w2v_status w2v_model_save(const w2v_model *model, const char *path);
+/* `format` is "safetensors", "binary" or "text", whatever the name. */
+w2v_status w2v_model_save_format(const w2v_model *model, const char *path, const char *format);
 void w2v_model_destroy(w2v_model *model);
 
 size_t w2v_model_size(const w2v_model *model);
@@ -163,6 +197,25 @@ int w2v_model_dim(const w2v_model *model);
 /* Both take a row below w2v_model_size, and return memory that the model owns. */
 const char *w2v_model_word(const w2v_model *model, size_t row);
 const float *w2v_model_vector(const w2v_model *model, size_t row);
+
+/* All at once. The memory is the model's. */
+typedef struct {
+    const char *words; /* each with a NUL after it */
+    size_t words_bytes;
+    const uint64_t *counts; /* zeros if the file had none */
+    const float *vectors;
+    size_t stride; /* floats from one row to the next */
+} w2v_arrays;
+
+w2v_arrays w2v_model_arrays(const w2v_model *model);
+
+/* Text of the program's own that a .safetensors file keeps; "" if there is none. */
+const char *w2v_model_note(const w2v_model *model);
+w2v_status w2v_model_set_note(w2v_model *model, const char *utf8);
+
+/* Fills `vector` with a word's, which in a model with subwords may be any word. So may the words of
+ * the queries below. */
+w2v_status w2v_model_embed(const w2v_model *model, const char *word, float *vector);
 
 /* Folds `word` as the corpus was folded. The message for an unknown word offers close ones. */
 w2v_status w2v_model_find(const w2v_model *model, const char *word, size_t *row);
@@ -189,6 +242,9 @@ typedef struct {
 w2v_status w2v_train(const w2v_corpus *corpus, const w2v_settings *settings,
                      const w2v_monitor *monitor, w2v_model **out, w2v_report *report);
 void w2v_report_clear(w2v_report *report);
+
+/* The model as training would start it. */
+w2v_status w2v_model_start(const w2v_corpus *corpus, const w2v_settings *settings, w2v_model **out);
 
 typedef struct {
     char device[160];
@@ -221,6 +277,7 @@ typedef struct {
     size_t minus_count;
     const float *vector;
     w2v_method method;
+    size_t restrict_rows; /* answer only with so many first rows; 0 for all */
 } w2v_query;
 
 /* Fills `matches` with up to `k` rows by falling cosine, leaving out the query's own words and
@@ -238,6 +295,10 @@ w2v_status w2v_model_set_candidates(w2v_model *model, const size_t *rows, size_t
 
 /* The one of `rows` that is furthest from their mean. */
 w2v_status w2v_odd_one_out(const w2v_model *model, const size_t *rows, size_t count, size_t *odd);
+
+/* The same for words, of which unknown ones are left out. `odd` is a place in `words`. */
+w2v_status w2v_odd_word_out(const w2v_model *model, const char *const *words, size_t count,
+                            size_t *odd);
 
 w2v_status w2v_similarity(const w2v_model *model, const char *a, const char *b, float *cosine);
 
@@ -260,12 +321,21 @@ typedef struct {
     size_t correct; /* analogies only */
 } w2v_section;
 
+/* An analogy whose words are all known. */
+typedef struct {
+    size_t rows[4];
+    size_t section; /* past the last, if it is in none */
+    bool correct;
+} w2v_answer;
+
 typedef struct {
     bool analogies; /* otherwise word pairs */
     w2v_section all;
     w2v_section *sections;
     size_t section_count;
-    double spearman, pearson; /* word pairs only */
+    double spearman, pearson;     /* word pairs only */
+    double spearman_p, pearson_p; /* the chance of so strong a correlation where there is none */
+    w2v_answer *answers;          /* [all.covered], for analogies */
 } w2v_evaluation;
 
 /* Scores a file of analogies or rated word pairs, ignoring letter case. Analogies use only the

@@ -225,7 +225,10 @@ W2V_SHARED size_t w2v_most_nodes(const w2v_job *job) {
 W2V_SHARED size_t w2v_most_rows_in_unit(const w2v_job *job) {
     int rows = job->examples ? w2v_example_width(job) + 1 + job->negative
                              : W2V_TILE + w2v_most_band(job) + job->shared;
-    return rows + w2v_most_nodes(job);
+    size_t inputs = job->examples ? w2v_example_width(job)
+                    : job->cbow   ? w2v_most_band(job)
+                                  : W2V_TILE;
+    return rows + w2v_most_nodes(job) + inputs * job->most_parts;
 }
 
 #endif

@@ -19,8 +19,8 @@ enum {
     W2V_MAX_DEPTH = 63 /* of the Huffman tree */
 };
 
-/* All tables lie in one array of rows: `words` input rows, then the output rows, then the tree's
- * nodes. A table that the loss does not use has no rows. */
+/* All tables lie in one array of rows: `words` input rows, then those of any n-grams, the output
+ * rows, then the tree's nodes. A table that the loss does not use has no rows. */
 typedef struct {
     int dim, stride;
     uint32_t words, output_base, node_base, rows;
@@ -47,8 +47,9 @@ typedef struct {
     bool deterministic; /* rounds of 2P tiles that read the same tables */
 
     /* A CPU thread keeps copies of the first `own_words` rows of both word tables and of the last
-     * `own_nodes` rows, and trades changes with the tables after every `own_tiles` tiles. */
-    uint32_t own_words, own_nodes, own_tiles;
+     * `own_ngrams` n-gram rows and `own_nodes` nodes, and trades changes with the tables after
+     * every `own_tiles` tiles. */
+    uint32_t own_words, own_ngrams, own_nodes, own_tiles;
 
     const float *busy; /* [rows] loss terms expected in flight on each row */
 
@@ -57,7 +58,27 @@ typedef struct {
     const uint64_t *codes;
     const uint64_t *path_starts;
     const uint32_t *paths;
+
+    /* With subwords, word w is the mean of the rows parts[part_starts[w] .. part_starts[w + 1]). */
+    const uint64_t *part_starts;
+    const uint32_t *parts;
+    int most_parts;
 } w2v_job;
+
+typedef struct {
+    const uint32_t *rows;
+    int count;
+} w2v_parts;
+
+/* As in fastText each part takes the word's whole change, so that the mean moves as one row would.
+ */
+W2V_SHARED w2v_parts w2v_parts_of(const w2v_job *job, const uint32_t *word) {
+    w2v_parts parts = {word, 1};
+    if (!job->parts) return parts;
+    parts.rows = job->parts + job->part_starts[*word];
+    parts.count = (int)(job->part_starts[*word + 1] - job->part_starts[*word]);
+    return parts;
+}
 
 #ifdef __CUDA_ARCH__
 #define W2V_DIVIDE(a, b) __fdividef(a, b)

@@ -9,11 +9,19 @@ TIDY := $(addprefix tidy/,$(filter %.c %.cpp %.cu,$(CODE))) \
 TIDY_SHIM := -x c++ -std=c++17 -iquote tests/shim -Itests/shim -Wno-unknown-pragmas
 tidy = $(CLANG_TIDY) --quiet $* -- $(1) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics
 
-.PHONY: format lint sass
+RUFF = ruff $(1) --no-cache --config python/pyproject.toml python bench
+
+.PHONY: format lint lint-python sass
 format:
 	$(CLANG_FORMAT) -i $(CODE)
+	$(call RUFF,format)
 
-lint: $(TIDY)
+lint-python:
+	$(call RUFF,check)
+	$(call RUFF,format --check)
+	mypy --config-file python/pyproject.toml --cache-dir $(BUILD)/mypy python/w2v $(wildcard bench/*.py)
+
+lint: $(TIDY) lint-python
 	$(CLANG_FORMAT) --dry-run --Werror $(CODE)
 
 tidy/%:

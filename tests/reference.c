@@ -190,15 +190,37 @@ static void apply(const unit *u, double rate, reference_result result, double *c
     for (size_t row = 0; row < job->rows; row++) {
         if (u->load[row] == 0) continue;
         mean other = row < job->output_base ? u->output_lengths : u->hidden_lengths;
-        double crowd = job->busy[row] + u->load[row];
-        double step = fmin(row < job->output_base ? rate * (1 + u->input_haste) : rate,
-                           job->cap / (crowd * (4 + other.sum / other.weight)));
-        if (changes)
-            add_scaled(u, changes + row * job->stride, result == REFERENCE_UPDATE ? step : 1,
+        bool composed = job->parts && row < job->words;
+        uint64_t first = composed ? job->part_starts[row] : 0,
+                 parts = composed ? job->part_starts[row + 1] - first : 1;
+        for (uint64_t k = 0; changes && k < parts; k++) {
+            size_t part = composed ? job->parts[first + k] : row;
+            double crowd = job->busy[part] + u->load[row];
+            double step = fmin(row < job->output_base ? rate * (1 + u->input_haste) : rate,
+                               job->cap / (crowd * (4 + other.sum / other.weight)));
+            add_scaled(u, changes + part * job->stride,
+                       result == REFERENCE_UPDATE ? step : 1.0 / (double)parts,
                        u->gradient + row * job->stride);
+        }
         memset(u->gradient + row * job->stride, 0, job->stride * sizeof(double));
         u->load[row] = 0;
     }
+}
+
+/* A copy of the tables in which each word's row is the mean of its parts. */
+static double *compose(const w2v_job *job, const double *tables) {
+    size_t stride = job->stride;
+    double *composed = malloc(job->rows * stride * sizeof(double));
+    if (!composed) abort();
+    memcpy(composed, tables, job->rows * stride * sizeof(double));
+    for (size_t i = 0; job->parts && i < job->words * stride; i++) {
+        const uint64_t *start = job->part_starts + i / stride;
+        composed[i] = 0;
+        for (uint64_t at = start[0]; at < start[1]; at++)
+            composed[i] +=
+                tables[job->parts[at] * stride + i % stride] / (double)(start[1] - start[0]);
+    }
+    return composed;
 }
 
 w2v_loss reference_batch(const w2v_job *job, const w2v_batch *batch, const double *tables,
@@ -206,16 +228,18 @@ w2v_loss reference_batch(const w2v_job *job, const w2v_batch *batch, const doubl
     double *gradient = calloc((size_t)job->rows * job->stride, sizeof(double));
     double *load = calloc(job->rows, sizeof(double));
     if (!gradient || !load) abort();
+    double *composed = compose(job, tables);
     w2v_loss loss = {0};
     uint32_t steps = job->softmax ? w2v_units_per_worker(job, batch) : batch->units;
     for (uint32_t step = 0; step < steps; step++) {
-        unit u = {job, tables, gradient, load, .loss = loss};
+        unit u = {job, composed, gradient, load, .loss = loss};
         for (uint32_t index = step; index < batch->units; index += steps)
             (job->examples ? run_example : run_tile)(&u, batch, index);
         uint64_t done = (uint64_t)step * batch->units / steps;
         apply(&u, batch->rate - (double)done * batch->rate_fall, result, changes);
         loss = u.loss;
     }
+    free(composed);
     free(load);
     free(gradient);
     return loss;

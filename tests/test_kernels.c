@@ -54,6 +54,9 @@ static const char *const cases[] = {
     "dim=20 model=cbow loss=hs deterministic=yes",
     "dim=20 model=cbow negative=40",
     "dim=300 deterministic=yes",
+    "dim=20 subwords=1,3",
+    "dim=40 subwords=2,4 buckets=7 model=cbow loss=ns+hs",
+    "dim=300 subwords=3,6 deterministic=yes window=2",
     "dim=100 kernel=wide",
     "dim=300 kernel=narrow window=2",
     "dim=40 kernel=ahead",
@@ -113,7 +116,7 @@ TEST(sixteen_lanes_match_reference) {
 static void send_case(const batches *b, const char *options, const void *context) {
     (void)options;
     const w2v_job *job = &b->plan.job;
-    if (job->softmax) return;
+    if (job->softmax || job->parts) return;
     size_t leaves = job->tree ? job->words : 0;
     const void *parts[] = {job,        &b->batch,        b->batch.data, job->busy,
                            job->codes, job->path_starts, job->paths};
@@ -230,7 +233,8 @@ TEST(cuda_passes_its_self_check) {
 
 /* With tiny steps, the order in which threads see each other's changes is of no account. */
 TEST(copies_of_busy_rows_reach_the_tables) {
-    const char *const objectives[] = {"loss=ns+hs", "model=cbow loss=hs", "batching=examples"};
+    const char *const objectives[] = {"loss=ns+hs", "model=cbow loss=hs", "batching=examples",
+                                      "subwords=2,3 loss=hs"};
     for (size_t i = 0; i < W2V_COUNT(objectives); i++) {
         batches b;
         w2v_corpus *corpus;

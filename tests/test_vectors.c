@@ -90,7 +90,7 @@ TEST(a_damaged_model_is_refused) {
                  "line 2: expected a word and 3 values");
     assert_fails(try_loading(WRITE("v", "oak 1 0\nelm 1\n")), W2V_ERROR_DATA, "line 2");
     assert_fails(try_loading(WRITE("v.bin", "\xba\x16\x4f\x2f\x0c\0\0\0")), W2V_ERROR_DATA,
-                 "fastText");
+                 "fastText model that is cut short");
     assert_runs("head -c -5 m.npy >cut.npy && cp m.words.txt cut.words.txt && cp m.npy alone.npy "
                 "&& echo extra >>m.words.txt");
     assert_fails(try_loading("cut.npy"), W2V_ERROR_DATA, "39 whole rows");

@@ -46,6 +46,10 @@ device-tests: $(addprefix $(BUILD)/device/,w2v $(PLUGIN) $(TESTS))
 sanitized-tests:
 	$(MAKE) shim-tests BUILD=$(BUILD)/sanitized CUDA=0 CFLAGS='$(SANITIZE)'
 
+# The package's tests run on the library of this build.
+PYTEST ?= $(shell command -v pytest-3)
+
 test: all device-tests sanitized-tests $(NEON_CHECK)
 	@W2V_NEON_CHECK='$(if $(NEON_CHECK),qemu-aarch64 $(abspath $(NEON_CHECK)))' \
+	    W2V_PYTEST='$(PYTEST)' W2V_LIBRARY=$(abspath $(BUILD)/libw2v.so) \
 	    tests/run $(BUILD)/device $(BUILD)/sanitized/shim

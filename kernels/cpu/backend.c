@@ -29,7 +29,7 @@ typedef struct {
 } cpu_backend;
 
 static size_t own_values(const w2v_job *job) {
-    return (2 * (size_t)job->own_words + job->own_nodes) * job->stride;
+    return (2 * (size_t)job->own_words + job->own_ngrams + job->own_nodes) * job->stride;
 }
 
 static w2v_status cpu_create(const w2v_backend_setup *setup, void **state) {
@@ -105,12 +105,13 @@ static w2v_worker start_worker(const cpu_backend *cpu, const w2v_batch *batch, i
 static void trade_own_rows(const cpu_backend *cpu, const w2v_worker *worker) {
 
     const w2v_job *job = worker->job;
-    uint32_t words = worker->own_words, count = 2 * words + worker->own_nodes;
-    for (uint32_t k = 0; k < count; k++) {
-        if (k >= words && k < 2 * words && !job->sampled) continue;
-        size_t row = k < words       ? k
-                     : k < 2 * words ? job->output_base + k - words
-                                     : job->rows - 1 - (k - 2 * words);
+    uint32_t words = worker->own_words, outputs = words + worker->own_ngrams,
+             nodes = outputs + words;
+    for (uint32_t k = 0; k < nodes + worker->own_nodes; k++) {
+        if (k >= outputs && k < nodes && !job->sampled) continue;
+        size_t row = k < words   ? k
+                     : k < nodes ? job->output_base + k - outputs
+                                 : job->rows - 1 - (k - nodes);
         float *copy = worker->own + (size_t)k * job->stride;
         cpu->kernels->trade(worker->sink + row * job->stride, copy, copy + own_values(job),
                             job->stride);
@@ -123,6 +124,7 @@ static void train_freely(const cpu_backend *cpu, w2v_worker *worker) {
     worker->own = (float *)cpu->thread[omp_get_thread_num()].own.data;
     if (worker->own) {
         worker->own_words = job->own_words;
+        worker->own_ngrams = job->own_ngrams;
         worker->own_nodes = job->own_nodes;
         stretch = job->own_tiles * (job->examples ? W2V_TILE : 1);
     }

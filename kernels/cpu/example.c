@@ -2,7 +2,7 @@
  * Shapes:   a hidden vector from the example's input rows, against its labelled output rows.
  * Races:    Hogwild on the sink. Within an example every gradient comes from the old values.
  * Reference: tests/reference.c. */
-#include "kernels/cpu/vector.h"
+#include "kernels/cpu/parts.h"
 
 enum { MAX_TERMS = 1 + W2V_MAX_NEGATIVE + W2V_MAX_DEPTH + LANES };
 
@@ -11,11 +11,6 @@ typedef struct {
     float score[MAX_TERMS] ALIGNED, label[MAX_TERMS] ALIGNED;
     uint32_t row[MAX_TERMS];
 } scratch;
-
-INLINE void update_row(const w2v_worker *worker, uint32_t row, float scale,
-                       const float *direction) {
-    add_scaled(zeroed_sink_row(worker, row), scale, direction, worker->job->stride);
-}
 
 /* Returns a . b, and adds b's squares to `squares`. */
 INLINE float dot(const float *a, const float *b, int stride, vector *squares) {
@@ -62,7 +57,7 @@ static void train_example(w2v_worker *worker, uint32_t unit, uint32_t next) {
     memset(s->hidden, 0, stride * sizeof(float));
     memset(s->gradient, 0, stride * sizeof(float));
     for (int k = 0; k < example.input_count; k++)
-        add_scaled(s->hidden, example.input_weight, source_row(worker, example.inputs[k]), stride);
+        add_word(worker, example.inputs + k, example.input_weight, s->hidden);
     vector hidden_squares = {0}, output_squares = {0};
     dot(s->hidden, s->hidden, stride, &hidden_squares);
     for (int term = 0; term < example.terms; term++) {
@@ -78,14 +73,13 @@ static void train_example(w2v_worker *worker, uint32_t unit, uint32_t next) {
     float output_length2 = add_lanes(output_squares) / (float)example.terms;
     for (int term = 0; term < example.terms; term++)
         add_scaled(s->gradient, s->score[term], source_row(worker, s->row[term]), stride);
-    for (int term = 0; term < example.terms; term++) {
-        float step = w2v_step_size(job, rate, job->busy[s->row[term]] + 1, hidden_length2);
-        update_row(worker, s->row[term], step * s->score[term], s->hidden);
-    }
+    for (int term = 0; term < example.terms; term++)
+        update_row(worker, s->row[term], rate, 1, hidden_length2, s->score[term], s->hidden);
     for (int k = 0; k < example.input_count; k++) {
-        float crowd = job->busy[example.inputs[k]] + w2v_example_input_load(&example);
-        float step = w2v_step_size(job, rate, crowd, output_length2);
-        update_row(worker, example.inputs[k], step * example.input_weight, s->gradient);
+        w2v_parts parts = w2v_parts_of(job, example.inputs + k);
+        for (int p = 0; p < parts.count; p++)
+            update_row(worker, parts.rows[p], rate, w2v_example_input_load(&example),
+                       output_length2, example.input_weight, s->gradient);
     }
 }
 

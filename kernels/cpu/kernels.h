@@ -20,9 +20,10 @@ typedef struct {
     const float *source;
     float *sink;
     /* The thread's copies of the busiest rows, which take the place of both: `own_words` input
-     * rows, as many output rows, then `own_nodes` nodes from the root down. The counts may be 0. */
+     * rows, `own_ngrams` n-gram rows, `own_words` output rows, then `own_nodes` nodes from the root
+     * down. The counts may be 0. */
     float *own;
-    uint32_t own_words, own_nodes;
+    uint32_t own_words, own_ngrams, own_nodes;
     w2v_journal *journal; /* if set, takes the place of `sink`, and has room for one more unit */
     void *scratch;        /* zeroed at first, 64-byte aligned, kept for one job */
     w2v_loss loss;

@@ -4,6 +4,7 @@
  * Races:    Hogwild on the sink. Within a tile every gradient comes from the old values.
  * Reference: tests/reference.c. */
 #include "kernels/cpu/operands.h"
+#include "kernels/cpu/parts.h"
 #include "kernels/cpu/products.h"
 
 typedef struct {
@@ -14,6 +15,8 @@ typedef struct {
     uint32_t terms[MAX_SLOTS * W2V_TILE / LANES]; /* lists for one loop */
     uint32_t upcoming[MAX_SLOTS]; /* the next tile's rows, fetched a few at a time */
     int upcoming_count, fetched;
+    /* With subwords, each input slot's vector, and later its change. */
+    float words[(W2V_MAX_BAND + SUM_ROWS) * W2V_MAX_DIM] ALIGNED;
 } scratch;
 
 static void list_upcoming(const w2v_worker *worker, uint32_t unit, uint32_t next, scratch *s) {
@@ -35,6 +38,15 @@ static void list_upcoming(const w2v_worker *worker, uint32_t unit, uint32_t next
     for (int k = 0; k < list.count; k++) {
         *row = list.nodes[k].row;
         row += *row < job->rows - worker->own_nodes; /* the thread's own are at hand */
+    }
+    for (int at = job->cbow ? tile.begin : 0;
+         job->parts && at < (job->cbow ? tile.end : tile.count); at++) {
+        uint32_t word = w2v_token_word(tile.centres[at]);
+        w2v_parts parts = w2v_parts_of(job, &word);
+        for (int k = 1; k < parts.count && row < s->upcoming + MAX_SLOTS - 1; k++) {
+            *row = parts.rows[k];
+            row += *row < job->output_base - worker->own_ngrams;
+        }
     }
     s->upcoming_count = (int)(row - s->upcoming);
 }
@@ -92,9 +104,9 @@ static void differentiate(w2v_worker *worker, scratch *s) {
     worker->loss.terms += terms;
 }
 
-/* A row's crowd takes in every slot that holds it; only the first `repeatable` can share rows. */
-static void choose_steps(const w2v_job *job, operand *o, int repeatable, float rate,
-                         float length2) {
+/* Leaves in `step` the load of all slots with the same row; only the first `repeatable` can share
+ * one. */
+static void add_up_loads(operand *o, int repeatable) {
     for (int slot = 0; slot < repeatable; slot += 2 * LANES) {
         bits rows[2] = {BITS_AT(o->row + slot), BITS_AT(o->row + slot + LANES)};
         vector own[2] = {0};
@@ -107,15 +119,27 @@ static void choose_steps(const w2v_job *job, operand *o, int repeatable, float r
         AT(o->step + slot + LANES) = own[1];
     }
     for (int slot = repeatable; slot < o->count; slot++) o->step[slot] = o->load[slot];
+}
+
+static void choose_steps(const w2v_job *job, operand *o, float rate, float length2) {
     for (int slot = 0; slot < o->count; slot++) o->step[slot] += job->busy[o->row[slot]];
 #pragma omp simd
     for (int slot = 0; slot < o->count; slot++)
         o->step[slot] = w2v_step_size(job, rate, o->step[slot], length2);
 }
 
-/* Aims a block of sums at the sink rows of consecutive slots. */
-INLINE void aim_at_slots(const w2v_worker *worker, const operand *o, int slot, scratch *s,
-                         weighted_sum *sum) {
+/* Aims a block of sums at consecutive rows of `local` if that is given, and else at the slots'
+ * sinks. */
+INLINE void aim(const w2v_worker *worker, const operand *o, float *local, int slot, scratch *s,
+                weighted_sum *sum) {
+    if (local) {
+        sum->overwrite = true;
+        UNROLLED for (int r = 0; r < SUM_ROWS; r++) {
+            sum->out[r] = local + (size_t)(slot + r) * worker->job->stride;
+            sum->scale[r] = 1;
+        }
+        return;
+    }
     sum->overwrite = worker->journal != NULL;
     UNROLLED for (int r = 0; r < SUM_ROWS; r++) {
         bool real = slot + r < o->count;
@@ -124,16 +148,14 @@ INLINE void aim_at_slots(const w2v_worker *worker, const operand *o, int slot, s
     }
 }
 
-/* For each centre, the sum of the slots' rows by their weights: into the rows of `to` if it is
- * given, and else into the local matrix `local`. */
+/* For each centre, the sum of the slots' rows by their weights: into `local`, or its row in `to`.
+ */
 static void gather(const w2v_worker *worker, const operand *from, int centres, const operand *to,
                    float *local, scratch *s) {
     int stride = worker->job->stride;
     for (int first = 0; first < centres; first += SUM_ROWS) {
-        weighted_sum sum = {.overwrite = true,
-                            .rows = from->data,
-                            .weights = from->weight[0].of + first,
-                            .terms = s->terms};
+        weighted_sum sum = {
+            .rows = from->data, .weights = from->weight[0].of + first, .terms = s->terms};
         uint32_t wanted = ((1U << SUM_ROWS) - 1) << first;
         int count = 0;
         for (int slot = 0, slots = from->count; slot < slots; slot++) {
@@ -141,25 +163,21 @@ static void gather(const w2v_worker *worker, const operand *from, int centres, c
             count += (from->mask[slot] & wanted) != 0;
         }
         sum.term_count = count;
-        UNROLLED for (int r = 0; r < SUM_ROWS; r++) {
-            sum.out[r] = local + (size_t)(first + r) * stride;
-            sum.scale[r] = 1;
-        }
-        if (to) aim_at_slots(worker, to, first, s, &sum);
+        aim(worker, to, local, first, s, &sum);
         fetch_ahead(worker, s);
         sum_block(&sum, W2V_TILE, 1, stride);
     }
 }
 
-/* Adds to each slot's row the sum of the centres' vectors by its weights. */
+/* For each slot, the sum of the centres' vectors by its weights: into its row, or into `local`. */
 static void scatter(const w2v_worker *worker, const float *const centres[W2V_TILE],
-                    const operand *to, scratch *s) {
+                    const operand *to, float *local, scratch *s) {
     for (int slot = 0; slot < to->count; slot += SUM_ROWS) {
         uint32_t terms[W2V_TILE], mask = 0;
         weighted_sum sum = {.rows = centres, .weights = to->weight[slot].of, .terms = terms};
         UNROLLED for (int r = 0; r < SUM_ROWS; r++) mask |= to->mask[slot + r];
         for (; mask; mask &= mask - 1) terms[sum.term_count++] = __builtin_ctz(mask);
-        aim_at_slots(worker, to, slot, s, &sum);
+        aim(worker, to, local, slot, s, &sum);
         fetch_ahead(worker, s);
         sum_block(&sum, 1, W2V_TILE, worker->job->stride);
     }
@@ -219,6 +237,27 @@ static void train_twigs(w2v_worker *worker, float rate, float length2, scratch *
     }
 }
 
+static void compose_inputs(const w2v_worker *worker, operand *inputs, scratch *s) {
+    size_t stride = worker->job->stride;
+    memset(s->words, 0, inputs->count * stride * sizeof(float));
+    for (int slot = 0; slot < inputs->count; slot++) {
+        add_word(worker, inputs->row + slot, 1, s->words + slot * stride);
+        inputs->data[slot] = s->words + slot * stride;
+    }
+}
+
+static void update_parts(const w2v_worker *worker, const operand *inputs, const float *changes,
+                         float rate, float length2, scratch *s) {
+    for (int slot = 0; slot < inputs->count; slot++) {
+        w2v_parts parts = w2v_parts_of(worker->job, inputs->row + slot);
+        for (int k = 0; k < parts.count; k++) {
+            fetch_ahead(worker, s);
+            update_row(worker, parts.rows[k], rate, inputs->step[slot], length2, 1,
+                       changes + (size_t)slot * worker->job->stride);
+        }
+    }
+}
+
 static void train_tile(w2v_worker *worker, uint32_t unit, uint32_t next) {
     const w2v_job *job = worker->job;
     scratch *s = worker->scratch;
@@ -229,6 +268,7 @@ static void train_tile(w2v_worker *worker, uint32_t unit, uint32_t next) {
     pad(inputs, s);
     pad(outputs, s);
     list_upcoming(worker, unit, next, s);
+    if (job->parts) compose_inputs(worker, inputs, s);
 
     const float *hidden[W2V_TILE], *gradient[W2V_TILE];
     for (size_t i = 0; i < W2V_TILE; i++) {
@@ -246,14 +286,21 @@ static void train_tile(w2v_worker *worker, uint32_t unit, uint32_t next) {
 
     float rate = w2v_unit_rate(worker->batch, unit);
     float hidden_length2 = mean_squared_length(hidden, tile.count, job->stride);
-    choose_steps(job, inputs, inputs->count, w2v_input_rate(job, &tile, rate),
-                 mean_squared_length(s->operands.probes, s->operands.probe_count, job->stride));
-    choose_steps(job, outputs, s->operands.repeatable, rate, hidden_length2);
+    float output_length2 =
+        mean_squared_length(s->operands.probes, s->operands.probe_count, job->stride);
+    float input_rate = w2v_input_rate(job, &tile, rate);
+    add_up_loads(inputs, inputs->count);
+    add_up_loads(outputs, s->operands.repeatable);
+    if (!job->parts) choose_steps(job, inputs, input_rate, output_length2);
+    choose_steps(job, outputs, rate, hidden_length2);
 
-    gather(worker, outputs, tile.count, job->cbow ? NULL : inputs, s->gradient, s);
+    gather(worker, outputs, tile.count, inputs, job->cbow || job->parts ? s->gradient : NULL, s);
     if (s->operands.twigs.count > 0) train_twigs(worker, rate, hidden_length2, s);
-    scatter(worker, hidden, outputs, s);
-    if (job->cbow) scatter(worker, gradient, inputs, s);
+    scatter(worker, hidden, outputs, NULL, s);
+    if (job->cbow) scatter(worker, gradient, inputs, job->parts ? s->words : NULL, s);
+    if (job->parts)
+        update_parts(worker, inputs, job->cbow ? s->words : s->gradient, input_rate, output_length2,
+                     s);
 }
 
 extern const w2v_cpu_shape W2V_FOR_ISA(w2v_tiles);

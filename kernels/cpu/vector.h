@@ -86,11 +86,12 @@ INLINE void add_scaled(float *to, float scale, const float *from, int stride) {
 /* The row in the thread's copies if it is among them, and else in `tables`. It does not branch. */
 INLINE float *place_of(const w2v_worker *worker, const float *tables, uint32_t row) {
     const w2v_job *job = worker->job;
-    uint32_t words = worker->own_words, output = row - job->output_base, node = job->rows - 1 - row;
+    uint32_t words = worker->own_words, middle = worker->own_ngrams + words,
+             output = row - job->output_base + worker->own_ngrams, node = job->rows - 1 - row;
     uint32_t is_input = -(uint32_t)(row < words), is_node = -(uint32_t)(node < worker->own_nodes);
-    uint32_t is_output = -(uint32_t)((output < words) & (row < job->node_base));
+    uint32_t is_output = -(uint32_t)((output < middle) & (row < job->node_base));
     uint32_t index =
-        row ^ (is_output & (row ^ (words + output))) ^ (is_node & (row ^ (2 * words + node)));
+        row ^ (is_output & (row ^ (words + output))) ^ (is_node & (row ^ (words + middle + node)));
     const float *bases[2] = {tables, worker->own};
     return (float *)bases[(is_input | is_output | is_node) & 1] + (size_t)index * job->stride;
 }

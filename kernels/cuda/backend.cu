@@ -42,6 +42,10 @@ static size_t lay_out(cuda_backend *gpu, char *base) {
     step.job.codes = layout.take<uint64_t>(leaves);
     step.job.path_starts = layout.take<uint64_t>(leaves + 1);
     step.job.paths = layout.take<uint32_t>(path_count(job));
+    if (job.parts) {
+        step.job.part_starts = layout.take<uint64_t>(job.words + 1);
+        step.job.parts = layout.take<uint32_t>(job.part_starts[job.words]);
+    }
     for (batch_buffer &buffer : gpu->buffers) {
         buffer.d_loss = layout.take<w2v_loss>(1);
         buffer.d_batch = layout.take<char>(gpu->setup.batch_bytes);
@@ -108,6 +112,12 @@ static w2v_status cuda_create(const w2v_backend_setup *setup, void **state) {
     const w2v_job &job = *setup->job, &d_job = gpu->step.job;
     const cudaMemcpyKind up = cudaMemcpyHostToDevice;
     W2V_CHECK(copy_now(gpu, d_job.busy, job.busy, job.rows * sizeof(float), up));
+    if (job.parts) {
+        W2V_CHECK(copy_now(gpu, d_job.part_starts, job.part_starts,
+                           (job.words + 1) * sizeof(uint64_t), up));
+        W2V_CHECK(copy_now(gpu, d_job.parts, job.parts,
+                           job.part_starts[job.words] * sizeof(uint32_t), up));
+    }
     if (!job.tree) return w2v_ok();
     W2V_CHECK(copy_now(gpu, d_job.codes, job.codes, job.words * sizeof(uint64_t), up));
     W2V_CHECK(
@@ -166,8 +176,16 @@ static w2v_status cuda_download(void *state, uint32_t first_row, uint32_t count)
                     cudaMemcpyDeviceToHost);
 }
 
+/* Polls for as long as the work may be waiting for other GPUs. */
+template <typename Query> static w2v_status watch_link(const cuda_backend *gpu, Query query) {
+    while (gpu->replica.link && query() == cudaErrorNotReady)
+        W2V_CHECK(w2v_nccl_check(gpu->replica));
+    return w2v_ok();
+}
+
 static w2v_status take_loss(cuda_backend *gpu, batch_buffer &buffer) {
     if (!buffer.pending) return w2v_ok();
+    W2V_CHECK(watch_link(gpu, [&] { return cudaEventQuery(buffer.finished); }));
     W2V_CUDA(cudaEventSynchronize(buffer.finished));
     gpu->loss.sum += buffer.pinned_loss->sum;
     gpu->loss.terms += buffer.pinned_loss->terms;
@@ -247,8 +265,9 @@ static w2v_status cuda_collect(void *state, bool wait, w2v_loss *loss) {
     loss->sum += gpu->loss.sum;
     loss->terms += gpu->loss.terms;
     gpu->loss = {};
-    if (wait) W2V_CUDA(cudaStreamSynchronize(gpu->compute_stream)); /* for a merge, too */
-    return w2v_ok();
+    if (!wait) return w2v_ok();
+    W2V_CHECK(watch_link(gpu, [&] { return cudaStreamQuery(gpu->compute_stream); }));
+    return w2v_cuda_status(cudaStreamSynchronize(gpu->compute_stream), "a merge");
 }
 
 struct replica_list {

@@ -33,12 +33,7 @@ template <int SPANS> struct warp_row {
 
     __device__ __forceinline__ void add(float scale, const warp_row &other) {
 #pragma unroll
-        for (int s = 0; s < SPANS; s++) {
-            part[s].x += scale * other.part[s].x;
-            part[s].y += scale * other.part[s].y;
-            part[s].z += scale * other.part[s].z;
-            part[s].w += scale * other.part[s].w;
-        }
+        for (int s = 0; s < SPANS; s++) add_scaled(part[s], scale, other.part[s]);
     }
 
     __device__ __forceinline__ float lane_dot(const warp_row &other) const {
@@ -56,8 +51,12 @@ static __device__ __forceinline__ void train_example(const w2v_device_step &step
     const w2v_example example = w2v_example_at(job, &step.batch, unit);
     const float rate = w2v_unit_rate(&step.batch, unit);
     warp_row<SPANS> hidden = {}, gradient = {};
-    for (int k = 0; k < example.input_count; k++)
-        hidden.add(example.input_weight, warp_row<SPANS>::load(step, example.inputs[k]));
+    for (int k = 0; k < example.input_count; k++) {
+        const w2v_parts parts = w2v_parts_of(job, example.inputs + k);
+        for (int p = 0; p < parts.count; p++)
+            hidden.add(example.input_weight / (float)parts.count,
+                       warp_row<SPANS>::load(step, parts.rows[p]));
+    }
     const float hidden_length2 = warp_sum(hidden.lane_dot(hidden));
 
     float output_squares = 0;
@@ -75,9 +74,12 @@ static __device__ __forceinline__ void train_example(const w2v_device_step &step
 
     const float output_length2 = warp_sum(output_squares) / (float)example.terms;
     for (int k = 0; k < example.input_count; k++) {
-        const float crowd = job->busy[example.inputs[k]] + w2v_example_input_load(&example);
-        const float size = w2v_step_size(job, rate, crowd, output_length2);
-        gradient.add_to(step, example.inputs[k], size * example.input_weight);
+        const w2v_parts parts = w2v_parts_of(job, example.inputs + k);
+        for (int p = 0; p < parts.count; p++) {
+            const float crowd = job->busy[parts.rows[p]] + w2v_example_input_load(&example);
+            const float size = w2v_step_size(job, rate, crowd, output_length2);
+            gradient.add_to(step, parts.rows[p], size * example.input_weight);
+        }
     }
 }
 

@@ -91,6 +91,11 @@ static __device__ __forceinline__ float4 scaled(float scale, float4 a) {
     return make_float4(scale * a.x, scale * a.y, scale * a.z, scale * a.w);
 }
 
+static __device__ __forceinline__ void add_scaled(float4 &sum, float scale, float4 a) {
+    sum = make_float4(sum.x + scale * a.x, sum.y + scale * a.y, sum.z + scale * a.z,
+                      sum.w + scale * a.w);
+}
+
 static __device__ __forceinline__ const float *source_row(const w2v_device_step &step,
                                                           uint32_t row) {
     return step.source + (size_t)row * step.job.stride;

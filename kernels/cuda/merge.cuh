@@ -19,7 +19,9 @@ w2v_status w2v_merge_launch(const w2v_replica &replica, w2v_merge_phase phase, w
 w2v_status w2v_nccl_connect(w2v_replica *const *replicas, int count);
 w2v_status w2v_nccl_sum(w2v_replica *const *replicas, int count, w2v_merge_span span);
 
-/* It does not wait for the others, which may have failed. */
+/* A broken link does not end the work that waits on it, so whoever waits must ask. */
+w2v_status w2v_nccl_check(const w2v_replica &replica);
+
 void w2v_nccl_disconnect(w2v_replica &replica);
 
 #endif

@@ -13,6 +13,7 @@ struct nccl_library {
     decltype(ncclGroupStart) *group_start;
     decltype(ncclGroupEnd) *group_end;
     decltype(ncclAllReduce) *all_reduce;
+    decltype(ncclCommGetAsyncError) *async_error;
     decltype(ncclGetErrorString) *error_string;
     w2v_status status;
 };
@@ -27,6 +28,7 @@ static nccl_library load() {
         !find(library, "ncclGroupStart", l.group_start) ||
         !find(library, "ncclGroupEnd", l.group_end) ||
         !find(library, "ncclAllReduce", l.all_reduce) ||
+        !find(library, "ncclCommGetAsyncError", l.async_error) ||
         !find(library, "ncclGetErrorString", l.error_string))
         l.status =
             W2V_FAIL(W2V_ERROR_DEVICE,
@@ -81,6 +83,13 @@ w2v_status w2v_nccl_sum(w2v_replica *const *replicas, int count, w2v_merge_span 
     });
 }
 
+w2v_status w2v_nccl_check(const w2v_replica &replica) {
+    ncclResult_t error;
+    W2V_CHECK(nccl().status);
+    W2V_CHECK(checked(nccl().async_error(replica.link, &error), "ncclCommGetAsyncError"));
+    return checked(error, "a merge");
+}
+
 void w2v_nccl_disconnect(w2v_replica &replica) {
     if (replica.link && nccl().abort) nccl().abort(replica.link);
     replica.link = nullptr;
@@ -96,6 +105,8 @@ w2v_status w2v_nccl_connect(w2v_replica *const *, int) {
 w2v_status w2v_nccl_sum(w2v_replica *const *replicas, int count, w2v_merge_span) {
     return w2v_nccl_connect(replicas, count);
 }
+
+w2v_status w2v_nccl_check(const w2v_replica &) { return w2v_ok(); }
 
 void w2v_nccl_disconnect(w2v_replica &) {}
 

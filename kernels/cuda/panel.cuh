@@ -38,7 +38,7 @@ template <w2v_gpu_kernel KERNEL> struct panel_mover {
         return staging + matrix_row(lane, half) * STAGING_STRIDE + chunk * CHUNK + 4 * (lane % 4);
     }
 
-    template <typename Visit> __device__ __forceinline__ void each_part(Visit visit) const {
+    template <typename Visit> __device__ __forceinline__ void each_quad(Visit visit) const {
 #pragma unroll
         for (int chunk = 0; chunk < CHUNKS; chunk++)
 #pragma unroll
@@ -47,16 +47,63 @@ template <w2v_gpu_kernel KERNEL> struct panel_mover {
 
     /* Missing rows and columns read as zeros. */
     __device__ __forceinline__ void load(const lane_rows &rows, float_matrix out[CHUNKS]) const {
-        each_part([&](int c, int half) {
+        each_quad([&](int c, int half) {
             out[c].row[half] = has(rows, half, c)
                                    ? load_fresh(source_row(step, rows.of[half]) + column(c))
                                    : make_float4(0, 0, 0, 0);
         });
     }
 
+    /* Visits the rows that make up each of a lane's two words, with subwords. */
+    template <typename Visit>
+    __device__ __forceinline__ void each_subword(const lane_rows &words, Visit visit) const {
+#pragma unroll
+        for (int half = 0; half < 2; half++) {
+            if (words.of[half] == NO_ROW) continue;
+            const uint64_t begin = step.job.part_starts[words.of[half]],
+                           end = step.job.part_starts[words.of[half] + 1];
+            const float share = W2V_DIVIDE(1.0F, (float)(uint32_t)(end - begin));
+            for (uint64_t at = begin; at < end; at++) visit(half, step.job.parts[at], share);
+        }
+    }
+
+    /* `load` for input slots. */
+    __device__ __forceinline__ void load_words(const lane_rows &words,
+                                               float_matrix out[CHUNKS]) const {
+        if (!step.job.parts) return load(words, out);
+        each_quad([&](int c, int half) { out[c].row[half] = make_float4(0, 0, 0, 0); });
+        each_subword(words, [&](int half, uint32_t row, float share) {
+#pragma unroll
+            for (int c = 0; c < CHUNKS; c++)
+                if (has(words, half, c))
+                    add_scaled(out[c].row[half], share,
+                               load_fresh(source_row(step, row) + column(c)));
+        });
+    }
+
+    /* `add` for input slots. Their steps follow from the crowds. */
+    template <typename Step, typename Change>
+    __device__ __forceinline__ void add_to_words(const lane_rows &words, const float crowds[2],
+                                                 Step step_of, Change change_of) const {
+        if (!step.job.parts) {
+            const float steps[2] = {step_of(crowds[0]), step_of(crowds[1])};
+            return add(words, steps, change_of);
+        }
+        float_matrix changes[CHUNKS];
+#pragma unroll
+        for (int c = 0; c < CHUNKS; c++) changes[c] = change_of(c);
+        each_subword(words, [&](int half, uint32_t row, float) {
+            const float size = step_of(crowds[half] + step.job.busy[row]);
+#pragma unroll
+            for (int c = 0; c < CHUNKS; c++)
+                if (has(words, half, c))
+                    add_to_row(step, row, column(c), size, changes[c].row[half]);
+        });
+    }
+
     /* `load` in two halves. A lane stages only what it reads itself, so neither needs a barrier. */
     __device__ __forceinline__ void request(const lane_rows &rows) const {
-        each_part([&](int c, int half) {
+        each_quad([&](int c, int half) {
             if (KERNEL == W2V_KERNEL_AHEAD && has(rows, half, c))
                 load_fresh_later(staged(half, c), source_row(step, rows.of[half]) + column(c));
         });
@@ -65,7 +112,7 @@ template <w2v_gpu_kernel KERNEL> struct panel_mover {
     __device__ __forceinline__ void receive(const lane_rows &rows, float_matrix out[CHUNKS]) const {
         if (KERNEL != W2V_KERNEL_AHEAD) return load(rows, out);
         await_loads();
-        each_part([&](int c, int half) {
+        each_quad([&](int c, int half) {
             out[c].row[half] = has(rows, half, c) ? *reinterpret_cast<float4 *>(staged(half, c))
                                                   : make_float4(0, 0, 0, 0);
         });

@@ -67,11 +67,11 @@ template <w2v_gpu_kernel KERNEL, bool CBOW> struct tile_step {
         float_matrix sum[CHUNKS] = {};
         for (int first = 0; first < operands.inputs(); first += PANEL) {
             if (!CBOW) {
-                mover.load(input_rows(first), sum);
+                mover.load_words(input_rows(first), sum);
                 break;
             }
             float_matrix inputs[CHUNKS];
-            mover.load(input_rows(first), inputs);
+            mover.load_words(input_rows(first), inputs);
             const half_matrix weights = input_weights(first);
 #pragma unroll
             for (int c = 0; c < CHUNKS; c++)
@@ -120,21 +120,23 @@ template <w2v_gpu_kernel KERNEL, bool CBOW> struct tile_step {
     __device__ __forceinline__ void update_inputs(const float_matrix gradient[CHUNKS]) const {
         const float length2 =
             block_total(memory.output_squares) / (float)min(operands.outputs(), (int)PANEL);
+        const auto step_of = [&](float crowd) {
+            return w2v_step_size(&step.job, w2v_input_rate(&step.job, &operands.tile, rate), crowd,
+                                 length2);
+        };
         half_matrix columns[CHUNKS];
 #pragma unroll
         for (int c = 0; CBOW && c < CHUNKS; c++) columns[c] = transposed(to_half(gradient[c]));
         for (int first = 0; first < operands.inputs(); first += PANEL) {
             const lane_rows rows = input_rows(first);
-            float steps[2];
+            float crowds[2];
 #pragma unroll
-            for (int half = 0; half < 2; half++) {
-                const int input = first + matrix_row(lane, half);
-                const float crowd = rows.of[half] == NO_ROW ? 1.0F : operands.crowds[input];
-                steps[half] = w2v_step_size(
-                    &step.job, w2v_input_rate(&step.job, &operands.tile, rate), crowd, length2);
-            }
+            for (int half = 0; half < 2; half++)
+                crowds[half] = rows.of[half] == NO_ROW
+                                   ? 1.0F
+                                   : operands.crowds[first + matrix_row(lane, half)];
             const half_matrix weights = CBOW ? transposed(input_weights(first)) : half_matrix{};
-            mover.add(rows, steps, [&](int c) {
+            mover.add_to_words(rows, crowds, step_of, [&](int c) {
                 float_matrix change = {};
                 if (CBOW) add_product(change, weights, columns[c]);
                 return CBOW ? change : gradient[c];

@@ -130,10 +130,7 @@ static w2v_status sort_centres(const builder *b) {
 static w2v_status copy_row(void *context, uint32_t row, const w2v_cell *cells, size_t count,
                            w2v_region *text) {
     size_t size = ((builder *)context)->offsets[row + 1] = count * sizeof *cells;
-    W2V_CHECK(w2v_region_reserve(text, text->used + size + 1));
-    memcpy(text->data + text->used, cells, size);
-    text->used += size;
-    return w2v_ok();
+    return w2v_region_append(text, cells, size);
 }
 
 static w2v_status append_to_spool(void *context, const char *data, size_t size) {
@@ -160,12 +157,10 @@ static w2v_status add_run(builder *b, const w2v_shuffle *shuffle, size_t run) {
     w2v_region *tokens = &b->contexts->tokens;
     size_t size = w2v_run_width(job) * sizeof(uint32_t);
     W2V_CHECK(w2v_grow((void *)&b->runs, &b->run_capacity, b->run_count + 1, sizeof *b->runs));
-    W2V_CHECK(w2v_region_reserve(tokens, tokens->used + size));
-    memcpy(tokens->data + tokens->used, w2v_run_centres(shuffle, run) - job->left, size);
+
     b->runs[b->run_count++] = (w2v_run){(uint32_t)(tokens->used / sizeof(uint32_t)) + job->left,
                                         shuffle->runs[run].length};
-    tokens->used += size;
-    return w2v_ok();
+    return w2v_region_append(tokens, w2v_run_centres(shuffle, run) - job->left, size);
 }
 
 w2v_status w2v_contexts_count(w2v_contexts *contexts, const w2v_plan *plan, uint64_t budget_bytes) {

@@ -16,7 +16,7 @@ typedef struct {
 static w2v_status find_row(reader *r, const w2v_model *model, const char *word, uint32_t *out) {
     size_t row;
     W2V_CHECK(w2v_model_look_up(model, word, &row));
-    if (row == W2V_NO_WORD) {
+    if (row >= model->vocab.size) {
         W2V_CHECK(w2v_fold_case(&r->folder, word, strlen(word)));
         row = w2v_vocab_find(&model->vocab, r->folder.text, r->folder.size);
     }

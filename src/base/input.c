@@ -250,9 +250,7 @@ w2v_status w2v_input_map(w2v_input *input, w2v_region *out) {
         w2v_span part;
         W2V_CHECK(w2v_input_peek(input, 1, &part));
         if (part.size == 0) return w2v_ok();
-        W2V_CHECK(w2v_region_reserve(out, out->used + part.size));
-        memcpy(out->data + out->used, part.data, part.size);
-        out->used += part.size;
+        W2V_CHECK(w2v_region_append(out, part.data, part.size));
         w2v_input_skip(input, part.size);
     }
 }

@@ -33,6 +33,14 @@ w2v_status w2v_region_reserve(w2v_region *region, size_t size_bytes) {
     return w2v_ok();
 }
 
+w2v_status w2v_region_append(w2v_region *region, const void *data, size_t size_bytes) {
+    if (size_bytes == 0) return w2v_ok();
+    W2V_CHECK(w2v_region_reserve(region, region->used + size_bytes));
+    memcpy(region->data + region->used, data, size_bytes);
+    region->used += size_bytes;
+    return w2v_ok();
+}
+
 void w2v_region_discard(w2v_region *region, size_t offset, size_t size_bytes) {
     size_t page = (size_t)getpagesize();
     size_t begin = w2v_round_up(offset, page), end = (offset + size_bytes) / page * page;

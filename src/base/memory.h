@@ -37,6 +37,9 @@ typedef struct {
 /* May move `data`. */
 w2v_status w2v_region_reserve(w2v_region *region, size_t size_bytes);
 
+/* Copies bytes to `used`, and moves that on. */
+w2v_status w2v_region_append(w2v_region *region, const void *data, size_t size_bytes);
+
 /* Gives back the whole pages of a range that will not be read again. */
 void w2v_region_discard(w2v_region *region, size_t offset, size_t size_bytes);
 void w2v_region_free(w2v_region *region);

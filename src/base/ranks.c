@@ -3,7 +3,9 @@
 #include "base/memory.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <unistd.h>
 
 static struct {
     const w2v_mpi_table *mpi;
@@ -11,16 +13,20 @@ static struct {
     bool failed, on_gpus;
 } job = {.place = {.count = 1, .local_count = 1}};
 
-/* A batch script has SLURM_NTASKS but no step, and `srun --pty` starts a shell and not the ranks.
- */
+/* `srun --pty` starts one shell, and not the ranks. Steps that are started from that shell inherit
+ * its variable, but not its terminal. */
+static bool is_in_slurm_shell(void) {
+    int terminal = getenv("SLURM_PTY_PORT") ? open("/dev/tty", O_RDONLY | O_CLOEXEC) : -1;
+    if (terminal >= 0) close(terminal);
+    return terminal >= 0;
+}
+
+/* A batch script has SLURM_NTASKS, but no step. */
 int w2v_ranks_launched(void) {
-    const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < W2V_COUNT(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value && (i == 0 || !getenv("SLURM_PTY_PORT")))
-            return (int)W2V_CLAMP(strtol(value, NULL, 10), 1, INT_MAX);
-    }
-    return 1;
+    const char *value = getenv("OMPI_COMM_WORLD_SIZE");
+    if (!value) value = getenv("PMI_SIZE");
+    if (!value && !is_in_slurm_shell()) value = getenv("SLURM_STEP_NUM_TASKS");
+    return value ? (int)W2V_CLAMP(strtol(value, NULL, 10), 1, INT_MAX) : 1;
 }
 
 w2v_status w2v_ranks_join(const char *plugin) {

@@ -6,13 +6,20 @@
 #define OPTION(name, kind, field) name, W2V_OPTION_##kind, offsetof(w2v_settings, field)
 
 /* clang-format off */
-const w2v_option w2v_reading_options[] = {
+const w2v_option w2v_text_options[] = {
     {OPTION("tokenize", CHOICE, tokenize), "space|words", "space",
      "split at white space, or fold case and split at punctuation too", .recorded = true},
     {OPTION("separator", TEXT, separator), "CHAR", NULL,
      "split at this character or 'tab'; items may then hold spaces", .recorded = true},
     {OPTION("encoding", TEXT, encoding), "NAME", "utf-8",
      "the corpus's encoding as iconv names it; 'bytes' keeps words as they are"},
+    {OPTION("memory", SIZE, memory), "SIZE", "auto",
+     "as 400M or 8G; past it, counts and tokens go to disk; auto is the cgroup's limit, or all",
+     1e6, 1e18},
+    {0},
+};
+
+const w2v_option w2v_vocabulary_options[] = {
     {OPTION("min-count", INT64, min_count), "N", "5",
      "drop words that occur less often", 0, 1e18, .recorded = true},
     {OPTION("max-vocab", INT64, max_vocab), "N", "none",
@@ -21,9 +28,6 @@ const w2v_option w2v_reading_options[] = {
      "take words and counts from a file that `w2v vocab` wrote"},
     {OPTION("sentence-marker", FLAG, sentence_marker), NULL, NULL,
      "keep an untrained </s> in row 0, as word2vec.c does", .recorded = true},
-    {OPTION("memory", SIZE, memory), "SIZE", "auto",
-     "as 400M or 8G; past it, counts and tokens go to disk; auto is the cgroup's limit, or all",
-     1e6, 1e18},
     {0},
 };
 
@@ -54,6 +58,10 @@ const w2v_option w2v_training_options[] = {
      .recorded = true},
     {OPTION("alpha", REAL, alpha), "RATE", "none",
      "the first rate as word2vec.c and gensim count it, in place of --lr", 1e-30, 1e30},
+    {OPTION("lr-end", REAL, lr_end), "SHARE", "1e-4", "the last rate, as a share of the first", 0, 1, .recorded = true},
+    {OPTION("subwords", TEXT, subwords), "MIN,MAX", NULL,
+     "add character n-grams of these lengths, as fastText's 3,6; any word then has a vector", .recorded = true},
+    {OPTION("buckets", INT, buckets), "N", "2000000", "that n-grams are hashed into", 1, 1 << 30, .recorded = true},
     {OPTION("seed", INT64, seed), "N", "1",
      "for the starting vectors and every random draw", 0, 0x1p63, .recorded = true},
     {OPTION("batching", CHOICE, batching), "tiles|examples", "tiles",
@@ -88,6 +96,8 @@ const w2v_option w2v_job_options[] = {
      "how often in the run several GPUs or ranks merge their busiest rows", 1, 1e9},
     {OPTION("init", TEXT, init), "FILE", NULL,
      "start from a model or from vectors; new words are added and old ones kept"},
+    {OPTION("keep-vocab", FLAG, keep_vocab), NULL, NULL,
+     "keep the words and counts of --init, and add none", .recorded = true},
     {OPTION("freeze", TEXT, freeze), "FILE", NULL,
      "keep the vectors of these words of --init, one on each line, as they are"},
     {0},
@@ -100,14 +110,38 @@ const w2v_option w2v_resource_options[] = {
 };
 /* clang-format on */
 
-static const w2v_option *const tables[] = {w2v_reading_options, w2v_training_options,
-                                           w2v_device_options, w2v_job_options,
-                                           w2v_resource_options};
+static const w2v_option *const tables[] = {w2v_text_options,     w2v_vocabulary_options,
+                                           w2v_training_options, w2v_device_options,
+                                           w2v_job_options,      w2v_resource_options};
 
 w2v_settings w2v_settings_default(void) {
     w2v_settings settings = {0};
     for (size_t i = 0; i < W2V_COUNT(tables); i++) w2v_options_reset(tables[i], &settings);
     return settings;
+}
+
+w2v_settings *w2v_settings_create(const w2v_model *init_model) {
+    w2v_settings *settings = malloc(sizeof *settings);
+    if (!settings) return NULL;
+    *settings = w2v_settings_default();
+    settings->init_model = init_model;
+    return settings;
+}
+
+void w2v_settings_destroy(w2v_settings *settings) { free(settings); }
+
+w2v_status w2v_ngrams_of(const w2v_settings *settings, w2v_ngrams *out) {
+    enum { LONGEST = 64 };
+    *out = (w2v_ngrams){0};
+    if (!settings->subwords) return w2v_ok();
+    char *end;
+    long shortest = strtol(settings->subwords, &end, 10),
+         longest = *end == ',' ? strtol(end + 1, &end, 10) : 0;
+    if (*end || shortest < 1 || longest < shortest || longest > LONGEST)
+        return W2V_BAD_USAGE("--subwords takes MIN,MAX from 1 to %d, as in 3,6, not '%s'", LONGEST,
+                             settings->subwords);
+    *out = (w2v_ngrams){(int)shortest, (int)longest, (uint32_t)settings->buckets};
+    return w2v_ok();
 }
 
 w2v_status w2v_settings_set(w2v_settings *settings, const char *name, const char *value) {
@@ -127,7 +161,10 @@ w2v_status w2v_settings_check(const w2v_settings *settings) {
     if (settings->lr != W2V_AUTO && settings->alpha != W2V_AUTO)
         return W2V_BAD_USAGE(
             "--lr and --alpha both set the learning rate; choose one, or add --lr auto");
-    return w2v_ok();
+    if (settings->subwords && (settings->loss == W2V_LOSS_SOFTMAX || settings->freeze))
+        return W2V_BAD_USAGE("--subwords goes with neither --loss softmax nor --freeze");
+    w2v_ngrams ngrams;
+    return w2v_ngrams_of(settings, &ngrams);
 }
 
 json_t *w2v_settings_to_json(const w2v_settings *settings, bool recorded_only) {

@@ -4,8 +4,16 @@
 
 #include "base/option.h"
 
-extern const w2v_option w2v_reading_options[], w2v_training_options[], w2v_device_options[],
-    w2v_job_options[], w2v_resource_options[];
+extern const w2v_option w2v_text_options[], w2v_vocabulary_options[], w2v_training_options[],
+    w2v_device_options[], w2v_job_options[], w2v_resource_options[];
+
+/* What --subwords and --buckets say; zeros without them. */
+typedef struct {
+    int shortest, longest;
+    uint32_t buckets;
+} w2v_ngrams;
+
+w2v_status w2v_ngrams_of(const w2v_settings *settings, w2v_ngrams *out);
 
 /* Ranges, and settings that exclude each other. */
 w2v_status w2v_settings_check(const w2v_settings *settings);

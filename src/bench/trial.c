@@ -149,7 +149,7 @@ static w2v_status start(rig *r, const w2v_corpus *corpus, const w2v_settings *se
     W2V_CHECK(w2v_device_start(&r->device, 0, &r->feed, (float *)r->tables.data, &r->state));
     /* Writing the other tables too keeps their page faults out of the timing. */
     if (!r->device.is_gpu) memset(r->tables.data, 0, r->tables.capacity);
-    return r->device.backend->randomize(r->state, 0, job->words, settings->seed);
+    return r->device.backend->randomize(r->state, 0, job->output_base, settings->seed);
 }
 
 w2v_status w2v_trial_run(const w2v_corpus *corpus, const w2v_settings *settings, int repeats,

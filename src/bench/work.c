@@ -23,6 +23,13 @@ static int count_node_cells(const w2v_job *job, const w2v_tile *tile, const w2v_
     return cells;
 }
 
+static void add_parts(w2v_work *work, const w2v_job *job, uint32_t word) {
+    if (!job->parts) return;
+    int count = w2v_parts_of(job, &word).count;
+    work->rows += count - 1;
+    work->multiply_adds += 2.0 * count * job->dim;
+}
+
 static void add_tile(w2v_work *work, const w2v_job *job, const w2v_batch *batch, uint32_t unit) {
     w2v_tile tile = w2v_tile_at(job, batch, unit);
     if (tile.count <= 0) return;
@@ -40,6 +47,8 @@ static void add_tile(w2v_work *work, const w2v_job *job, const w2v_batch *batch,
     int targets = w2v_target_count(job, &tile),
         inputs = tile.count + tile.end - tile.begin - targets;
     work->rows += inputs + list.count + (job->sampled ? job->shared + targets : 0);
+    for (int k = 0; k < inputs; k++)
+        add_parts(work, job, w2v_token_word(tile.centres[k + (job->cbow ? tile.begin : 0)]));
     if (job->softmax) work->rows += (double)job->words / w2v_worker_count(job);
 }
 
@@ -52,5 +61,6 @@ void w2v_work_add(w2v_work *work, const w2v_job *job, const w2v_batch *batch) {
         w2v_example example = w2v_example_at(job, batch, unit);
         add_products(work, job, example.terms, example.input_count);
         work->rows += example.terms + example.input_count;
+        for (int k = 0; k < example.input_count; k++) add_parts(work, job, example.inputs[k]);
     }
 }

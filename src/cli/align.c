@@ -50,19 +50,23 @@ static w2v_status add_precision(const w2v_align_job *job, const w2v_model *mappe
 }
 
 /* Prints rows, or adds them to the facts. */
-static w2v_status translate(const w2v_arguments *arguments, const w2v_model *mapped,
-                            const w2v_model *target, json_t *facts) {
+static w2v_status translate(const w2v_arguments *arguments, const w2v_align_job *job,
+                            const float *map, json_t *facts) {
+    const w2v_model *source = job->source, *target = job->target;
     size_t k = W2V_MIN((size_t)arguments->k, target->vocab.size), row, found;
     json_t *rows = json_array();
     w2v_status status = w2v_ok();
     w2v_match *matches = w2v_alloc(&status, k, sizeof *matches);
+    float *mapped = w2v_alloc(&status, target->dim, sizeof *mapped);
     W2V_TRY(status);
     for (size_t i = FIRST_WORD; i < arguments->words.count; i++) {
-        W2V_TRY(w2v_model_find(mapped, arguments->words.items[i], &row));
-        W2V_TRY(w2v_nearest(target, &(w2v_query){.vector = w2v_model_vector(mapped, row)}, k,
-                            matches, &found));
+        W2V_TRY(w2v_model_find(source, arguments->words.items[i], &row));
+        w2v_blas_multiply(1, target->dim, source->dim,
+                          w2v_plain(w2v_model_vector(source, row), source->dim),
+                          w2v_transposed(map, source->dim), 0, mapped, target->dim);
+        W2V_TRY(w2v_nearest(target, &(w2v_query){.vector = mapped}, k, matches, &found));
         for (const w2v_match *match = matches; match < matches + found; match++) {
-            const char *query = w2v_model_word(mapped, row),
+            const char *query = w2v_model_word(source, row),
                        *word = w2v_model_word(target, match->row);
             if (arguments->json)
                 json_array_append_new(rows, w2v_pair_json(query, word, match->score));
@@ -73,6 +77,7 @@ static w2v_status translate(const w2v_arguments *arguments, const w2v_model *map
     if (json_array_size(rows) > 0) json_object_set(facts, "translations", rows);
 done:
     json_decref(rows);
+    free(mapped);
     free(matches);
     return status;
 }
@@ -95,7 +100,7 @@ static w2v_status fit_and_use(const w2v_arguments *arguments, const w2v_align_jo
     facts = json_pack("{s:I, s:I}", "seed_pairs", (json_int_t)job->seeds->count, "seed_pairs_used",
                       (json_int_t)used);
     if (arguments->test) W2V_TRY(add_precision(job, mapped, test, facts));
-    W2V_TRY(translate(arguments, mapped, job->target, facts));
+    W2V_TRY(translate(arguments, job, map, facts));
     if (arguments->json || arguments->test || arguments->words.count == FIRST_WORD)
         status = w2v_print_facts(arguments, json_incref(facts));
 done:

@@ -1,4 +1,5 @@
-/* word2vec.c's command line, translated into ours. Options with two dashes pass through. */
+/* word2vec.c's and word2phrase's command lines, translated into ours. Options with two dashes pass
+ * through. */
 #include "base/strings.h"
 #include "cli/cli.h"
 
@@ -133,5 +134,43 @@ w2v_status w2v_translate_classic(int argc, char **argv, w2v_list *out) {
         add(&t, NULL);
     }
     free((void *)t.others.items);
+    return t.status;
+}
+
+static const char *const phrase_flags[] = {"-train", "-output", "-min-count", "-threshold",
+                                           "-debug"};
+
+bool w2v_is_word2phrase_flag(const char *argument) {
+    for (size_t i = 0; i < W2V_COUNT(phrase_flags); i++)
+        if (strcmp(argument, phrase_flags[i]) == 0) return true;
+    return false;
+}
+
+w2v_status w2v_translate_word2phrase(int argc, char **argv, w2v_list *out) {
+    translation t = {.out = out, .status = w2v_ok()};
+    const char *corpus = NULL;
+    add(&t, "phrases");
+    add_option(&t, "--encoding", "bytes");
+    for (int i = 1; i < argc; i++) {
+        const char *name = argv[i], *value = argv[i + 1];
+        if (!w2v_is_word2phrase_flag(name)) {
+            add(&t, name);
+            continue;
+        }
+        if (++i == argc) return W2V_BAD_USAGE("%s needs a value", name);
+        if (strcmp(name, "-train") == 0)
+            corpus = value;
+        else if (strcmp(name, "-debug") != 0)
+            add_option(&t,
+                       name[1] == 'o'   ? "--output"
+                       : name[1] == 'm' ? "--min-count"
+                                        : "--threshold",
+                       value);
+        else if (strcmp(value, "0") == 0)
+            add(&t, "--quiet");
+    }
+    if (!corpus) return W2V_BAD_USAGE("name the corpus, with -train FILE");
+    add_option(&t, "--", corpus);
+    add(&t, NULL);
     return t.status;
 }

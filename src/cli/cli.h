@@ -7,6 +7,7 @@
 #include "analysis/cooccur.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "phrases/table.h"
 
 #include <stdio.h>
 
@@ -19,7 +20,8 @@ typedef struct {
     const char *vector, *list, *candidates, *picture;
     int format, rounds, table, repeats;
     const char *side_file; /* factors, networks or a map, written beside the vectors */
-    const char *encode, *decode, *pairs, *test;
+    const char *encode, *decode, *pairs, *test, *threshold;
+    w2v_phrase_rule phrase_rule;
     w2v_weighting weighting;
     w2v_autoencode_job autoencoder;
     w2v_map_kind map_kind;
@@ -40,7 +42,7 @@ typedef struct {
 typedef struct {
     const char *name, *usage, *summary;
     size_t least_words, most_words;
-    const w2v_option *tables[8]; /* ending on NULL */
+    const w2v_option *tables[10]; /* ending on NULL */
     w2v_status (*run)(const w2v_arguments *arguments);
     /* In place of `run`, for a command that only needs its first argument loaded as vectors. */
     w2v_status (*use)(const w2v_arguments *arguments, w2v_model *model);
@@ -50,7 +52,7 @@ extern const w2v_command w2v_train_command, w2v_vocab_command, w2v_nearest_comma
     w2v_similarity_command, w2v_analogy_command, w2v_odd_one_out_command, w2v_info_command,
     w2v_convert_command, w2v_plot_command, w2v_predict_command, w2v_cluster_command,
     w2v_eval_command, w2v_devices_command, w2v_bench_command, w2v_cooccur_command, w2v_svd_command,
-    w2v_autoencode_command, w2v_align_command;
+    w2v_autoencode_command, w2v_align_command, w2v_phrases_command;
 extern const w2v_option w2v_common_options[], w2v_top_options[];
 
 /* Visits each option of a command. */
@@ -66,6 +68,10 @@ void w2v_arguments_free(w2v_arguments *arguments);
 /* word2vec.c's command line becomes a command's name and its arguments, ending on NULL. */
 bool w2v_is_classic(const char *first_argument);
 w2v_status w2v_translate_classic(int argc, char **argv, w2v_list *out);
+
+/* The same for word2phrase's. */
+bool w2v_is_word2phrase_flag(const char *argument);
+w2v_status w2v_translate_word2phrase(int argc, char **argv, w2v_list *out);
 
 /* Applies `arguments->config`. */
 w2v_status w2v_config_read(const w2v_command *command, w2v_arguments *arguments);

@@ -14,12 +14,13 @@ static const w2v_option convert_options[] = {
 /* clang-format on */
 
 static w2v_status info(const w2v_arguments *arguments, w2v_model *model) {
-    static const char *const names[W2V_TABLES] = {"input", "output", "nodes"};
+
     json_int_t zeros = 0;
     json_t *tables = json_array();
     for (size_t row = 0; row < model->vocab.size; row++) zeros += model->inverse_lengths[row] == 0;
     for (int table = 0; table < W2V_TABLES; table++)
-        if (model->tables[table].values) json_array_append_new(tables, json_string(names[table]));
+        if (model->tables[table].values)
+            json_array_append_new(tables, json_string(w2v_table_names[table]));
     json_t *facts =
         json_pack("{s:s, s:I, s:i, s:o, s:I, s:o, s:O*, s:O*}", "format", model->format, "words",
                   (json_int_t)model->vocab.size, "dim", model->dim, "tables", tables,

@@ -50,5 +50,6 @@ const w2v_command w2v_cooccur_command = {
     "Count each word's contexts, into a sparse matrix whose rows serve as vectors",
     1,
     SIZE_MAX,
-    {cooccur_options, w2v_reading_options, w2v_resource_options, w2v_common_options},
+    {cooccur_options, w2v_text_options, w2v_vocabulary_options, w2v_resource_options,
+     w2v_common_options},
     run_cooccur};

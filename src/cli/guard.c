@@ -78,7 +78,7 @@ w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destinati
     return w2v_ok();
 }
 
-static bool is_any_file(const char *path) {
+bool w2v_is_any_file(const char *path) {
     (void)path;
     return true;
 }
@@ -109,7 +109,7 @@ static w2v_status guard_companion(const w2v_arguments *arguments, const char *pa
     bool shared;
     W2V_CHECK(spare_sibling(arguments, format, words, &shared));
     w2v_destination destination = {words, "list of words beside a matrix",
-                                   shared || access(path, F_OK) == 0 ? is_any_file : NULL};
+                                   shared || access(path, F_OK) == 0 ? w2v_is_any_file : NULL};
     return w2v_guard_outputs(arguments, &destination, 1);
 }
 

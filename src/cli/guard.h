@@ -10,6 +10,8 @@ typedef struct {
     bool (*is_kind)(const char *path); /* such a file may be replaced; NULL if none may */
 } w2v_destination;
 
+bool w2v_is_any_file(const char *path);
+
 /* Each must be writable, and none named twice. Without --force none may replace a file of another
  * kind or an input, or lie within an input folder. */
 w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs,

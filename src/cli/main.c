@@ -7,25 +7,16 @@
 #include <signal.h>
 #include <string.h>
 
-static const w2v_command *const commands[] = {&w2v_train_command,
-                                              &w2v_vocab_command,
-                                              &w2v_nearest_command,
-                                              &w2v_similarity_command,
-                                              &w2v_analogy_command,
-                                              &w2v_odd_one_out_command,
-                                              &w2v_predict_command,
-                                              &w2v_cluster_command,
-                                              &w2v_eval_command,
-                                              &w2v_plot_command,
-                                              &w2v_cooccur_command,
-                                              &w2v_svd_command,
-                                              &w2v_autoencode_command,
-                                              &w2v_align_command,
-                                              &w2v_info_command,
-                                              &w2v_convert_command,
-                                              &w2v_devices_command,
-                                              &w2v_bench_command,
-                                              NULL};
+static const w2v_command *const commands[] = {&w2v_train_command,       &w2v_vocab_command,
+                                              &w2v_phrases_command,     &w2v_nearest_command,
+                                              &w2v_similarity_command,  &w2v_analogy_command,
+                                              &w2v_odd_one_out_command, &w2v_predict_command,
+                                              &w2v_cluster_command,     &w2v_eval_command,
+                                              &w2v_plot_command,        &w2v_cooccur_command,
+                                              &w2v_svd_command,         &w2v_autoencode_command,
+                                              &w2v_align_command,       &w2v_info_command,
+                                              &w2v_convert_command,     &w2v_devices_command,
+                                              &w2v_bench_command,       NULL};
 
 static w2v_status find_command(const char *name, const w2v_command **out) {
     w2v_suggestion suggestion = {.typed = name};
@@ -79,9 +70,12 @@ static w2v_status run(int argc, char **argv) {
         puts("w2v " W2V_VERSION);
         return w2v_ok();
     }
-    if (!w2v_is_classic(name)) return run_command(argc - 1, argv + 1);
+    bool phrases = strcmp(name, "phrases") == 0 && argc > 2 && w2v_is_word2phrase_flag(argv[2]);
+    if (!phrases && !w2v_is_classic(name)) return run_command(argc - 1, argv + 1);
     w2v_list translated = {0};
-    w2v_status status = w2v_translate_classic(argc, argv, &translated);
+    w2v_status status = phrases || strcmp(basename(argv[0]), "word2phrase") == 0
+                            ? w2v_translate_word2phrase(argc - phrases, argv + phrases, &translated)
+                            : w2v_translate_classic(argc, argv, &translated);
     if (status.code == W2V_OK)
         status = run_command((int)translated.count - 1, (char **)translated.items);
     free((void *)translated.items);

@@ -41,7 +41,7 @@ static w2v_status add_neighbours(const w2v_model *model, size_t k, w2v_row_list 
 
 static w2v_status drop_repeats(const w2v_model *model, w2v_row_list *words) {
     w2v_status status = w2v_ok();
-    bool *seen = w2v_alloc(&status, model->vocab.size, sizeof *seen);
+    bool *seen = w2v_alloc(&status, model->vocab.size + model->guests->words.size, sizeof *seen);
     size_t kept = 0;
     for (size_t i = 0; seen && i < words->count; i++) {
         if (!seen[words->rows[i]]) words->rows[kept++] = words->rows[i];

@@ -163,15 +163,15 @@ const w2v_command w2v_train_command = {
     "Train vectors on files, folders or - (standard input); a line is a sentence",
     1,
     SIZE_MAX,
-    {train_options, w2v_training_options, w2v_reading_options, w2v_device_options, w2v_job_options,
-     w2v_resource_options, w2v_common_options},
+    {train_options, w2v_training_options, w2v_text_options, w2v_vocabulary_options,
+     w2v_device_options, w2v_job_options, w2v_resource_options, w2v_common_options},
     run_train};
 
-const w2v_command w2v_vocab_command = {
-    "vocab",
-    "CORPUS... -o FILE",
-    "Count a corpus's words, and write `word count` lines",
-    1,
-    SIZE_MAX,
-    {vocab_options, w2v_reading_options, w2v_resource_options, w2v_common_options},
-    run_vocab};
+const w2v_command w2v_vocab_command = {"vocab",
+                                       "CORPUS... -o FILE",
+                                       "Count a corpus's words, and write `word count` lines",
+                                       1,
+                                       SIZE_MAX,
+                                       {vocab_options, w2v_text_options, w2v_vocabulary_options,
+                                        w2v_resource_options, w2v_common_options},
+                                       run_vocab};

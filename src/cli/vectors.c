@@ -27,7 +27,10 @@ w2v_status w2v_with_vectors(const w2v_arguments *arguments,
     W2V_CHECK(w2v_gpu_choice(arguments->settings.device, &gpu));
     w2v_model *model;
     W2V_CHECK(w2v_open_vectors(arguments, arguments->words.items[0], &model));
+    w2v_guests guests = {0};
+    model->guests = &guests;
     w2v_status status = use(arguments, model);
+    w2v_guests_free(&guests);
     w2v_model_destroy(model);
     return status;
 }

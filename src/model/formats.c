@@ -9,8 +9,8 @@
 
 /* In the order that they are tried on a file's content. */
 static const w2v_format *const formats[] = {
-    &w2v_format_safetensors, &w2v_format_npy,    &w2v_format_market,  &w2v_format_projector,
-    &w2v_format_text,        &w2v_format_binary, &w2v_format_headless};
+    &w2v_format_safetensors, &w2v_format_fasttext, &w2v_format_npy,    &w2v_format_market,
+    &w2v_format_projector,   &w2v_format_text,     &w2v_format_binary, &w2v_format_headless};
 
 bool w2v_fits_a_line(const char *word) {
     return *word && *word != ' ' && word[strlen(word) - 1] != ' ' && !strpbrk(word, "\t\r\n");
@@ -81,6 +81,15 @@ w2v_status w2v_model_save(const w2v_model *model, const char *path) {
     return w2v_model_save_as(model, path, format);
 }
 
+w2v_status w2v_model_save_format(const w2v_model *model, const char *path, const char *format) {
+    const w2v_format *named = strcmp(format, "safetensors") == 0 ? &w2v_format_safetensors
+                              : strcmp(format, "binary") == 0    ? &w2v_format_binary
+                              : strcmp(format, "text") == 0      ? &w2v_format_text
+                                                                 : NULL;
+    return named ? w2v_model_save_as(model, path, named)
+                 : W2V_BAD_USAGE("a format is safetensors, binary or text, not '%s'", format);
+}
+
 /* The Projector's vectors are known by the words beside them. */
 static bool has_companion(const w2v_format *format, const char *path) {
     char words[PATH_MAX];
@@ -100,9 +109,7 @@ static w2v_status detect(w2v_input *input, const w2v_format **out) {
             (*out != &w2v_format_projector || has_companion(*out, name)))
             return w2v_ok();
     }
-    if (head.size >= 4 && memcmp(head.data, "\xba\x16\x4f\x2f", 4) == 0)
-        return W2V_BAD_DATA("%s is a fastText model, which w2v does not read; use its .vec file",
-                            name);
+
     return W2V_BAD_DATA("%s is not a vector file; if it is UTF-16 text, save it as UTF-8", name);
 }
 

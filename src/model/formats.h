@@ -30,7 +30,7 @@ typedef struct {
 } w2v_format;
 
 extern const w2v_format w2v_format_safetensors, w2v_format_binary, w2v_format_text, w2v_format_npy,
-    w2v_format_projector, w2v_format_headless, w2v_format_market;
+    w2v_format_projector, w2v_format_headless, w2v_format_market, w2v_format_fasttext;
 extern const w2v_format w2v_format_fixed; /* text with six decimals, as word2vec.c writes it */
 
 /* Whether the word survives alone on a line. */

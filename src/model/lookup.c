@@ -1,7 +1,7 @@
 /* From words to rows. */
 #include "base/input.h"
 #include "base/strings.h"
-#include "model/model.h"
+#include "model/subwords.h"
 #include "text/fold.h"
 
 #include <stdio.h>
@@ -41,19 +41,53 @@ done:
     return status;
 }
 
+static w2v_status admit(const w2v_model *model, const char *word, size_t *row) {
+    w2v_guests *guests = model->guests;
+    w2v_key key = w2v_key_of(word, strlen(word));
+    size_t width = model->dim + 1;
+    uint32_t id;
+    W2V_CHECK(w2v_grow((void *)&guests->vectors, &guests->capacity,
+                       (guests->words.size + 1) * width, sizeof(float)));
+    W2V_CHECK(w2v_vocab_add(&guests->words, &key, 0, &id));
+    float *vector = guests->vectors + id * width;
+    double length2 = 0;
+    w2v_model_compose(model, word, NULL, vector);
+    for (int d = 0; d < model->dim; d++) length2 += (double)vector[d] * vector[d];
+    vector[model->dim] = length2 > 1e-70 ? (float)(1 / sqrt(length2)) : 0;
+    *row = model->vocab.size + id;
+    return w2v_ok();
+}
+
+void w2v_guests_free(w2v_guests *guests) {
+    free(guests->vectors);
+    w2v_vocab_free(&guests->words);
+}
+
 w2v_status w2v_model_look_up(const w2v_model *model, const char *word, size_t *row) {
+    w2v_folder folder = {0};
+    w2v_status status = w2v_ok();
     *row = w2v_vocab_find(&model->vocab, word, strlen(word));
     if (*row == W2V_NO_WORD && model->settings.tokenize == W2V_TOKENIZE_WORDS) {
-        w2v_folder folder = {0};
-        w2v_status status = w2v_fold_words(&folder, word, strlen(word));
-        if (status.code == W2V_OK) {
-            const char *folded = w2v_trim(folder.text);
-            *row = w2v_vocab_find(&model->vocab, folded, strlen(folded));
-        }
-        w2v_folder_free(&folder);
-        W2V_CHECK(status);
+        W2V_TRY(w2v_fold_words(&folder, word, strlen(word)));
+        word = w2v_trim(folder.text);
+        *row = w2v_vocab_find(&model->vocab, word, strlen(word));
     }
-    return w2v_ok();
+    if (*row == W2V_NO_WORD && model->guests && w2v_has_subwords(model))
+        status = admit(model, word, row);
+done:
+    w2v_folder_free(&folder);
+    return status;
+}
+
+w2v_status w2v_model_embed(const w2v_model *model, const char *word, float *vector) {
+    w2v_guests guests = {0};
+    w2v_model host = w2v_model_hosting(model, &guests);
+    size_t row;
+    w2v_status status = w2v_model_find(&host, word, &row);
+    if (status.code == W2V_OK)
+        memcpy(vector, w2v_model_vector(&host, row), model->dim * sizeof *vector);
+    w2v_guests_free(&guests);
+    return status;
 }
 
 w2v_status w2v_model_find(const w2v_model *model, const char *word, size_t *row) {
@@ -77,7 +111,7 @@ w2v_status w2v_model_read_list(const w2v_model *model, const char *path, bool no
                         (status = w2v_input_line(input, &line)).code == W2V_OK && line.data;) {
         const char *word = w2v_trim(line.data);
         W2V_TRY(w2v_model_look_up(model, word, &row));
-        if (row == W2V_NO_WORD || (nonzero && model->inverse_lengths[row] == 0))
+        if (row == W2V_NO_WORD || (nonzero && w2v_inverse_length(model, row) == 0))
             skip(word, context);
         else
             status = w2v_row_list_add(list, row);

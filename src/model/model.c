@@ -3,6 +3,8 @@
 #include "base/settings.h"
 #include "base/system.h"
 
+const char *const w2v_table_names[W2V_TABLES] = {"input", "output", "nodes", "own", "ngrams"};
+
 w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out) {
     w2v_status status = w2v_ok();
     w2v_model *model = *out = w2v_alloc(&status, 1, sizeof *model);
@@ -10,12 +12,13 @@ w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_mode
     model->dim = job->dim;
     model->stride = job->stride;
     W2V_CHECK(w2v_region_reserve(&model->memory, job->rows * model->stride * sizeof(float)));
-    size_t starts[] = {0, job->output_base, job->node_base, job->rows};
-    for (int table = 0; table < W2V_TABLES; table++)
-        if (starts[table + 1] > starts[table])
-            model->tables[table] =
-                (w2v_table){(float *)model->memory.data + starts[table] * model->stride,
-                            starts[table + 1] - starts[table]};
+    const w2v_table_kind kinds[] = {job->parts ? W2V_OWN : W2V_INPUT, W2V_NGRAMS, W2V_OUTPUT,
+                                    W2V_NODES};
+    const size_t starts[] = {0, job->words, job->output_base, job->node_base, job->rows};
+    for (size_t i = 0; i < W2V_COUNT(kinds); i++)
+        if (starts[i + 1] > starts[i])
+            model->tables[kinds[i]] = (w2v_table){
+                w2v_model_values(model) + starts[i] * model->stride, starts[i + 1] - starts[i]};
     return w2v_vocab_merge(&model->vocab, vocab);
 }
 
@@ -81,13 +84,17 @@ w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings) {
     model->recorded = w2v_settings_to_json(settings, true);
     if (!model->recorded) return w2v_no_memory(sizeof *settings);
     model->settings = w2v_settings_default();
-    return w2v_settings_from_json(&model->settings, model->recorded);
+    W2V_CHECK(w2v_settings_from_json(&model->settings, model->recorded));
+    return w2v_ngrams_of(&model->settings, &model->ngrams);
 }
 
 void w2v_model_destroy(w2v_model *model) {
     if (!model) return;
     free(model->inverse_lengths);
     free(model->candidates);
+    free(model->bucket_slots);
+    free(model->buckets);
+    w2v_region_free(&model->composed);
     json_decref(model->progress);
     json_decref(model->recorded);
     w2v_region_free(&model->memory);
@@ -117,7 +124,7 @@ w2v_status w2v_model_measure(w2v_model *model, int threads, size_t *bad_row) {
         for (size_t row = 0; row < rows; row++) {
             double length2 = sparse ? w2v_sparse_dot(&model->sparse, row, row)
                                     : squared_length(w2v_model_row(model, table, row), model->dim);
-            if (!isfinite(length2)) bad = W2V_MIN(bad, row);
+            if (!isfinite(length2)) bad = W2V_MIN(bad, W2V_MIN(row, model->vocab.size - 1));
             if (table == W2V_INPUT && length2 > 1e-70)
                 model->inverse_lengths[row] = (float)(1 / sqrt(length2));
         }
@@ -130,11 +137,33 @@ size_t w2v_model_size(const w2v_model *model) { return model->vocab.size; }
 int w2v_model_dim(const w2v_model *model) { return model->dim; }
 
 const char *w2v_model_word(const w2v_model *model, size_t row) {
-    return w2v_vocab_word(&model->vocab, row);
+    size_t size = model->vocab.size;
+    return row < size ? w2v_vocab_word(&model->vocab, row)
+                      : w2v_vocab_word(&model->guests->words, row - size);
 }
 
 const float *w2v_model_vector(const w2v_model *model, size_t row) {
-    return w2v_model_row(model, W2V_INPUT, row);
+    size_t size = model->vocab.size;
+    return row < size ? w2v_model_row(model, W2V_INPUT, row)
+                      : model->guests->vectors + (row - size) * (model->dim + 1);
+}
+
+w2v_arrays w2v_model_arrays(const w2v_model *model) {
+    const w2v_vocab *vocab = &model->vocab;
+    return (w2v_arrays){vocab->bytes, vocab->ends[vocab->size - 1], vocab->counts,
+                        w2v_model_vector(model, 0), model->stride};
+}
+
+const char *w2v_model_note(const w2v_model *model) {
+    const char *note = json_string_value(json_object_get(model->recorded, "note"));
+    return note ? note : "";
+}
+
+w2v_status w2v_model_set_note(w2v_model *model, const char *utf8) {
+    if (!model->recorded) model->recorded = json_object();
+    return json_object_set_new(model->recorded, "note", json_string(utf8)) == 0
+               ? w2v_ok()
+               : W2V_BAD_USAGE("a note must be UTF-8");
 }
 
 uint64_t w2v_model_checksum(const w2v_model *model) {

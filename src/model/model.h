@@ -3,6 +3,7 @@
 #define W2V_MODEL_MODEL_H
 
 #include "algebra/sparse.h"
+#include "base/settings.h"
 #include "kernels/job.h"
 #include "text/vocab.h"
 
@@ -10,12 +11,22 @@
 
 enum { W2V_MAX_FILE_DIM = 1 << 16 };
 
-typedef enum { W2V_INPUT, W2V_OUTPUT, W2V_NODES, W2V_TABLES } w2v_table_kind;
+/* With subwords, W2V_INPUT holds the means that W2V_OWN and W2V_NGRAMS give. */
+typedef enum { W2V_INPUT, W2V_OUTPUT, W2V_NODES, W2V_OWN, W2V_NGRAMS, W2V_TABLES } w2v_table_kind;
+extern const char *const w2v_table_names[W2V_TABLES];
 
 typedef struct {
     const float *values; /* NULL if the model lacks this table */
     size_t rows;
 } w2v_table;
+
+/* Unseen words that a model with subwords has been asked about. Their rows follow the vocabulary's,
+ * and searches never return them. All zeros is none. */
+typedef struct {
+    w2v_vocab words;
+    float *vectors; /* each followed by its inverse length */
+    size_t capacity;
+} w2v_guests;
 
 struct w2v_model {
     w2v_vocab vocab; /* counts are zero if the file had none */
@@ -24,6 +35,13 @@ struct w2v_model {
     w2v_table tables[W2V_TABLES];
     w2v_sparse sparse; /* the rows of a Matrix Market file, which then has no tables */
     w2v_region memory; /* holds the tables; it may be a mapped file */
+
+    w2v_ngrams ngrams;
+    w2v_region composed;    /* W2V_INPUT, if it is not in `memory` */
+    uint32_t *buckets;      /* of each W2V_NGRAMS row; NULL if row and bucket are the same */
+    uint32_t *bucket_slots; /* a hash table of those rows, each plus 1 */
+    size_t bucket_mask;
+    w2v_guests *guests; /* if set, look-ups give unseen words rows there; for one thread only */
 
     json_t *recorded;      /* the settings that shaped the vectors; NULL if unknown */
     w2v_settings settings; /* the same, over the defaults */
@@ -36,6 +54,25 @@ struct w2v_model {
 static inline const float *w2v_model_row(const w2v_model *model, w2v_table_kind table, size_t row) {
     return model->tables[table].values + row * model->stride;
 }
+
+static inline bool w2v_has_subwords(const w2v_model *model) {
+    return model->tables[W2V_NGRAMS].values;
+}
+
+/* Of any row that a look-up gives. */
+static inline float w2v_inverse_length(const w2v_model *model, size_t row) {
+    return row < model->vocab.size ? model->inverse_lengths[row]
+                                   : w2v_model_vector(model, row)[model->dim];
+}
+
+/* A shallow copy that takes guests, in `guests` unless the model has its own. */
+static inline w2v_model w2v_model_hosting(const w2v_model *model, w2v_guests *guests) {
+    w2v_model host = *model;
+    if (!host.guests) host.guests = guests;
+    return host;
+}
+
+void w2v_guests_free(w2v_guests *guests);
 
 /* Zeroed tables, laid out as the job's. `out` needs destroying after a failure too. */
 w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out);

@@ -1,33 +1,29 @@
 /* The whole model as a safetensors file. */
 #include "base/settings.h"
 #include "model/formats.h"
+#include "model/subwords.h"
 #include "model/tensors.h"
 
 enum { FORMAT_VERSION = 1 };
 
-static const char *const table_names[W2V_TABLES] = {"input", "output", "nodes"};
-
 /* Widest values first, so that each tensor is aligned with no gap before it. */
-static size_t list_tensors(const w2v_model *model, w2v_tensor out[W2V_TABLES + 2]) {
+static size_t list_tensors(const w2v_model *model, w2v_tensor out[W2V_TABLES + 3]) {
     const w2v_vocab *vocab = &model->vocab;
     size_t count = 0;
     out[count++] = w2v_list_tensor("counts", "I64", 8, vocab->counts, vocab->size);
     for (int table = 0; table < W2V_TABLES; table++)
         if (model->tables[table].values)
-            out[count++] = (w2v_tensor){table_names[table],
-                                        "F32",
-                                        (const char *)model->tables[table].values,
-                                        4,
-                                        model->tables[table].rows,
-                                        model->dim,
-                                        model->stride * sizeof(float),
-                                        false};
+            out[count++] = w2v_matrix_tensor(w2v_table_names[table], model->tables[table].values,
+                                             model->tables[table].rows, model->dim, model->stride);
+    if (w2v_has_subwords(model) && model->buckets)
+        out[count++] =
+            w2v_list_tensor("buckets", "I32", 4, model->buckets, model->tables[W2V_NGRAMS].rows);
     out[count++] = w2v_list_tensor("words", "U8", 1, vocab->bytes, vocab->ends[vocab->size - 1]);
     return count;
 }
 
 static w2v_status write_model(const w2v_model *model, w2v_output *output) {
-    w2v_tensor tensors[W2V_TABLES + 2];
+    w2v_tensor tensors[W2V_TABLES + 3];
     size_t count = list_tensors(model, tensors);
     json_t *metadata =
         json_pack("{s:s, s:o}", "format", "w2v", "version", json_sprintf("%d", FORMAT_VERSION));
@@ -41,15 +37,16 @@ static w2v_status write_model(const w2v_model *model, w2v_output *output) {
 static w2v_status find_tables(const w2v_tensor_file *file, size_t words, size_t limit,
                               w2v_model *model) {
     for (int table = 0; table < W2V_TABLES; table++) {
-        w2v_tensor t = {.name = table_names[table], .type = "F32", .value_bytes = 4};
+        w2v_tensor t = w2v_matrix_tensor(w2v_table_names[table], NULL, 0, 0, 0);
         if (table != W2V_INPUT && !json_object_get(file->header, t.name)) continue;
         W2V_CHECK(w2v_tensors_find(file, &t));
         if (table == W2V_INPUT) model->stride = t.columns;
-        if (t.rows != words - (table == W2V_NODES) || t.columns != model->stride ||
-            t.columns > INT32_MAX)
+        if ((table != W2V_NGRAMS && t.rows != words - (table == W2V_NODES)) ||
+            t.columns != model->stride || t.columns > INT32_MAX)
             return w2v_tensors_damaged(file, t.name);
         if (table != W2V_NODES || words <= limit)
-            model->tables[table] = (w2v_table){(const float *)t.data, W2V_MIN(t.rows, limit)};
+            model->tables[table] = (w2v_table){
+                (const float *)t.data, table == W2V_NGRAMS ? t.rows : W2V_MIN(t.rows, limit)};
     }
     model->dim = (int)model->stride;
     return w2v_ok();
@@ -71,6 +68,19 @@ static w2v_status read_words(const w2v_tensor_file *file, const w2v_tensor *coun
                : w2v_tensors_damaged(file, words->name);
 }
 
+static w2v_status read_subwords(const w2v_tensor_file *file, w2v_model *model) {
+    w2v_tensor buckets = w2v_list_tensor("buckets", "I32", 4, NULL, 0);
+    size_t rows = model->tables[W2V_NGRAMS].rows;
+    if (!model->tables[W2V_OWN].values ||
+        w2v_ngrams_of(&model->settings, &model->ngrams).code != W2V_OK || !model->ngrams.longest)
+        return w2v_tensors_damaged(file, "ngrams");
+    if (!json_object_get(file->header, buckets.name))
+        return rows == model->ngrams.buckets ? w2v_ok() : w2v_tensors_damaged(file, "ngrams");
+    W2V_CHECK(w2v_tensors_find(file, &buckets));
+    if (buckets.columns != rows) return w2v_tensors_damaged(file, buckets.name);
+    return w2v_model_index_buckets(model, (const uint32_t *)buckets.data);
+}
+
 static w2v_status read_contents(const w2v_tensor_file *file, size_t limit, w2v_model *model) {
     const char *version = w2v_tensors_metadata(file, "version");
     if (strcmp(w2v_tensors_metadata(file, "format"), "w2v") != 0)
@@ -87,6 +97,7 @@ static w2v_status read_contents(const w2v_tensor_file *file, size_t limit, w2v_m
     W2V_CHECK(w2v_tensors_json(file, "progress", &model->progress));
     if (w2v_settings_from_json(&model->settings, model->recorded).code != W2V_OK)
         return w2v_tensors_damaged(file, "settings");
+    if (w2v_has_subwords(model)) W2V_CHECK(read_subwords(file, model));
     return read_words(file, &counts, &words, limit, &model->vocab);
 }
 

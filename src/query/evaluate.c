@@ -88,9 +88,14 @@ static w2v_status score_some_analogies(const scoring *s, const w2v_questions *qu
     }
     W2V_TRY(w2v_search(s->model, (w2v_vectors){queries, dim, questions->count}, s->rows, CANDIDATES,
                        best));
-    for (size_t q = 0; q < questions->count; q++)
-        tally(out, &questions->items[q], true,
-              answers(s, &questions->items[q], best + q * CANDIDATES));
+    for (size_t q = 0; q < questions->count; q++) {
+        const w2v_question *question = &questions->items[q];
+        w2v_answer *answer = &out->answers[out->all.covered];
+        *answer =
+            (w2v_answer){.section = question->section, answers(s, question, best + q * CANDIDATES)};
+        for (int i = 0; i < 4; i++) answer->rows[i] = s->row_of[question->words[i]];
+        tally(out, question, true, answer->correct);
+    }
 done:
     free(best);
     free(queries);
@@ -98,6 +103,9 @@ done:
 }
 
 static w2v_status score_analogies(const scoring *s, w2v_evaluation *out) {
+    w2v_status status = w2v_ok();
+    out->answers = w2v_alloc(&status, s->questions.count, sizeof *out->answers);
+    W2V_CHECK(status);
     for (size_t first = 0; first < s->questions.count; first += w2v_search_batch(s->model)) {
         w2v_questions some = {.items = s->questions.items + first,
                               .count =
@@ -116,6 +124,21 @@ static double correlation(const double *x, const double *y, size_t count) {
         xy += dx * dy, xx += dx * dx, yy += dy * dy;
     }
     return xy / sqrt(xx * yy);
+}
+
+/* Two-sided, by Student's t. That is an incomplete beta function, which is summed as a series. */
+static double chance_of(double r, size_t count) {
+    if (count < 3 || isnan(r)) return NAN;
+    double freedom = (double)count - 2, rest = fmax(1 - r * r, 0), a = freedom / 2;
+    bool weak =
+        r * r * freedom < 4 && rest > 0.5; /* then the series for the other side ends sooner */
+    double x = weak ? r * r : rest, first = weak ? 0.5 : a, sum = 0;
+    double term = pow(rest, a) * fabs(r) * exp(lgamma(a + 0.5) - lgamma(a)) / sqrt(M_PI) / first;
+    for (int k = 0; term > sum * 1e-15; k++) {
+        sum += term;
+        term *= x * (a + 0.5 + k) / (first + 1 + k);
+    }
+    return weak ? 1 - sum : sum;
 }
 
 static int by_value(const void *left, const void *right) {
@@ -150,6 +173,8 @@ static w2v_status score_pairs(const scoring *s, w2v_evaluation *out) {
     replace_by_ranks(cosines, count, order);
     replace_by_ranks(ratings, count, order);
     out->spearman = correlation(cosines, ratings, count);
+    out->pearson_p = chance_of(out->pearson, count);
+    out->spearman_p = chance_of(out->spearman, count);
 done:
     free((void *)order);
     free(ratings);
@@ -183,6 +208,7 @@ done:
 }
 
 void w2v_evaluation_clear(w2v_evaluation *evaluation) {
+    free(evaluation->answers);
     free(evaluation->sections);
     *evaluation = (w2v_evaluation){0};
 }

@@ -4,7 +4,7 @@
 #include "query/search.h"
 
 w2v_status w2v_need_direction(const w2v_model *model, size_t row) {
-    if (model->inverse_lengths[row] != 0) return w2v_ok();
+    if (w2v_inverse_length(model, row) != 0) return w2v_ok();
     char shown[200];
     return W2V_BAD_DATA("'%s' has a zero vector, and so no cosine",
                         w2v_escape(w2v_model_word(model, row), shown, sizeof shown));
@@ -13,6 +13,11 @@ w2v_status w2v_need_direction(const w2v_model *model, size_t row) {
 static w2v_status find_direction(const w2v_model *model, const char *word, size_t *row) {
     W2V_CHECK(w2v_model_find(model, word, row));
     return w2v_need_direction(model, *row);
+}
+
+static size_t rows_to_search(const w2v_model *model, const w2v_query *query) {
+    return query->restrict_rows ? W2V_MIN(query->restrict_rows, model->vocab.size)
+                                : model->vocab.size;
 }
 
 static bool is_among(size_t row, const size_t *rows, size_t count) {
@@ -32,8 +37,8 @@ static w2v_status search_by_sum(const w2v_model *model, const w2v_query *query, 
         w2v_add_unit_vector(model, rows[i], i < query->plus_count ? 1 : -1, direction);
     /* Unit vectors that cancel leave a little rounding. */
     if (w2v_normalize(direction, model->dim) > (words ? 1e-6 : 0))
-        status =
-            w2v_search(model, (w2v_vectors){direction, model->dim, 1}, model->vocab.size, k, best);
+        status = w2v_search(model, (w2v_vectors){direction, model->dim, 1},
+                            rows_to_search(model, query), k, best);
     else
         status = W2V_BAD_DATA(
             "the query is a zero vector, or its words cancel out to one, and so it has no cosine");
@@ -45,12 +50,13 @@ static w2v_status search_by_sum(const w2v_model *model, const w2v_query *query, 
 static void search_by_product(const w2v_model *model, const w2v_query *query, const size_t *rows,
                               size_t k, w2v_match *best) {
     enum { BLOCK = 1024 };
+    size_t end = rows_to_search(model, query);
     w2v_best_clear(best, k);
 #pragma omp parallel for num_threads(w2v_threads(W2V_AUTO))
-    for (size_t first = 0; first < model->vocab.size; first += BLOCK) {
+    for (size_t first = 0; first < end; first += BLOCK) {
         w2v_match scored[BLOCK];
         size_t count = 0;
-        for (size_t row = first; row < W2V_MIN(first + BLOCK, model->vocab.size); row++) {
+        for (size_t row = first; row < W2V_MIN(first + BLOCK, end); row++) {
             if (w2v_search_scales(model)[row] == 0) continue;
             float products[2] = {1, 1};
             for (size_t i = 0; i < query->plus_count + query->minus_count; i++)
@@ -70,6 +76,9 @@ w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k,
     if (words == 0 && !query->vector) return W2V_BAD_USAGE("a query needs a word or a vector");
     if (query->vector && query->method == W2V_MULTIPLY)
         return W2V_BAD_USAGE("a product takes only words");
+    w2v_guests guests = {0};
+    const w2v_model host = w2v_model_hosting(model, &guests);
+    model = &host;
     size_t wanted = W2V_MIN(k, model->vocab.size) + words + 1;
     w2v_status status = w2v_ok();
     size_t *rows = w2v_alloc(&status, words, sizeof *rows);
@@ -86,6 +95,7 @@ w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k,
     for (size_t i = 0; i < wanted && *found < k && best[i].row != W2V_NO_MATCH; i++)
         if (!is_among(best[i].row, rows, words)) matches[(*found)++] = best[i];
 done:
+    w2v_guests_free(&guests);
     free(best);
     free(rows);
     return status;
@@ -118,10 +128,15 @@ done:
 
 w2v_status w2v_similarity(const w2v_model *model, const char *a, const char *b, float *cosine) {
     size_t a_row, b_row;
-    W2V_CHECK(find_direction(model, a, &a_row));
-    W2V_CHECK(find_direction(model, b, &b_row));
-    *cosine = w2v_cosine(model, a_row, b_row);
-    return w2v_ok();
+    w2v_guests guests = {0};
+    const w2v_model host = w2v_model_hosting(model, &guests);
+    w2v_status status;
+    W2V_TRY(find_direction(&host, a, &a_row));
+    W2V_TRY(find_direction(&host, b, &b_row));
+    *cosine = w2v_cosine(&host, a_row, b_row);
+done:
+    w2v_guests_free(&guests);
+    return status;
 }
 
 /* The cosine with the mean of the unit vectors goes with the sum of the cosines with each. */
@@ -139,11 +154,33 @@ w2v_status w2v_odd_one_out(const w2v_model *model, const size_t *rows, size_t co
     return w2v_ok();
 }
 
+w2v_status w2v_odd_word_out(const w2v_model *model, const char *const *words, size_t count,
+                            size_t *odd) {
+    w2v_guests guests = {0};
+    const w2v_model host = w2v_model_hosting(model, &guests);
+    w2v_status status = w2v_ok();
+    size_t *rows = w2v_alloc(&status, 2 * count, sizeof *rows), known = 0, odd_row = 0;
+    if (!rows) return status;
+    size_t *known_rows = rows + count;
+    for (size_t i = 0; i < count; i++) {
+        W2V_TRY(w2v_model_look_up(&host, words[i], &rows[i]));
+        if (rows[i] != W2V_NO_WORD) known_rows[known++] = rows[i];
+    }
+    W2V_TRY(w2v_odd_one_out(&host, known_rows, known, &odd_row));
+    for (size_t i = count; i-- > 0;)
+        if (rows[i] == odd_row) *odd = i;
+done:
+    free(rows);
+    w2v_guests_free(&guests);
+    return status;
+}
+
 w2v_status w2v_model_set_candidates(w2v_model *model, const size_t *rows, size_t count) {
     w2v_status status = w2v_ok();
     free(model->candidates);
     model->candidates = w2v_alloc(&status, model->vocab.size, sizeof(float));
     for (size_t i = 0; model->candidates && i < count; i++)
-        model->candidates[rows[i]] = model->inverse_lengths[rows[i]];
+        if (rows[i] < model->vocab.size)
+            model->candidates[rows[i]] = model->inverse_lengths[rows[i]];
     return status;
 }

@@ -9,7 +9,7 @@
 enum { QUERY_BLOCK = 256, ROW_BLOCK = 512, FEWEST_FOR_BLAS = 4 };
 
 void w2v_add_unit_vector(const w2v_model *model, size_t row, float sign, float *query) {
-    w2v_model_add_row(model, row, sign * model->inverse_lengths[row], query);
+    w2v_model_add_row(model, row, sign * w2v_inverse_length(model, row), query);
 }
 
 double w2v_normalize(float *vector, int dim) {
@@ -31,7 +31,8 @@ float w2v_cosine(const w2v_model *model, size_t a, size_t b) {
     double sum = model->sparse.starts ? w2v_sparse_dot(&model->sparse, a, b)
                                       : exact_dot(w2v_model_vector(model, a),
                                                   w2v_model_vector(model, b), model->dim);
-    return (float)W2V_CLAMP(sum * model->inverse_lengths[a] * model->inverse_lengths[b], -1, 1);
+    return (float)W2V_CLAMP(sum * w2v_inverse_length(model, a) * w2v_inverse_length(model, b), -1,
+                            1);
 }
 
 static int by_falling_score(const void *a, const void *b) {

@@ -34,9 +34,12 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_vocab *kno
     W2V_CHECK(w2v_ranks_sum(&corpus->words_read, 1, W2V_COUNTS));
     W2V_CHECK(w2v_ranks_sum(&lines, 1, W2V_COUNTS));
     size_t most = settings->max_vocab > 0 ? (size_t)settings->max_vocab : SIZE_MAX;
-    if (!settings->vocab)
+    if (known && settings->keep_vocab) most = 0;
+    if (!settings->vocab && most > 0)
         W2V_CHECK((w2v_ranks()->count > 1 ? w2v_counting_pool
                                           : w2v_counting_merge)(counting, min_count, most, counts));
+    for (int id = 0; counting->keeps_line_ends && id < W2V_FIRST_WORD_ID; id++)
+        W2V_CHECK(w2v_vocab_add_text(&corpus->vocab, id == W2V_ID_LF ? "\n" : "\r", 1, 0));
     if (settings->sentence_marker)
         W2V_CHECK(w2v_vocab_add_text(&corpus->vocab, W2V_SENTENCE_MARKER,
                                      strlen(W2V_SENTENCE_MARKER), lines));
@@ -50,8 +53,9 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_vocab *kno
                             "reaches --min-count %" PRIu64,
                             corpus->words_read, settings->vocab ? " of " : "",
                             settings->vocab ? settings->vocab : "", min_count);
-    return w2v_encoding_is_bytes(settings->encoding) ? w2v_ok()
-                                                     : refuse_bad_bytes(&corpus->vocab, first_new);
+    return w2v_encoding_is_bytes(settings->encoding) || counting->keeps_line_ends
+               ? w2v_ok()
+               : refuse_bad_bytes(&corpus->vocab, first_new);
 }
 
 static w2v_status pool_occurrences(w2v_corpus *corpus) {
@@ -79,6 +83,11 @@ static w2v_status read_text(w2v_counting *counting, const w2v_vocab *known, w2v_
     W2V_TRY(pool_occurrences(corpus));
     if (known)
         memcpy(corpus->vocab.counts, corpus->occurrences, corpus->vocab.size * sizeof(uint64_t));
+    for (size_t id = 0; known && settings->keep_vocab && id < known->size; id++)
+        if (known->counts[id] > 0) /* a file of vectors has none */
+            corpus->vocab.counts[w2v_vocab_find(&corpus->vocab, w2v_vocab_word(known, id),
+                                                w2v_vocab_word_size(known, id))] =
+                known->counts[id];
     W2V_TRY(w2v_corpus_survey(corpus, counting));
     if (counting->folder) status = w2v_cache_save_corpus(counting, corpus);
 done:
@@ -112,4 +121,9 @@ void w2v_corpus_clear(w2v_corpus *corpus) {
 
 w2v_status w2v_corpus_save_vocab(const w2v_corpus *corpus, const char *path) {
     return w2v_vocab_save(&corpus->vocab, path);
+}
+
+w2v_size w2v_corpus_size(const w2v_corpus *corpus) {
+    return (w2v_size){corpus->pairs_at[0] - corpus->pairs_at[1], corpus->words_read,
+                      corpus->all_size};
 }

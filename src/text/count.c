@@ -51,6 +51,14 @@ static w2v_status retire(w2v_counting *counting, w2v_segment *segment, bool spil
     return status;
 }
 
+w2v_status w2v_counting_take(w2v_counting *counting, const w2v_tokens *tokens) {
+    w2v_segment segment = {0};
+    w2v_status status = w2v_segment_take(&segment, tokens);
+    if (status.code == W2V_OK) status = retire(counting, &segment, false);
+    w2v_segment_free(&segment);
+    return status;
+}
+
 /* What the threads of one stretch of reading share. */
 typedef struct {
     double until;

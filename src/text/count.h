@@ -12,8 +12,9 @@ typedef struct {
     w2v_sources *sources;
     int threads;
     uint64_t budget_bytes;
-    const char *folder; /* keeps the work across runs; NULL for none */
-    uint64_t signature; /* of all that the work depends on */
+    bool keeps_line_ends; /* as words, with the IDs W2V_ID_LF and W2V_ID_CR */
+    const char *folder;   /* keeps the work across runs; NULL for none */
+    uint64_t signature;   /* of all that the work depends on */
 
     w2v_segment *segments; /* sealed */
     size_t count, capacity;
@@ -25,6 +26,9 @@ typedef struct {
 /* Reads until the text is used up, or for `seconds`; `finished` tells which. If the monitor stops
  * it, the segments are whole all the same. */
 w2v_status w2v_counting_read(w2v_counting *counting, double seconds, bool *finished);
+
+/* Counts tokens that need no reading. */
+w2v_status w2v_counting_take(w2v_counting *counting, const w2v_tokens *tokens);
 
 /* Moves a sealed segment to the spool, if it is not there. */
 w2v_status w2v_counting_spill(w2v_counting *counting, w2v_segment *segment);

@@ -25,11 +25,9 @@ static w2v_status pack_partition(const w2v_counting *counting, size_t partition,
         w2v_records records;
         W2V_CHECK(w2v_segment_records(&counting->segments[s], &counting->spool, partition,
                                       partition + 1, &p->loaded, &records));
-        if (!records.next) continue;
-        size_t size = (size_t)(records.end - records.next);
-        W2V_CHECK(w2v_region_reserve(&p->sent, p->sent.used + size));
-        memcpy(p->sent.data + p->sent.used, records.next, size);
-        p->sent.used += size;
+        if (records.next)
+            W2V_CHECK(
+                w2v_region_append(&p->sent, records.next, (size_t)(records.end - records.next)));
     }
     return w2v_ok();
 }

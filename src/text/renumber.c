@@ -25,7 +25,8 @@ static w2v_status map_ids(const pass *p, const w2v_segment *segment, buffers *b)
     W2V_CHECK(
         w2v_segment_records(segment, &p->counting->spool, 0, W2V_PARTITIONS, &b->loaded, &records));
     uint32_t *map = (uint32_t *)b->map.data;
-    map[W2V_ID_LF] = map[W2V_ID_CR] = LINE_END;
+    for (uint32_t id = 0; id < W2V_FIRST_WORD_ID; id++)
+        map[id] = p->counting->keeps_line_ends ? id : LINE_END;
     w2v_records ahead = records;
     for (int i = 0; i < 16; i++) w2v_records_next(&ahead);
     for (const w2v_record *record; (record = w2v_records_next(&records));) {

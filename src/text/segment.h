@@ -51,6 +51,9 @@ typedef struct {
 
 w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, const w2v_piece *piece);
 
+/* Fills an empty segment with the tokens, as if they were one file. */
+w2v_status w2v_segment_take(w2v_segment *segment, const w2v_tokens *tokens);
+
 /* Trades the hash table for a list of records. */
 w2v_status w2v_segment_seal(w2v_segment *segment);
 void w2v_segment_free(w2v_segment *segment);

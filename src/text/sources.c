@@ -234,7 +234,7 @@ uint64_t w2v_file_signature(const char *path, uint64_t seed) {
 }
 
 uint64_t w2v_sources_signature(const w2v_sources *sources) {
-    uint64_t signature = !sources->has_pipe;
+    uint64_t signature = !sources->has_pipe && sources->count > 0;
     for (size_t i = 0; i < sources->count && signature; i++)
         signature = w2v_file_signature(sources->files[i].path, signature);
     return signature;

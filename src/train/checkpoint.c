@@ -48,12 +48,15 @@ static bool may_change(const char *key, const w2v_model *checkpoint, const w2v_s
 
 /* A value may also be the one that "auto" came to. */
 static w2v_status check_settings(const w2v_model *checkpoint, const w2v_settings *settings) {
-    json_t *now = requested_json(settings), *value;
+    w2v_settings initial = w2v_settings_default();
+    json_t *now = requested_json(settings), *defaults = requested_json(&initial), *value;
     const char *key;
     char changes[300] = "";
     json_object_foreach(now, key, value) {
         json_t *then = json_object_get(json_object_get(checkpoint->progress, "requested"), key);
-        if (!then || json_equal(value, then) ||
+        if (!then)
+            then = json_object_get(defaults, key); /* the option is newer than the checkpoint */
+        if (json_equal(value, then) ||
             json_equal(value, json_object_get(checkpoint->recorded, key)) ||
             may_change(key, checkpoint, settings))
             continue;
@@ -66,6 +69,7 @@ static w2v_status check_settings(const w2v_model *checkpoint, const w2v_settings
         snprintf(changes + used, sizeof changes - used, "%s--%s was %s and is now %s",
                  used ? ", " : "", name, old, new);
     }
+    json_decref(defaults);
     json_decref(now);
     if (!*changes) return w2v_ok();
     return W2V_BAD_DATA("cannot resume from %s: %s; restore the settings, or name a new checkpoint",

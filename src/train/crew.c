@@ -21,6 +21,15 @@ static w2v_status start_backends(w2v_crew *crew, w2v_plan *plan, w2v_feed *feed,
     return w2v_ok();
 }
 
+static void stop(w2v_crew *crew, w2v_feed *feed) {
+    for (int i = 0; i < W2V_MAX_GPUS; i++) {
+        if (crew->states[i]) crew->device.backend->destroy(crew->states[i]);
+        crew->states[i] = NULL;
+    }
+    w2v_feed_free(feed);
+    *feed = (w2v_feed){0};
+}
+
 w2v_status w2v_crew_start(w2v_crew *crew, w2v_plan *plan, w2v_feed *feed, float *tables) {
     w2v_device *device = &crew->device;
     int requested_in_flight = plan->settings.in_flight;
@@ -29,7 +38,7 @@ w2v_status w2v_crew_start(w2v_crew *crew, w2v_plan *plan, w2v_feed *feed, float 
     w2v_status status = start_backends(crew, plan, feed, tables);
     if (status.code == W2V_ERROR_DEVICE && device->is_gpu && *device->reason &&
         plan->workers == 1) {
-        w2v_crew_stop(crew, feed);
+        stop(crew, feed);
         plan->settings.in_flight = requested_in_flight;
         W2V_CHECK(w2v_device_use_cpu(plan, status.message, device));
         status = start_backends(crew, plan, feed, tables);
@@ -39,11 +48,21 @@ w2v_status w2v_crew_start(w2v_crew *crew, w2v_plan *plan, w2v_feed *feed, float 
     return status;
 }
 
-void w2v_crew_stop(w2v_crew *crew, w2v_feed *feed) {
-    for (int i = 0; i < W2V_MAX_GPUS; i++) {
-        if (crew->states[i]) crew->device.backend->destroy(crew->states[i]);
-        crew->states[i] = NULL;
+w2v_status w2v_crew_connect(w2v_crew *crew) {
+    W2V_CHECK(crew->device.backend->connect(crew->states, crew->device.count));
+    crew->connected = true;
+    return w2v_ok();
+}
+
+/* Connected GPUs wait for each other, also as they disconnect. So all first come to rest; and if
+ * one has failed, the others never will, and are left as they are. */
+w2v_status w2v_crew_finish(w2v_crew *crew, w2v_feed *feed, w2v_status status) {
+    if (crew->connected && status.code != W2V_ERROR_DEVICE) {
+        status = w2v_ranks_agree(status);
+        W2V_EACH_REPLICA(state, crew)
+        w2v_status_share(&status, crew->device.backend->collect(*state, true, &(w2v_loss){0}));
     }
-    w2v_feed_free(feed);
-    *feed = (w2v_feed){0};
+    if (crew->connected && status.code == W2V_ERROR_DEVICE) *crew = (w2v_crew){0};
+    stop(crew, feed);
+    return status;
 }

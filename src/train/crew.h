@@ -7,6 +7,7 @@
 typedef struct {
     w2v_device device;
     void *states[W2V_MAX_GPUS];
+    bool connected;
 } w2v_crew;
 
 #define W2V_EACH_REPLICA(state, crew)                                                              \
@@ -14,8 +15,13 @@ typedef struct {
          state++)
 
 /* Chooses the device as every rank does, completes the plan for it, and starts the feed and the
- * backends. Zero `crew` and `feed` first, and stop them after a failure too. */
+ * backends. Zero `crew` and `feed` first, and finish them after a failure too. */
 w2v_status w2v_crew_start(w2v_crew *crew, w2v_plan *plan, w2v_feed *feed, float *tables);
-void w2v_crew_stop(w2v_crew *crew, w2v_feed *feed);
+
+/* Prepares for merges, once the tables are filled. */
+w2v_status w2v_crew_connect(w2v_crew *crew);
+
+/* Releases the crew and the feed, and returns the status of all ranks. */
+w2v_status w2v_crew_finish(w2v_crew *crew, w2v_feed *feed, w2v_status status);
 
 #endif

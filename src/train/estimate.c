@@ -20,10 +20,12 @@ static void add_up_memory(const w2v_feed *feed, w2v_estimate *out) {
     uint64_t tables = (uint64_t)job->rows * job->stride * sizeof(float);
     uint64_t per_row = job->rows * sizeof(float) +
                        (job->tree ? 16 * job->words + 4 * job->path_starts[job->words] : 0);
+    if (job->parts) per_row += 8 * (uint64_t)job->words + 4 * job->part_starts[job->words];
+    uint64_t composed = job->parts ? (uint64_t)job->words * job->stride * sizeof(float) : 0;
     uint64_t words = 2 * (corpus->vocab.ends[job->words - 1] + corpus->vocab.slots.capacity) +
                      64 * (uint64_t)job->words;
     out->device_bytes = tables * (job->deterministic ? 3 : 1) + per_row + 2 * feed->batch_bytes;
-    out->host_bytes = tables + per_row + words + 2 * feed->batch_bytes +
+    out->host_bytes = tables + composed + per_row + words + 2 * feed->batch_bytes +
                       feed->shuffle.tokens.capacity +
                       (corpus->exceeds_memory ? 0 : corpus->size * sizeof(uint32_t));
     out->host_bytes = W2V_MAX(out->host_bytes, w2v_peak_memory_bytes()); /* reading has happened */

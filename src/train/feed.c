@@ -61,7 +61,7 @@ bool w2v_feed_has_more(const w2v_feed *feed, uint32_t epoch) {
 }
 
 double w2v_rate_at(const w2v_settings *settings, double epochs_done) {
-    return settings->lr * (1 - 0.9999 * epochs_done / settings->epochs);
+    return settings->lr * (1 - (1 - settings->lr_end) * epochs_done / settings->epochs);
 }
 
 void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch) {

@@ -2,21 +2,19 @@
 
 #include "base/system.h"
 
-#define BUSY_SHARE                                                                                 \
-    atof(getenv("BS")                                                                              \
-             ? getenv("BS")                                                                        \
-             : "1e-4") /* of the kept tokens, for the first tier; it halves with each tier */
+#define BUSY_SHARE 1e-4 /* of the kept tokens, for the first tier; it halves with each tier */
 
 /* The curvature of a loss term. The rows of a table have much in common, so the rows that meet them
- * are stiff along their mean, and about thirty times softer across it. */
-#define ALONG 1.5
-#define ACROSS 0.05 /* from 128 dimensions up; fewer each bear more of it */
+ * are stiff along their mean, and far softer across it. */
+#define ALONG 1.0
+#define ACROSS 0.04 /* from 128 dimensions up; fewer each bear more of it */
 
 static void choose_tiers(w2v_merger *merger) {
     const w2v_plan *plan = merger->plan;
     for (int tier = 0; tier < W2V_TIERS; tier++) {
         double least = tier + 1 < W2V_TIERS ? ldexp(BUSY_SHARE, -tier) : 0;
         merger->word_ends[tier + 1] = w2v_plan_busy_words(plan, least);
+        merger->ngram_ends[tier + 1] = w2v_plan_busy_ngrams(plan, least);
         merger->node_ends[tier + 1] = w2v_plan_busy_nodes(plan, least);
     }
 }
@@ -38,12 +36,10 @@ void w2v_merger_init(w2v_merger *merger, const w2v_plan *plan) {
 /* On the CPU, parts that stay in its cache from the first phase to the last. */
 static w2v_status merge_rows(w2v_merger *merger, const w2v_crew *crew, uint32_t first, uint32_t end,
                              double pull) {
-    enum { CPU_PART_BYTES = 1 << 20 };
+    enum { CPU_PART_BYTES = 2 << 20 };
     const w2v_backend *backend = crew->device.backend;
     size_t row_bytes = merger->plan->job.stride * sizeof(float);
-    uint32_t most = crew->device.is_gpu
-                        ? UINT32_MAX
-                        : (uint32_t)(CPU_PART_BYTES / row_bytes * merger->plan->settings.threads);
+    uint32_t most = crew->device.is_gpu ? UINT32_MAX : (uint32_t)(CPU_PART_BYTES / row_bytes);
     double across = W2V_CLAMP(ACROSS * 128 / merger->plan->job.dim, ACROSS, ALONG);
     for (w2v_merge_span span = {first, 0, (float)(ALONG * pull), (float)(across * pull)};
          span.first_row < end; span.first_row += span.count) {
@@ -81,6 +77,7 @@ static w2v_status merge_tiers(w2v_merger *merger, const w2v_crew *crew, int tier
     double start = w2v_seconds();
     W2V_CHECK(has_outputs ? aim(crew, job->output_base, sample) : aim(crew, job->rows - 1, 1));
     W2V_CHECK(merge_table(merger, crew, tiers, merger->word_ends, 0, false));
+    W2V_CHECK(merge_table(merger, crew, tiers, merger->ngram_ends, job->output_base, true));
     W2V_CHECK(aim(crew, 0, sample));
     if (has_outputs)
         W2V_CHECK(merge_table(merger, crew, tiers, merger->word_ends, job->output_base, false));

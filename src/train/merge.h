@@ -12,7 +12,7 @@ typedef struct {
     uint64_t steps;           /* in an epoch; the ranks meet after each */
     uint64_t steps_per_merge; /* of the first tier */
     /* Tier t is the rows [ends[t], ends[t + 1]), counted from the busy end of their table. */
-    uint32_t word_ends[W2V_TIERS + 1], node_ends[W2V_TIERS + 1];
+    uint32_t word_ends[W2V_TIERS + 1], ngram_ends[W2V_TIERS + 1], node_ends[W2V_TIERS + 1];
     double pulls[W2V_TIERS]; /* since each was merged */
     uint64_t count, bytes;
     double seconds;

@@ -127,7 +127,11 @@ static void describe_job(w2v_plan *plan) {
      */
     job->shrinks = (job->cbow || !job->sampled) && !job->flat && !job->softmax;
     if (job->shrinks) job->left_fall = job->right_fall = 0;
-    job->words = job->output_base = (uint32_t)plan->corpus->vocab.size;
+    job->words = (uint32_t)plan->corpus->vocab.size;
+    job->output_base = job->words + plan->parts.ngram_rows;
+    job->part_starts = plan->parts.starts;
+    job->parts = plan->parts.rows;
+    job->most_parts = plan->parts.most;
     job->node_base = job->output_base + (job->sampled || job->softmax ? job->words : 0);
     job->rows = job->node_base + (job->tree ? job->words - 1 : 0);
     job->negative = job->sampled ? settings->negative : 0;
@@ -176,6 +180,7 @@ static double tile_cost(const w2v_plan *plan, double depth) {
     double rows = job->shared + band + depth * targets / 2;
     if (job->examples) rows = 8 * (1 + job->negative + depth) * (job->cbow ? 2 : plan->pairs);
     if (job->softmax) rows = job->words;
+    if (job->parts) rows *= 2;
     return rows * job->stride / (44.0 * 128);
 }
 
@@ -201,6 +206,11 @@ static void share_out_terms(w2v_plan *plan) {
         double share = plan->row_shares[word], weight = fmax(1 / fmax(plan->pairs, 1), share);
         if (job->sum) weight *= plan->pairs * plan->pairs;
         plan->row_shares[word] = (float)(share * job->input_terms * (job->cbow ? weight : 1));
+        w2v_parts parts = w2v_parts_of(job, &word);
+        for (int k = 1; k < parts.count; k++) {
+            plan->row_shares[parts.rows[k]] += plan->row_shares[word];
+            plan->ngram_shares[parts.rows[k] - job->words] += (float)share;
+        }
     }
 
     plan->tile_cost = tile_cost(plan, depth);
@@ -213,8 +223,12 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
     plan->workers = 1;
 
     W2V_CHECK(choose_window(plan));
+    w2v_ngrams ngrams;
+    W2V_CHECK(w2v_ngrams_of(settings, &ngrams));
+    if (ngrams.longest) W2V_CHECK(w2v_parts_init(&plan->parts, &corpus->vocab, ngrams));
     describe_job(plan);
     w2v_status status = w2v_ok();
+    plan->ngram_shares = w2v_alloc(&status, plan->parts.ngram_rows, sizeof(float));
     plan->keep = w2v_alloc(&status, job->words, sizeof *plan->keep);
     plan->row_shares = w2v_alloc(&status, job->rows, sizeof(float));
     job->busy = plan->busy = w2v_alloc(&status, job->rows, sizeof(float));
@@ -236,6 +250,8 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
 }
 
 void w2v_plan_free(w2v_plan *plan) {
+    free(plan->ngram_shares);
+    w2v_parts_free(&plan->parts);
     free(plan->busy);
     free(plan->row_shares);
     w2v_tree_free(&plan->tree);
@@ -272,6 +288,12 @@ uint32_t w2v_plan_busy_words(const w2v_plan *plan, double share) {
     return count;
 }
 
+uint32_t w2v_plan_busy_ngrams(const w2v_plan *plan, double share) {
+    uint32_t count = 0;
+    for (uint32_t k = 0; k < plan->parts.ngram_rows; k++) count += plan->ngram_shares[k] >= share;
+    return count;
+}
+
 uint32_t w2v_plan_busy_nodes(const w2v_plan *plan, double share) {
     uint32_t count = 0;
     for (uint32_t row = plan->job.node_base; row < plan->job.rows; row++)
@@ -284,10 +306,11 @@ static void choose_own_rows(w2v_plan *plan) {
     w2v_job *job = &plan->job;
     int threads = plan->settings.threads;
     job->own_tiles = job->in_flight / W2V_MAX(threads - 1, 1) / W2V_RUN_TILES * W2V_RUN_TILES;
-    job->own_words = job->own_nodes = 0;
+    job->own_words = job->own_ngrams = job->own_nodes = 0;
     if (threads == 1 || job->own_tiles == 0 || job->deterministic || job->softmax) return;
     double least_share = 3.0 / (job->own_tiles * W2V_TILE);
     job->own_words = w2v_plan_busy_words(plan, least_share);
+    job->own_ngrams = w2v_plan_busy_ngrams(plan, least_share);
     job->own_nodes = w2v_plan_busy_nodes(plan, least_share);
 }
 

@@ -6,6 +6,7 @@
 #include "model/huffman.h"
 #include "text/corpus.h"
 #include "train/noise.h"
+#include "train/parts.h"
 
 typedef struct {
     const w2v_corpus *corpus;
@@ -15,6 +16,7 @@ typedef struct {
     uint16_t *keep; /* an occurrence stays if 16 random bits are at most this */
     w2v_noise noise;
     w2v_tree tree;
+    w2v_part_lists parts;
 
     double kept;  /* tokens expected to stay in an epoch */
     double pairs; /* the mean sum of a centre's window weights */
@@ -24,6 +26,7 @@ typedef struct {
     bool has_default_rate;
     float *row_shares; /* [rows] loss terms on each row, for one true pair */
     float *busy;
+    float *ngram_shares; /* of the kept tokens */
 } w2v_plan;
 
 /* Zero `plan` first, and free it after a failure too. It is ready once P is set. */
@@ -43,9 +46,10 @@ static inline bool w2v_plan_is_sane(const w2v_plan *plan, w2v_loss loss) {
     return loss.sum <= 8 * w2v_plan_guessing_loss(plan) * (loss.terms + 1);
 }
 
-/* How many words, or nodes, have at least that share of the kept tokens. They are the first words,
- * roughly so with --init, and the last nodes. */
+/* How many words, n-grams or nodes have at least that share of the kept tokens. They are the first
+ * words, roughly so with --init, and the last of the others. */
 uint32_t w2v_plan_busy_words(const w2v_plan *plan, double share);
+uint32_t w2v_plan_busy_ngrams(const w2v_plan *plan, double share);
 uint32_t w2v_plan_busy_nodes(const w2v_plan *plan, double share);
 
 void w2v_plan_set_workers(w2v_plan *plan, int workers);

@@ -87,6 +87,7 @@ w2v_status w2v_self_check(int device, const w2v_settings *settings) {
     enum { WORDS = 40, TOKENS = 150, LONGEST_LINE = 30, IN_FLIGHT = 2 };
     w2v_settings small = *settings;
     small.sample = 0;
+    if (small.subwords) small.subwords = "2,3"; /* its words are short */
     small.lr = small.alpha = W2V_AUTO;
     w2v_corpus *corpus;
     w2v_plan plan = {0};

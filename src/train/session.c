@@ -108,7 +108,10 @@ static w2v_status read_corpus(w2v_counting *counting, w2v_corpus *corpus) {
     w2v_status status =
         w2v_corpus_build(counting, session->init ? &session->init->vocab : NULL, corpus);
     if (status.code != W2V_OK && counting->folder) rmdir(counting->folder); /* if it is empty */
-    if (status.code == W2V_STOPPED && !session->signature && w2v_seconds() >= session->deadline)
+    double warning =
+        w2v_ranks()->count > 1 ? 180 : 0; /* Slurm's signal comes before the deadline */
+    if (status.code == W2V_STOPPED && !session->signature &&
+        w2v_seconds() + warning >= session->deadline)
         return W2V_BAD_DATA("the time limit came before the end of the corpus, and nothing is kept "
                             "of a pipe or of several ranks' reading; allow more time");
     if (status.code == W2V_STOPPED && session->has_checkpoint)
@@ -118,8 +121,16 @@ static w2v_status read_corpus(w2v_counting *counting, w2v_corpus *corpus) {
                             : status;
 }
 
-w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_settings *settings,
-                           const w2v_monitor *monitor, w2v_corpus **out) {
+/* Files, or else tokens. */
+typedef struct {
+    const char *const *paths;
+    size_t count;
+    bool keeps_line_ends;
+    const w2v_tokens *tokens;
+} origin;
+
+static w2v_status create_corpus(origin from, const w2v_settings *settings,
+                                const w2v_monitor *monitor, w2v_corpus **out) {
     *out = NULL;
     w2v_tokenizer tokenizer;
     W2V_CHECK(w2v_settings_check(settings));
@@ -128,6 +139,7 @@ w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_set
     timed_monitor timed = {monitor};
     w2v_counting counting = {settings, &(w2v_monitor){notify_until_deadline, &timed},
                              .threads = w2v_threads(settings->threads),
+                             .keeps_line_ends = from.keeps_line_ends,
                              .budget_bytes = w2v_memory_budget_bytes(settings->memory)};
     w2v_status status = w2v_ok();
     w2v_corpus *corpus = w2v_alloc(&status, 1, sizeof *corpus);
@@ -136,7 +148,8 @@ w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_set
     W2V_TRY(status);
     W2V_TRY(open_session(corpus->session, settings, monitor));
     timed.deadline = corpus->session->deadline;
-    W2V_TRY(w2v_sources_create(paths, count, settings->encoding, &counting.sources));
+    W2V_TRY(w2v_sources_create(from.paths, from.count, settings->encoding, &counting.sources));
+    if (from.tokens) W2V_TRY(w2v_counting_take(&counting, from.tokens));
     W2V_TRY(read_corpus(&counting, corpus));
     *out = corpus;
     corpus = NULL;
@@ -145,6 +158,24 @@ done:
     w2v_sources_destroy(counting.sources);
     w2v_corpus_destroy(corpus);
     return status;
+}
+
+w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_settings *settings,
+                           const w2v_monitor *monitor, w2v_corpus **out) {
+    return create_corpus((origin){paths, count}, settings, monitor, out);
+}
+
+w2v_status w2v_corpus_from_tokens(const w2v_tokens *tokens, const w2v_settings *settings,
+                                  const w2v_monitor *monitor, w2v_corpus **out) {
+    return create_corpus((origin){.tokens = tokens}, settings, monitor, out);
+}
+
+w2v_status w2v_corpus_read_whole(const char *const *paths, size_t count,
+                                 const w2v_settings *settings, const w2v_monitor *monitor,
+                                 w2v_corpus **out) {
+    w2v_settings all = *settings;
+    all.min_count = 1;
+    return create_corpus((origin){paths, count, true}, &all, monitor, out);
 }
 
 void w2v_corpus_destroy(w2v_corpus *corpus) {
@@ -159,6 +190,6 @@ void w2v_corpus_destroy(w2v_corpus *corpus) {
     }
     w2v_model_destroy(session->resumed);
     free(session->frozen.rows);
-    w2v_model_destroy(session->init);
+    w2v_model_destroy(session->loaded);
     free(session);
 }

@@ -7,11 +7,13 @@
 #include "text/corpus.h"
 
 typedef struct w2v_session {
-    w2v_model *init;     /* NULL without --init */
-    w2v_row_list frozen; /* rows of `init` */
+    w2v_model *loaded;     /* `init`, if it came from a file */
+    const w2v_model *init; /* NULL without --init */
+    w2v_row_list frozen;   /* rows of `init` */
 
     uint64_t start_hash; /* of `init` and `frozen` */
 
+    bool keeps_vocab;
     bool has_checkpoint;
     w2v_model *resumed; /* the checkpoint, if there was one */
     char cache[PATH_MAX], lock_path[PATH_MAX];
@@ -19,5 +21,11 @@ typedef struct w2v_session {
     uint64_t signature; /* of the files' names on disk and their dates; 0 with a pipe */
     double deadline;    /* by w2v_seconds */
 } w2v_session;
+
+/* As w2v_corpus_read, but the text can be written out again: every word is kept, whatever its
+ * bytes, and line ends are words too. Only the first token of a file has W2V_LINE_START. */
+w2v_status w2v_corpus_read_whole(const char *const *paths, size_t count,
+                                 const w2v_settings *settings, const w2v_monitor *monitor,
+                                 w2v_corpus **out);
 
 #endif

@@ -2,7 +2,7 @@
 #include "base/ranks.h"
 #include "base/settings.h"
 #include "base/system.h"
-#include "model/model.h"
+#include "model/subwords.h"
 #include "text/cache.h"
 #include "train/checkpoint.h"
 #include "train/merge.h"
@@ -16,6 +16,7 @@ typedef struct {
     const w2v_settings *requested;
     const w2v_monitor *monitor;
     w2v_report *report;
+    bool only_starts;
     w2v_plan plan;
     w2v_crew crew;
     w2v_feed feed;
@@ -39,23 +40,27 @@ static w2v_status start_crew(trainer *t) {
     return w2v_ok();
 }
 
-static void copy_model(w2v_model *model, const w2v_model *from) {
+static w2v_status copy_model(w2v_model *model, const w2v_model *from) {
+    for (w2v_table_kind table = W2V_OUTPUT; table < W2V_TABLES; table++)
+        if (model->tables[table].rows != from->tables[table].rows || model->dim != from->dim)
+            return W2V_BAD_DATA("the checkpoint's tables do not fit its settings");
     memcpy(model->vocab.counts, from->vocab.counts, model->vocab.size * sizeof(uint64_t));
     for (w2v_table_kind table = 0; table < W2V_TABLES; table++)
         for (size_t row = 0; row < model->tables[table].rows; row++)
             w2v_model_copy_row(model, from, table, row, row);
+    return w2v_ok();
 }
 
 static w2v_status fill_tables(trainer *t) {
     const w2v_backend *backend = t->crew.device.backend;
     const w2v_job *job = &t->plan.job;
     if (t->session->resumed) {
-        copy_model(t->model, t->session->resumed);
+        W2V_CHECK(copy_model(t->model, t->session->resumed));
     } else {
         W2V_EACH_REPLICA(state, &t->crew)
-        W2V_CHECK(backend->randomize(*state, 0, job->words, t->plan.settings.seed));
+        W2V_CHECK(backend->randomize(*state, 0, job->output_base, t->plan.settings.seed));
         if (!t->session->init) return w2v_ok();
-        W2V_CHECK(backend->download(*t->crew.states, 0, job->words));
+        W2V_CHECK(backend->download(*t->crew.states, 0, job->output_base));
         w2v_start_copy(t->corpus, t->model);
     }
     W2V_EACH_REPLICA(state, &t->crew) W2V_CHECK(backend->upload(*state, 0, job->rows));
@@ -162,6 +167,7 @@ static w2v_status fetch_model(trainer *t) {
     if (!w2v_is_first_rank()) return w2v_ok();
     W2V_CHECK(t->crew.device.backend->download(*t->crew.states, 0, t->plan.job.rows));
     w2v_start_restore_frozen(t->session, t->model);
+    if (t->plan.job.parts) W2V_CHECK(w2v_model_compose_all(t->model, t->plan.settings.threads));
     W2V_CHECK(w2v_model_measure(t->model, t->plan.settings.threads, &bad_row));
     return bad_row == SIZE_MAX ? w2v_ok() : diverged(t, "some vectors are not finite");
 }
@@ -250,15 +256,17 @@ static w2v_status prepare(trainer *t) {
             settings.checkpoint, resumed->settings.lr, t->plan.settings.lr);
     W2V_CHECK(w2v_plan_check_memory(&t->plan));
     W2V_CHECK(w2v_model_create(&t->corpus->vocab, &t->plan.job, &t->model));
+    if (t->plan.job.parts) W2V_CHECK(w2v_model_index_buckets(t->model, t->plan.parts.buckets));
     W2V_CHECK(start_crew(t));
+    W2V_CHECK(w2v_model_record(t->model, &t->plan.settings));
     W2V_CHECK(fill_tables(t));
     if (t->plan.workers > 1) {
-        W2V_CHECK(t->crew.device.backend->connect(t->crew.states, t->crew.device.count));
+        W2V_CHECK(w2v_crew_connect(&t->crew));
         w2v_merger_init(&t->merger, &t->plan);
     }
     t->report->settings = t->plan.settings;
     memcpy(t->report->device, t->crew.device.name, sizeof t->report->device);
-    return w2v_model_record(t->model, &t->plan.settings);
+    return w2v_ok();
 }
 
 static w2v_status run(trainer *t) {
@@ -268,7 +276,7 @@ static w2v_status run(trainer *t) {
     W2V_CHECK(w2v_settings_check(settings));
     W2V_CHECK(w2v_device_check(settings));
     if (t->session->has_checkpoint != (settings->checkpoint != NULL) ||
-        (t->session->init != NULL) != (settings->init != NULL))
+        (t->session->init != NULL) != (settings->init || settings->init_model))
         return W2V_BAD_USAGE(
             "the corpus must be read with the same `checkpoint` and `init` as it is trained with");
     w2v_status status = w2v_ok();
@@ -282,28 +290,44 @@ static w2v_status run(trainer *t) {
     if (resumed && w2v_checkpoint_is_finished(resumed)) return reuse_finished(t);
     W2V_CHECK(prepare(t));
     t->report->setup_seconds = w2v_seconds() - start;
-    return train_all(t);
+    return t->only_starts ? fetch_model(t) : train_all(t);
 }
 
-w2v_status w2v_train(const w2v_corpus *corpus, const w2v_settings *settings,
-                     const w2v_monitor *monitor, w2v_model **out, w2v_report *report) {
+static w2v_status make_model(const w2v_corpus *corpus, const w2v_settings *settings,
+                             bool only_starts, const w2v_monitor *monitor, w2v_model **out,
+                             w2v_report *report) {
     static const w2v_session no_session;
     w2v_report unwanted;
-    trainer t = {corpus, corpus->session ? corpus->session : &no_session, settings, monitor,
-                 report ? report : &unwanted};
+    trainer t = {corpus,
+                 corpus->session ? corpus->session : &no_session,
+                 settings,
+                 monitor,
+                 report ? report : &unwanted,
+                 only_starts};
     *t.report = (w2v_report){0};
     w2v_status status = run(&t);
-    if (status.code == W2V_OK && t.session->has_checkpoint) w2v_cache_remove(t.session->cache);
+    if (status.code == W2V_OK && t.session->has_checkpoint && !only_starts)
+        w2v_cache_remove(t.session->cache);
     t.report->workers = t.plan.workers;
     t.report->merges = t.merger.count;
     t.report->merged_bytes = t.merger.bytes;
     t.report->merge_seconds = t.crew.device.is_gpu ? NAN : t.merger.seconds;
-    w2v_crew_stop(&t.crew, &t.feed);
+    status = w2v_crew_finish(&t.crew, &t.feed, status);
     w2v_plan_free(&t.plan);
     if (!report) w2v_report_clear(&unwanted);
     *out = status.code == W2V_OK ? t.model : NULL;
     if (!*out) w2v_model_destroy(t.model);
     return status;
+}
+
+w2v_status w2v_train(const w2v_corpus *corpus, const w2v_settings *settings,
+                     const w2v_monitor *monitor, w2v_model **out, w2v_report *report) {
+    return make_model(corpus, settings, false, monitor, out, report);
+}
+
+w2v_status w2v_model_start(const w2v_corpus *corpus, const w2v_settings *settings,
+                           w2v_model **out) {
+    return make_model(corpus, settings, true, NULL, out, NULL);
 }
 
 void w2v_report_clear(w2v_report *report) {

@@ -79,6 +79,8 @@ ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataTyp
     return ncclSuccess;
 }
 
+ncclResult_t ncclCommGetAsyncError(ncclComm_t, ncclResult_t *error) { return *error = ncclSuccess; }
+
 ncclResult_t ncclGroupStart() {
     in_group = true;
     return ncclSuccess;
@@ -97,6 +99,7 @@ void *shim::nccl_symbol(const char *name) {
     OFFER(ncclGetUniqueId);
     OFFER(ncclCommInitRank);
     OFFER(ncclCommAbort);
+    OFFER(ncclCommGetAsyncError);
     OFFER(ncclGroupStart);
     OFFER(ncclGroupEnd);
     OFFER(ncclAllReduce);

@@ -1,0 +1,136 @@
+/* fastText's .bin models: settings, a dictionary, then the input and the output matrix. */
+#include "base/settings.h"
+#include "base/system.h"
+#include "model/rows.h"
+#include "model/subwords.h"
+
+enum { HIERARCHICAL = 1, SAMPLED, SOFTMAX };
+enum { CBOW = 1, SKIPGRAM, SUPERVISED };
+
+typedef struct __attribute__((packed)) {
+    int32_t magic, version;
+    int32_t dim, window, epochs, min_count, negative, word_ngrams, loss, model, buckets, shortest,
+        longest, update_rate;
+    double sample;
+    int32_t entries, words, labels;
+    int64_t tokens, pruned;
+} header;
+
+typedef struct __attribute__((packed)) {
+    uint8_t quantised;
+    int64_t rows, columns;
+} matrix_header;
+
+static bool matches(w2v_span head) {
+    return head.size >= 4 && memcmp(head.data, "\xba\x16\x4f\x2f", 4) == 0;
+}
+
+static w2v_status refuse(w2v_input *input, const char *why) {
+    return W2V_BAD_DATA("%s is a fastText model that %s", w2v_input_name(input), why);
+}
+
+static w2v_status refuse_quantised(w2v_input *input) {
+    return refuse(input,
+                  "is quantised, which w2v does not read; use the .bin that it was made from");
+}
+
+static w2v_status take(w2v_input *input, void *out, size_t size) {
+    w2v_span part;
+    W2V_CHECK(w2v_input_peek(input, size, &part));
+    if (part.size < size) return refuse(input, "is cut short");
+    memcpy(out, part.data, size);
+    w2v_input_skip(input, size);
+    return w2v_ok();
+}
+
+static w2v_status read_dictionary(w2v_input *input, const header *h, size_t wanted,
+                                  w2v_vocab *vocab) {
+    enum { LONGEST_KEY = 1 << 20, AFTER_KEY = 1 + sizeof(uint64_t) + 1 };
+    for (size_t entry = 0; entry < (size_t)h->entries; entry++) {
+        w2v_span text;
+        size_t size = 0, reach = 64;
+        do {
+            W2V_CHECK(w2v_input_peek(input, reach *= 2, &text));
+            size = strnlen(text.data, text.size);
+        } while (size + AFTER_KEY > text.size && text.size >= reach && reach < LONGEST_KEY);
+        if (size + AFTER_KEY > text.size)
+            return refuse(input, "is cut short or damaged, within its words");
+        uint64_t count;
+        memcpy(&count, text.data + size + 1, sizeof count);
+        if (entry < wanted) W2V_CHECK(w2v_vocab_add_text(vocab, text.data, size, count));
+        w2v_input_skip(input, size + AFTER_KEY);
+    }
+    return vocab->size == wanted ? w2v_ok() : refuse(input, "lists a word twice");
+}
+
+static w2v_status start_matrix(w2v_input *input, int64_t rows, int dim) {
+    matrix_header matrix;
+    W2V_CHECK(take(input, &matrix, sizeof matrix));
+    if (matrix.quantised) return refuse_quantised(input);
+    return matrix.rows == rows && matrix.columns == dim
+               ? w2v_ok()
+               : refuse(input, "has a matrix of the wrong size");
+}
+
+/* Appends the first `kept` of the next `rows` rows to the model's memory. */
+static w2v_status read_rows(w2v_input *input, size_t rows, size_t kept, w2v_model *model) {
+    size_t row_bytes = model->dim * sizeof(float);
+    for (size_t row = 0; row < rows; row++) {
+        W2V_CHECK(w2v_region_reserve(&model->memory, model->memory.used + row_bytes));
+        W2V_CHECK(take(input, model->memory.data + model->memory.used, row_bytes));
+        if (row < kept) model->memory.used += row_bytes;
+    }
+    return w2v_ok();
+}
+
+static w2v_status record_settings(const header *h, bool has_ngrams, w2v_model *model) {
+    model->recorded = json_pack("{s:i, s:s, s:s}", "dim", h->dim, "model",
+                                h->model == CBOW ? "cbow" : "skipgram", "loss",
+                                h->loss == HIERARCHICAL ? "hs"
+                                : h->loss == SOFTMAX    ? "softmax"
+                                                        : "ns");
+    if (has_ngrams)
+        json_object_update_new(model->recorded,
+                               json_pack("{s:o, s:i}", "subwords",
+                                         json_sprintf("%d,%d", W2V_MAX(h->shortest, 1), h->longest),
+                                         "buckets", h->buckets));
+    if (h->dim > W2V_MAX_DIM) json_object_del(model->recorded, "dim");
+    W2V_CHECK(w2v_settings_from_json(&model->settings, model->recorded));
+    return w2v_ngrams_of(&model->settings, &model->ngrams);
+}
+
+/* The output matrix is kept where its rows are the words'. fastText's tree is not word2vec's. */
+static w2v_status read_model(const w2v_source *source, w2v_model *model) {
+    w2v_input *input = source->input;
+    header h;
+    W2V_CHECK(take(input, &h, sizeof h));
+    if (h.version != 11 && h.version != 12)
+        return refuse(input, "has a format version other than 11 and 12");
+    if (h.pruned >= 0) return refuse_quantised(input);
+    if (h.words < 1 || h.entries < h.words || h.buckets < 0)
+        return refuse(input, "has a damaged header");
+    W2V_CHECK(w2v_rows_start(source, model, (size_t)h.dim));
+    bool has_ngrams = h.buckets > 0 && h.longest > 0 && h.longest >= h.shortest &&
+                      !(h.version == 11 && h.model == SUPERVISED);
+    bool has_output = h.model != SUPERVISED && (h.loss == SAMPLED || h.loss == SOFTMAX);
+    if (record_settings(&h, has_ngrams, model).code != W2V_OK)
+        return refuse(input, "has n-grams beyond w2v's limits");
+
+    size_t words = W2V_MIN((size_t)h.words, source->limit), ngrams = has_ngrams ? h.buckets : 0;
+    W2V_CHECK(read_dictionary(input, &h, words, &model->vocab));
+    W2V_CHECK(start_matrix(input, (int64_t)h.words + h.buckets, h.dim));
+    W2V_CHECK(read_rows(input, h.words, words, model));
+    W2V_CHECK(read_rows(input, h.buckets, ngrams, model));
+    if (has_output) W2V_CHECK(start_matrix(input, h.words, h.dim));
+    if (has_output) W2V_CHECK(read_rows(input, h.words, words, model));
+
+    const float *values = w2v_model_values(model);
+    model->tables[has_ngrams ? W2V_OWN : W2V_INPUT] = (w2v_table){values, words};
+    if (has_output)
+        model->tables[W2V_OUTPUT] = (w2v_table){values + (words + ngrams) * model->stride, words};
+    if (!has_ngrams) return w2v_ok();
+    model->tables[W2V_NGRAMS] = (w2v_table){values + words * model->stride, ngrams};
+    return w2v_model_compose_all(model, w2v_threads(W2V_AUTO));
+}
+
+const w2v_format w2v_format_fasttext = {"fastText model", {0}, matches, read_model};

@@ -1,0 +1,72 @@
+/* Writing a corpus with its phrases joined. */
+#include "base/system.h"
+#include "phrases/table.h"
+
+typedef struct {
+    const w2v_corpus *corpus;
+    const w2v_phrase_table *table;
+    char between;
+} joiner;
+
+/* Whether the token at `at` and the one before it are a phrase. Only a file starts a line here. */
+static bool ends_phrase(const joiner *j, uint64_t at) {
+    const uint32_t *tokens = w2v_corpus_tokens(j->corpus);
+    return at < j->corpus->size && !(tokens[at] & W2V_LINE_START) &&
+           w2v_is_phrase(j->table, w2v_token_word(tokens[at - 1]), tokens[at]);
+}
+
+/* The first place from `at` on that no phrase can span, however the text before it is joined. */
+static uint64_t next_gap(const joiner *j, uint64_t at) {
+    while (ends_phrase(j, at)) at++;
+    return W2V_MIN(at, j->corpus->size);
+}
+
+/* Each word is followed by what parts it from the next. LF, CRLF and CR all become LF. */
+static w2v_status format_range(const joiner *j, uint64_t begin, uint64_t end, w2v_region *text,
+                               uint64_t *joined) {
+    const w2v_vocab *vocab = &j->corpus->vocab;
+    const uint32_t *tokens = w2v_corpus_tokens(j->corpus);
+    bool is_second = false;
+    for (uint64_t at = begin; at < end; at++) {
+        uint32_t word = w2v_token_word(tokens[at]),
+                 next = at + 1 < j->corpus->size ? tokens[at + 1] : W2V_LINE_START;
+        size_t size = w2v_vocab_word_size(vocab, word);
+        if (text->used + size >= text->capacity)
+            W2V_CHECK(w2v_region_reserve(text, text->used + size + 1));
+        char *out = text->data + text->used;
+        if (word < W2V_FIRST_WORD_ID) {
+            if (word == W2V_ID_LF || next != W2V_ID_LF) *out++ = '\n';
+        } else {
+            out = mempcpy(out, w2v_vocab_word(vocab, word), size);
+            *joined += is_second = !is_second && ends_phrase(j, at + 1);
+            *out = (char)(is_second ? '_' : next & W2V_LINE_START ? '\n' : j->between);
+            out += next >= W2V_FIRST_WORD_ID;
+        }
+        text->used = (size_t)(out - text->data);
+    }
+    return w2v_ok();
+}
+
+w2v_status w2v_phrases_join(const w2v_corpus *corpus, const w2v_phrase_table *table, char between,
+                            w2v_output *output, uint64_t *joined) {
+    enum { RANGE = 1 << 17 };
+    const joiner j = {corpus, table, between};
+    w2v_status status = w2v_ok();
+    uint64_t count = 0;
+#pragma omp parallel num_threads(w2v_threads(W2V_AUTO)) reduction(+ : count)
+    {
+        w2v_region text = {0};
+#pragma omp for ordered schedule(static, 1)
+        for (uint64_t begin = 0; begin < corpus->size; begin += RANGE) {
+            text.used = 0;
+            w2v_status_share(&status, format_range(&j, next_gap(&j, begin),
+                                                   next_gap(&j, begin + RANGE), &text, &count));
+            w2v_corpus_release(corpus, begin, W2V_MIN(begin + RANGE, corpus->size));
+#pragma omp ordered
+            w2v_output_write(output, text.data, text.used);
+        }
+        w2v_region_free(&text);
+    }
+    *joined += count;
+    return status;
+}
