@@ -205,6 +205,7 @@ typedef struct {
     const uint64_t *counts; /* zeros if the file had none */
     const float *vectors;
     size_t stride; /* floats from one row to the next */
+    bool has_subwords;
 } w2v_arrays;
 
 w2v_arrays w2v_model_arrays(const w2v_model *model);

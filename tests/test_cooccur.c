@@ -63,8 +63,8 @@ TEST(matrix_market_files_of_every_kind_load) {
     const char *const files[] = {
         "%%MatrixMarket matrix array real general\n2 2\n3\n-2\n-2\n0\n",
         "%%MatrixMarket matrix array integer symmetric\n%\n2 2\n3\n-2\n0\n",
-        "\xef\xbb\xbf%%matrixmarket MATRIX Coordinate Real Symmetric\r\n\r\n2\t2\t2\r\n 2 1 "
-        "-2e0\r\n1 1 3\r\n",
+        ("\xef\xbb\xbf%%matrixmarket MATRIX Coordinate Real Symmetric\r\n\r\n2\t2\t2\r\n 2 1 "
+         "-2e0\r\n1 1 3\r\n"),
         "%%MatrixMarket matrix coordinate real general\n2 2 4\n2 1 -2\n1 1 1\n1 2 -2\n1 1 2"};
     for (size_t i = 0; i < W2V_COUNT(files); i++)
         assert_prints("2 2\n1 3.0 -2.0\n2 -2.0 0.0\n", "w2v convert %s -o -",

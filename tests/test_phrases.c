@@ -21,16 +21,18 @@ TEST(pairs_are_scored_within_lines_and_joined_from_the_left) {
 
 TEST(passes_grow_phrases_and_a_list_repeats_them) {
     write_cities();
-    assert_runs(PHRASES "c --threshold 1 --passes 3 --list l -o grown && " PHRASES
-                        "c --apply l -o again && cmp grown again");
+    assert_runs(PHRASES "c --threshold 1 --passes 3 --list l -o grown && "
+                        "w2v phrases -q c --apply l -o again && cmp grown again");
     assert_contains(read_text("grown"), "\nnew_york_city is\n");
-    assert_prints("old york_city new_york_city\n", PHRASES "%s --apply l -o -",
+    assert_prints("old york_city new_york_city\n", "w2v phrases -q %s --apply l -o -",
                   WRITE("other", "old york city new york city\n"));
-    assert_prints("old_york city new york city\n", PHRASES "other -o - --apply %s",
+    assert_prints("old_york city new york city\n", "w2v phrases -q other -o - --apply %s",
                   WRITE("typed", "\xef\xbb\xbf"
                                  "first,second,count,score\r\nold,york\r\n"));
-    assert_exits(1, "line 2: expected two words", PHRASES "other -o - --apply %s",
+    assert_exits(1, "line 2: expected two words", "w2v phrases -q other -o - --apply %s",
                  WRITE("typed", "a b\nnew york city\n"));
+    assert_exits(1, "two separate words", "w2v phrases other -o - --apply %s",
+                 WRITE("typed", "new_york\t60.4\n"));
 }
 
 TEST(files_and_line_ends_stay_apart) {

@@ -7,7 +7,8 @@ import time
 
 import numpy as np
 import pytest
-from w2v.models import KeyedVectors, LineSentence, Word2Vec
+from w2v.models import KeyedVectors, Word2Vec
+from w2v.models.word2vec import LineSentence
 
 TOY = [["cat", "sat", "mat"], ["dog", "sat", "rug"], ["cat", "chased", "dog"]]
 
@@ -70,6 +71,10 @@ def test_a_saved_model_goes_on_training(tmp_path):
     model = pickle.loads(pickle.dumps(Word2Vec.load(tmp_path / "word2vec.model")))
     assert (model.sg, model.alpha, model.corpus_count) == (1, 0.03, 400)
     before, more = model.wv, [["a 1", "new"]] * 50 + [["a 1", "a 2"]] * 50
+    assert model.train([["hello", "world"]], total_examples=1, epochs=1) == (0, 2)
+    for seed in range(10):  # subsampling often leaves nothing of so little
+        model.seed = seed
+        model.train([["a 1", "a 2"]], epochs=1)
     model.train(more, epochs=1)
     assert "new" not in model.wv
     model.build_vocab(more, update=True)

@@ -58,6 +58,7 @@ Arrays = _struct(
     counts=POINTER(ctypes.c_uint64),
     vectors=c_void_p,
     stride=c_size_t,
+    has_subwords=c_bool,
 )
 Size = _struct("Size", lines=ctypes.c_uint64, tokens=ctypes.c_uint64, known_tokens=ctypes.c_uint64)
 Match = _struct("Match", row=c_size_t, score=c_float)
@@ -88,7 +89,7 @@ Evaluation = _struct(
 
 
 def call(name: str, result: Any, *arguments: Any) -> Any:
-    """Call w2v_NAME. Arguments are ctypes values, bytes or None, since no prototypes are declared."""
+    """Call w2v_NAME. With no prototypes, arguments must be ctypes values, bytes or None."""
     function = getattr(library, f"w2v_{name}")
     function.restype = result
     return function(*arguments)

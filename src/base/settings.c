@@ -163,6 +163,8 @@ w2v_status w2v_settings_check(const w2v_settings *settings) {
             "--lr and --alpha both set the learning rate; choose one, or add --lr auto");
     if (settings->subwords && (settings->loss == W2V_LOSS_SOFTMAX || settings->freeze))
         return W2V_BAD_USAGE("--subwords goes with neither --loss softmax nor --freeze");
+    if (!settings->subwords && settings->buckets != w2v_settings_default().buckets)
+        return W2V_BAD_USAGE("--buckets needs --subwords");
     w2v_ngrams ngrams;
     return w2v_ngrams_of(settings, &ngrams);
 }

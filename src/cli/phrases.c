@@ -120,9 +120,11 @@ static w2v_status guard(const w2v_arguments *arguments) {
     size_t count = 0;
     if (arguments->outputs.count > 1 || (arguments->outputs.count == 0 && !arguments->side_file))
         return W2V_BAD_USAGE("name one corpus to write, with -o FILE");
-    if (arguments->pairs && (arguments->side_file || arguments->rounds > 1))
-        return W2V_BAD_USAGE("--apply takes its phrases and passes from the list, so it goes with "
-                             "neither --list nor --passes");
+    if (arguments->pairs &&
+        (arguments->side_file || arguments->rounds > 1 || arguments->threshold ||
+         arguments->phrase_rule.score != W2V_SCORE_COUNT || arguments->phrase_rule.min_count != 5))
+        return W2V_BAD_USAGE("--apply takes its phrases and passes from the list, so the options "
+                             "for finding them do not go with it");
     if (arguments->outputs.count)
         outputs[count++] =
             (w2v_destination){arguments->outputs.items[0], "copy of this corpus with phrases",

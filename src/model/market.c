@@ -93,7 +93,7 @@ static w2v_status read_sizes(reader *r, w2v_model *model) {
 
 static w2v_status add_entry(reader *r, uint64_t row, uint64_t column, float value) {
     w2v_region *entries = &r->matrix->entries;
-    if (r->count % 1024 == 0) {
+    if (!entries->data || !r->row_of.data || r->count % 1024 == 0) {
         W2V_CHECK(w2v_region_reserve(entries, (r->count + 1024) * sizeof(w2v_sparse_entry)));
         W2V_CHECK(w2v_region_reserve(&r->row_of, (r->count + 1024) * sizeof(uint32_t)));
     }

@@ -150,8 +150,9 @@ const float *w2v_model_vector(const w2v_model *model, size_t row) {
 
 w2v_arrays w2v_model_arrays(const w2v_model *model) {
     const w2v_vocab *vocab = &model->vocab;
-    return (w2v_arrays){vocab->bytes, vocab->ends[vocab->size - 1], vocab->counts,
-                        w2v_model_vector(model, 0), model->stride};
+    return (w2v_arrays){vocab->bytes,  vocab->ends[vocab->size - 1],
+                        vocab->counts, w2v_model_vector(model, 0),
+                        model->stride, w2v_has_subwords(model)};
 }
 
 const char *w2v_model_note(const w2v_model *model) {

@@ -25,14 +25,19 @@ void w2v_phrase_list_write(w2v_phrase_table *table, const w2v_vocab *vocab, int 
     }
 }
 
-/* Returns the number of fields, or 0 if the row is no phrase. */
+/* Returns the number of fields, or 0 if the row is no phrase, or one that is joined and then
+ * scored. */
 static int split_row(char *line, char *fields[FIELDS + 1]) {
     bool delimited;
     double count;
     int found = w2v_split_fields(line, strchr(line, '\t') || !strchr(line, ' ') ? 2 : FIELDS,
                                  fields, FIELDS + 1, &delimited);
-    return found == 2 || (found > 2 && found <= FIELDS && w2v_parse_real(fields[2], &count)) ? found
-                                                                                             : 0;
+    bool scored_whole =
+        found == 2 && strpbrk(fields[0], "_ ") && delimited && w2v_parse_real(fields[1], &count);
+    return (found == 2 && !scored_whole) ||
+                   (found > 2 && found <= FIELDS && w2v_parse_real(fields[2], &count))
+               ? found
+               : 0;
 }
 
 static w2v_status add_row(w2v_phrase_list *list, char *const *fields) {
@@ -71,7 +76,7 @@ w2v_status w2v_phrase_list_read(const char *path, w2v_phrase_list *out) {
     bool has_text = w2v_input_line_number(input) >= (size_t)out->passes;
     w2v_input_destroy(input);
     if (status.code == W2V_OK && out->all.count == 0 && has_text)
-        return W2V_BAD_DATA("%s has no rows of two words", path);
+        return W2V_BAD_DATA("%s has no rows of two separate words", path);
     return status;
 }
 

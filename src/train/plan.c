@@ -78,6 +78,8 @@ static w2v_status choose_window(w2v_plan *plan) {
     return w2v_ok();
 }
 
+enum { MANY_VISITS = 500 };
+
 /* How often a typical word is a centre over the whole run: the geometric mean. */
 static double typical_visits(const w2v_plan *plan) {
     double logs = 0, words = 0;
@@ -101,7 +103,7 @@ static double default_rate(const w2v_plan *plan) {
      * noise, and over many epochs it learns their few contexts by heart. */
     double visits = typical_visits(plan);
     double scale = W2V_CLAMP(150 / visits, sqrt(5.0 / plan->settings.epochs), 1);
-    if (!job->cbow) return 0.05 * fmin(scale, fmax(500 / visits, 0.5));
+    if (!job->cbow) return 0.05 * fmin(scale, fmax(MANY_VISITS / visits, 0.5));
     return scale * (job->sum ? 0.025 : job->tree ? 0.1 : 0.15);
 }
 
@@ -268,10 +270,12 @@ w2v_status w2v_plan_check_memory(const w2v_plan *plan) {
                         table_bytes / 1e9, limit / 1e9);
 }
 
-/* A merge keeps only part of the workers' changes, which a higher rate makes up for. */
+/* A merge keeps only part of the workers' changes, which a higher rate makes up for in rare words.
+ */
 void w2v_plan_set_workers(w2v_plan *plan, int workers) {
     plan->workers = workers;
-    if (plan->has_default_rate) plan->settings.lr *= pow(W2V_MIN(workers, 8), 1 / 6.0);
+    if (plan->has_default_rate && typical_visits(plan) < MANY_VISITS)
+        plan->settings.lr *= pow(W2V_MIN(workers, 8), 1 / 6.0);
 }
 
 int w2v_plan_most_in_flight(const w2v_plan *plan, int workers) {

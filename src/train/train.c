@@ -222,7 +222,8 @@ static w2v_status train_all(trainer *t) {
     }
     t->report->train_seconds = w2v_seconds() - t->start;
     t->report->epochs_trained = epochs - t->start_progress;
-    if (t->standing.terms == 0)
+    if (t->standing.terms == 0 &&
+        !t->session->keeps_vocab) /* one of many small updates may be so */
         return W2V_BAD_DATA("nothing was trained: --sample %g left no line with two words; raise "
                             "it, or turn it off with 0",
                             t->plan.settings.sample);

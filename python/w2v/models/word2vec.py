@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, InitVar, asdict, dataclass
 from itertools import count
 from typing import Any
 
-from ._library import (
+from .._library import (
     END_OF_LINE,
     FilePath,
     Handle,
@@ -215,13 +215,13 @@ class Word2Vec:
             nonlocal size
             corpus = text.read(settings, monitor)
             size = call("corpus_size", Size, corpus)
-            if train:
+            if train and (start is None or size.known_tokens > size.lines):  # it has a pair
                 check("train", corpus, settings, monitor, model.out, None)
-            else:
+            elif not train:
                 check("model_start", corpus, settings, model.out)
 
         run_interruptibly(work)
-        self._wv = KeyedVectors(model)
+        self._wv = KeyedVectors(model) if model._as_parameter_ else start
         if start is None:
             self.corpus_count, self.corpus_total_words = size.lines, size.tokens
         return size

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._library import (
+from .._library import (
     Arrays,
     Evaluation,
     FilePath,
@@ -132,7 +132,7 @@ class KeyedVectors:
         return int(call("model_size", c_size_t, self._model))
 
     def __contains__(self, key: object) -> bool:
-        return key in self.key_to_index
+        return key in self.key_to_index or (isinstance(key, str) and self._arrays.has_subwords)
 
     def __getitem__(self, keys: str | int | Iterable[str | int]) -> Vector:
         if isinstance(keys, str | int | np.integer):
@@ -153,6 +153,8 @@ class KeyedVectors:
             vector = self.vectors[key]
         elif key in self.key_to_index:
             vector = self.vectors[self.key_to_index[key]]
+        elif key not in self:
+            raise KeyError(f"{key!r} is not in the vocabulary")
         else:
             vector = np.empty(self.vector_size, np.float32)
             check("model_embed", self._model, encode(key), vector.ctypes, bad_data=KeyError)
