@@ -2,7 +2,8 @@
 #                 and the MPI plugin if mpicc is (MPI=0 leaves it out)
 # make deps       install what the build, the demo and the tests need (Debian, Ubuntu)
 # make demo       train on a dictionary and ask a few questions
-# make test       all tests; lint and sass check the style and the GPU's machine code
+# make install    to PREFIX (/usr/local), under DESTDIR; uninstall takes it away, and dist packs the source
+# make test        all tests; lint and sass check the style and the GPU's machine code
 # make gpu-check  tests, sanitizers and a benchmark on a machine with a GPU
 
 # With `deps` among the goals, the others wait until it has installed the compiler.
@@ -16,6 +17,9 @@ deps:
 else
 
 BUILD ?= build
+VERSION := $(shell sed -n 's/^.define W2V_VERSION "\(.*\)"/\1/p' include/w2v.h)
+# Before 1.0, a minor version may change the structs.
+SONAME := libw2v.so.$(basename $(VERSION))
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
 CUDA ?= $(if $(NVCC),1,0)
 CFLAGS ?= -O3 -g
@@ -102,7 +106,9 @@ $(BUILD)/libw2v.a: $(HOST_OBJECTS) $(GPU_OBJECTS) $(BUILD)/obj/cuda-$(CUDA)
 	$(AR) qcs $@ $(filter %.o,$^)
 
 $(BUILD)/libw2v.so: $(HOST_OBJECTS) $(GPU_OBJECTS) $(BUILD)/obj/cuda-$(CUDA)
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,--exclude-libs,ALL $(filter %.o,$^) $(GPU_LIBS) $(LIBS) -o $@
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME),--version-script=src/package/exports.map \
+	    $(filter %.o,$^) $(GPU_LIBS) $(LIBS) -o $@
+	ln -sf $(@F) $(@D)/$(SONAME)
 
 $(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -linih $(GPU_LIBS) $(LIBS) -o $@
@@ -128,7 +134,9 @@ demo: all
 	$(BUILD)/w2v analogy $(BUILD)/demo.safetensors man king woman -k 5
 	$(BUILD)/w2v plot $(BUILD)/demo.safetensors violin -k 100 -o $(BUILD)/demo.svg
 
+include src/package/install.mk
 include tests/tests.mk
+include tests/fuzz/fuzz.mk
 include tests/lint.mk
 include bench/gpu.mk
 

@@ -15,7 +15,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define W2V_VERSION "0.1.0"
+#define W2V_VERSION "0.2.0"
 
 /* ---- Results ---- */
 

@@ -107,7 +107,11 @@ static void trade_own_rows(const cpu_backend *cpu, const w2v_worker *worker) {
     const w2v_job *job = worker->job;
     uint32_t words = worker->own_words, outputs = words + worker->own_ngrams,
              nodes = outputs + words;
-    for (uint32_t k = 0; k < nodes + worker->own_nodes; k++) {
+    uint32_t count = nodes + worker->own_nodes;
+    /* Threads that went through the rows in step would overwrite each other's changes. */
+    uint32_t first = (uint32_t)((uint64_t)count * omp_get_thread_num() / cpu->threads);
+    for (uint32_t i = first; i < first + count; i++) {
+        uint32_t k = i < count ? i : i - count;
         if (k >= outputs && k < nodes && !job->sampled) continue;
         size_t row = k < words   ? k
                      : k < nodes ? job->output_base + k - outputs

@@ -76,7 +76,17 @@ w2v_status w2v_translate_word2phrase(int argc, char **argv, w2v_list *out);
 /* Applies `arguments->config`. */
 w2v_status w2v_config_read(const w2v_command *command, w2v_arguments *arguments);
 
-/* Both lists end on NULL. */
+/* As help shows it, with its default. */
+void w2v_describe_option(const w2v_option *option, char name[128], char help[512]);
+
+/* Whether every command has the table. */
+static inline bool w2v_is_general(const w2v_option *table) {
+    return table == w2v_common_options || table == w2v_resource_options;
+}
+
+/* The lists end on NULL. */
+void w2v_print_manual(const w2v_command *const *commands);
+void w2v_print_completion(const w2v_command *const *commands);
 void w2v_print_overview(const w2v_command *const *commands);
 void w2v_print_help(const w2v_command *command);
 void w2v_print_reference(const w2v_command *const *commands);

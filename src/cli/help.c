@@ -12,10 +12,11 @@ void w2v_print_overview(const w2v_command *const *commands) {
          "word2vec.c's flags work too: w2v -train CORPUS -output FILE -size 200 -binary 1");
 }
 
-static void name_option(const w2v_option *option, char *out, size_t size) {
+void w2v_describe_option(const w2v_option *option, char name[128], char help[512]) {
     char letter[] = {'-', option->letter, ',', ' ', '\0'};
-    snprintf(out, size, "%s--%s%s%s", option->letter ? letter : "", option->name,
+    snprintf(name, 128, "%s--%s%s%s", option->letter ? letter : "", option->name,
              option->argument ? " " : "", option->argument ? option->argument : "");
+    snprintf(help, 512, option->initial ? "%s [%s]" : "%s", option->help, option->initial);
 }
 
 static void print_wrapped(const char *text, int column) {
@@ -33,27 +34,21 @@ void w2v_print_help(const w2v_command *command) {
     printf("usage: w2v %s %s\n\n%s.\n\n", command->name, command->usage, command->summary);
     W2V_EACH_OPTION(option, command) {
         char name[128], text[512];
-        name_option(option, name, sizeof name);
-        int size = snprintf(text, sizeof text, "%s", option->help);
-        if (option->initial) snprintf(text + size, sizeof text - size, " [%s]", option->initial);
+        w2v_describe_option(option, name, text);
         print_wrapped(text, printf("  %s", name));
     }
 }
 
 static void print_table(const w2v_option *table) {
     for (; table->name; table++) {
-        char name[128];
-        name_option(table, name, sizeof name);
+        char name[128], help[512];
+        w2v_describe_option(table, name, help);
         fputs("| `", stdout);
         for (const char *at = name; *at; at++) printf(*at == '|' ? "\\%c" : "%c", *at);
         printf("` | %s | ", table->initial ? table->initial : "");
         for (const char *at = table->help; *at; at++) printf(*at == '<' ? "\\%c" : "%c", *at);
         puts(" |");
     }
-}
-
-static bool is_general(const w2v_option *table) {
-    return table == w2v_common_options || table == w2v_resource_options;
 }
 
 void w2v_print_reference(const w2v_command *const *commands) {
@@ -67,8 +62,8 @@ void w2v_print_reference(const w2v_command *const *commands) {
         const w2v_command *command = *commands;
         printf("\n## %s\n\n`w2v %s %s`\n\n%s.\n", command->name, command->name, command->usage,
                command->summary);
-        if (!is_general(command->tables[0])) puts(heading);
+        if (!w2v_is_general(command->tables[0])) puts(heading);
         for (const w2v_option *const *table = command->tables; *table; table++)
-            if (!is_general(*table)) print_table(*table);
+            if (!w2v_is_general(*table)) print_table(*table);
     }
 }

@@ -36,6 +36,10 @@ static w2v_status help(const char *topic) {
         w2v_print_overview(commands);
     } else if (strcmp(topic, "--markdown") == 0) {
         w2v_print_reference(commands);
+    } else if (strcmp(topic, "--man") == 0) {
+        w2v_print_manual(commands);
+    } else if (strcmp(topic, "--completion") == 0) {
+        w2v_print_completion(commands);
     } else {
         W2V_CHECK(find_command(topic, &command));
         w2v_print_help(command);

@@ -13,7 +13,7 @@ static bool time_trial(const w2v_progress *progress, void *context) {
     return progress->seconds < TRIAL_SECONDS;
 }
 
-static void add_up_memory(const w2v_feed *feed, w2v_estimate *out) {
+static void add_up_memory(const w2v_feed *feed, bool merges, w2v_estimate *out) {
     const w2v_plan *plan = feed->shuffle.plan;
     const w2v_job *job = &plan->job;
     const w2v_corpus *corpus = plan->corpus;
@@ -24,7 +24,8 @@ static void add_up_memory(const w2v_feed *feed, w2v_estimate *out) {
     uint64_t composed = job->parts ? (uint64_t)job->words * job->stride * sizeof(float) : 0;
     uint64_t words = 2 * (corpus->vocab.ends[job->words - 1] + corpus->vocab.slots.capacity) +
                      64 * (uint64_t)job->words;
-    out->device_bytes = tables * (job->deterministic ? 3 : 1) + per_row + 2 * feed->batch_bytes;
+    out->device_bytes =
+        tables * ((job->deterministic ? 3 : 1) + merges) + per_row + 2 * feed->batch_bytes;
     out->host_bytes = tables + composed + per_row + words + 2 * feed->batch_bytes +
                       feed->shuffle.tokens.capacity +
                       (corpus->exceeds_memory ? 0 : corpus->size * sizeof(uint32_t));
@@ -57,7 +58,7 @@ w2v_status w2v_estimate_job(const w2v_corpus *corpus, const w2v_settings *settin
     memcpy(out->device, device.name, sizeof out->device);
     w2v_plan_set_in_flight(&plan, device.in_flight);
     W2V_TRY(w2v_feed_init(&feed, &plan, 1));
-    add_up_memory(&feed, out);
+    add_up_memory(&feed, device.count > 1, out);
 done:
     w2v_feed_free(&feed);
     w2v_plan_free(&plan);

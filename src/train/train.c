@@ -148,7 +148,7 @@ static w2v_status train_step(trainer *t, bool *stopping) {
                                   : train_batch(t, *t->crew.states, &centres));
     bool ends_epoch = t->feed.place.epoch != epoch;
     t->standing.place = t->feed.place;
-    if (t->plan.workers == 1) t->standing.share = t->feed.progress - epoch;
+    if (t->plan.workers == 1) t->standing.share = fmax(t->feed.progress - epoch, 0);
     if (ends_epoch) t->standing.share = 0;
 
     W2V_CHECK(collect_loss(t, epoch, centres, ends_epoch));
@@ -222,8 +222,8 @@ static w2v_status train_all(trainer *t) {
     }
     t->report->train_seconds = w2v_seconds() - t->start;
     t->report->epochs_trained = epochs - t->start_progress;
-    if (t->standing.terms == 0 &&
-        !t->session->keeps_vocab) /* one of many small updates may be so */
+    /* One of many small updates to a model may well come to nothing. */
+    if (t->standing.terms == 0 && !t->session->keeps_vocab)
         return W2V_BAD_DATA("nothing was trained: --sample %g left no line with two words; raise "
                             "it, or turn it off with 0",
                             t->plan.settings.sample);
