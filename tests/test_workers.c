@@ -45,7 +45,7 @@ static void check_merge(int workers) {
     const w2v_backend *cuda = &w2v_backend_cuda;
     const w2v_merge_span span = {1, 2, 1, 0};
     float tables[VALUES];
-    void *states[2];
+    void *states[2] = {0};
     for (int w = 0; w < workers; w++) {
         for (int i = 0; i < VALUES; i++) tables[i] = (float)(i < STRIDE ? i == 0 : i);
         assert_ok(cuda->create(
