@@ -139,6 +139,7 @@ def test_mistakes_raise(plane, tmp_path):
 
 
 def test_ctrl_c_stops_training():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threads = threading.active_count()
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
