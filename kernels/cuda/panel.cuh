@@ -63,7 +63,7 @@ template <w2v_gpu_kernel KERNEL> struct panel_mover {
             const uint64_t begin = step.job.part_starts[words.of[half]],
                            end = step.job.part_starts[words.of[half] + 1];
             const float share = W2V_DIVIDE(1.0F, (float)(uint32_t)(end - begin));
-#pragma unroll 2
+#pragma unroll 1
             for (uint64_t at = begin; at < end; at++) visit(half, step.job.parts[at], share);
         }
     }
