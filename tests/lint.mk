@@ -1,5 +1,5 @@
 # make format, make lint, and make sass. The .cu files are linted as the shim compiles them, and
-# also as CUDA where there is a toolkit.
+# also as CUDA where there is a toolkit, without a second path analysis.
 
 CLANG_FORMAT ?= clang-format-22
 CLANG_TIDY ?= clang-tidy-22
@@ -7,7 +7,7 @@ CODE := $(shell find include src kernels tests bench -name '*.[ch]' -o -name '*.
 TIDY := $(addprefix tidy/,$(filter %.c %.cpp %.cu,$(CODE))) \
         $(if $(filter 1,$(CUDA)),$(addprefix tidy-cuda/,$(CUDA_SOURCES)))
 TIDY_SHIM := -x c++ -std=c++17 -iquote tests/shim -Itests/shim -Wno-unknown-pragmas
-tidy = $(CLANG_TIDY) --quiet $* -- $(1) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics
+tidy = $(CLANG_TIDY) --quiet $(2) $* -- $(1) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics
 
 RUFF = ruff $(1) --no-cache --config python/pyproject.toml python bench
 
@@ -31,7 +31,7 @@ tidy/src/mpi/%: INCLUDES += $(addprefix -isystem ,$(shell $(MPICC) --showme:incd
 
 tidy-cuda/%:
 	@$(call tidy,-x cuda --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib --cuda-gpu-arch=sm_80 \
-	    -std=c++17 -Wno-unknown-cuda-version)
+	    -std=c++17 -Wno-unknown-cuda-version,--checks='-clang-analyzer-*')
 
 sass: $(call objects,kernels/cuda/tile.cu)
 	tests/sass $<
