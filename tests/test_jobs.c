@@ -149,6 +149,7 @@ TEST(stored_models_and_checkpoints_still_open) {
     w2v_model_destroy(model);
     assert_runs("w2v similarity model-1.safetensors cat dog");
     assert_string_equal(read_text("out"), "0.872961\n");
+    assert_prints("-0.864525\n", "w2v similarity subwords-1.safetensors cats chased");
     assert_runs("w2v similarity checkpoint-1.safetensors cat dog");
     assert_string_equal(read_text("out"), "-0.867376\n");
     assert_runs("w2v train toy.txt --config toy.ini --checkpoint checkpoint-1.safetensors -o "
