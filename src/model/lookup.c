@@ -50,10 +50,8 @@ static w2v_status admit(const w2v_model *model, const char *word, size_t *row) {
                        (guests->words.size + 1) * width, sizeof(float)));
     W2V_CHECK(w2v_vocab_add(&guests->words, &key, 0, &id));
     float *vector = guests->vectors + id * width;
-    double length2 = 0;
     w2v_model_compose(model, word, NULL, vector);
-    for (int d = 0; d < model->dim; d++) length2 += (double)vector[d] * vector[d];
-    vector[model->dim] = length2 > 1e-70 ? (float)(1 / sqrt(length2)) : 0;
+    vector[model->dim] = w2v_inverse_norm(vector, model->dim);
     *row = model->vocab.size + id;
     return w2v_ok();
 }

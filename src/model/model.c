@@ -111,6 +111,14 @@ static double squared_length(const float *row, int dim) {
     return sum;
 }
 
+static float inverse_root(double length2) {
+    return length2 > 1e-70 ? (float)(1 / sqrt(length2)) : 0;
+}
+
+float w2v_inverse_norm(const float *vector, int dim) {
+    return inverse_root(squared_length(vector, dim));
+}
+
 w2v_status w2v_model_measure(w2v_model *model, int threads, size_t *bad_row) {
     w2v_status status = w2v_ok();
     free(model->inverse_lengths);
@@ -125,8 +133,7 @@ w2v_status w2v_model_measure(w2v_model *model, int threads, size_t *bad_row) {
             double length2 = sparse ? w2v_sparse_dot(&model->sparse, row, row)
                                     : squared_length(w2v_model_row(model, table, row), model->dim);
             if (!isfinite(length2)) bad = W2V_MIN(bad, W2V_MIN(row, model->vocab.size - 1));
-            if (table == W2V_INPUT && length2 > 1e-70)
-                model->inverse_lengths[row] = (float)(1 / sqrt(length2));
+            if (table == W2V_INPUT) model->inverse_lengths[row] = inverse_root(length2);
         }
     }
     *bad_row = bad;

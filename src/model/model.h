@@ -120,6 +120,9 @@ uint64_t w2v_model_checksum(const w2v_model *model);
 
 w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings);
 
+/* 0 for a vector too short to have a direction. */
+float w2v_inverse_norm(const float *vector, int dim);
+
 /* Fills `inverse_lengths`. `bad_row` is the first with a value that is not finite in any table,
  * or SIZE_MAX. */
 w2v_status w2v_model_measure(w2v_model *model, int threads, size_t *bad_row);

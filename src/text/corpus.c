@@ -59,6 +59,7 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_vocab *kno
 }
 
 static w2v_status pool_occurrences(w2v_corpus *corpus) {
+    if (w2v_ranks()->count == 1) return w2v_ok();
     bool same;
     W2V_CHECK(w2v_ranks_compare(w2v_vocab_hash(&corpus->vocab, 0), &same));
     if (!same)

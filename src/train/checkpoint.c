@@ -90,18 +90,22 @@ w2v_status w2v_checkpoint_load(const w2v_settings *settings, w2v_model **out) {
     return check_settings(*out, settings);
 }
 
+/* Another number of ranks divides the tokens differently, so only the counts can be compared. */
+static bool is_same_corpus(const w2v_model *checkpoint, const w2v_corpus *corpus) {
+    if (has_as_many_ranks(checkpoint)) return corpus->hash == number(checkpoint, "corpus");
+    uint64_t counts = number(checkpoint, "counts");
+    if (!counts) counts = w2v_vocab_hash(&checkpoint->vocab, number(checkpoint, "tokens"));
+    return counts == hash_of_counts(corpus);
+}
+
 w2v_status w2v_checkpoint_check_corpus(const w2v_corpus *corpus, const char *path) {
     const w2v_model *checkpoint = corpus->session->resumed;
     if (corpus->session->start_hash != number(checkpoint, "start"))
         return W2V_BAD_DATA(
             "cannot resume from %s: the vectors of --init or the words of --freeze have changed",
             path);
-    if (has_as_many_ranks(checkpoint) ? corpus->hash == number(checkpoint, "corpus")
-        : number(checkpoint, "counts")
-            ? hash_of_counts(corpus) == number(checkpoint, "counts")
-            : w2v_vocab_hash(&checkpoint->vocab, number(checkpoint, "tokens")) ==
-                  hash_of_counts(corpus))
-        return w2v_ok();
+    if (is_same_corpus(checkpoint, corpus)) return w2v_ok();
+
     return W2V_BAD_DATA(
         "cannot resume from %s: the corpus has changed, or its vocabulary; it had %" PRIu64
         " tokens and %zu words, and now has "
