@@ -54,7 +54,7 @@ $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 STEP_OBJECTS := $(foreach isa,$(ISAS),$(call objects,$(STEPS:%=$(isa)/%)))
-HOST_SOURCES := $(filter-out src/cli/% src/mpi/%,$(wildcard src/*/*.c)) \
+HOST_SOURCES := $(filter-out src/cli/% src/mpi/%,$(wildcard src/*/*.c)) kernels/cuda/select.c \
                 $(filter-out $(STEPS:%=kernels/cpu/%.c),$(wildcard kernels/cpu/*.c))
 HOST_OBJECTS := $(call objects,$(HOST_SOURCES)) $(STEP_OBJECTS)
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))

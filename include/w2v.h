@@ -347,8 +347,9 @@ w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restric
 void w2v_evaluation_clear(w2v_evaluation *evaluation);
 
 typedef struct {
-    size_t total, covered,
-        hits;                /* lines of two items or more; those with the last and another known */
+    size_t total;   /* lines of two items or more */
+    size_t covered; /* those whose last item and another are known */
+    size_t hits;
     double reciprocal_ranks; /* summed over the hits */
 } w2v_hits;
 

@@ -41,8 +41,8 @@ typedef struct {
     w2v_status (*download)(void *state, uint32_t first_row, uint32_t count);
 
     /* Memory for the next batch, which `train` takes back. Training may go on after it returns.
-     * A batch whose size is 0 is the one that was last trained from that memory, and is not copied.
-     */
+     * A batch whose size is 0 is the one that was last trained from that memory, and
+     * is not copied. */
     w2v_status (*acquire)(void *state, void **memory);
     w2v_status (*train)(void *state, const w2v_batch *batch);
 
@@ -50,8 +50,8 @@ typedef struct {
     w2v_status (*collect)(void *state, bool wait, w2v_loss *loss);
     void (*destroy)(void *state);
 
-    /* `states` are all replicas of this process. They connect once their tables are filled alike.
-     */
+    /* `states` are all replicas of this process. They connect once their tables
+     * are filled alike. */
     w2v_status (*connect)(void *const *states, int count);
     w2v_status (*merge)(void *state, w2v_merge_phase phase, w2v_merge_span span);
     w2v_status (*sum)(void *const *states, int count, w2v_merge_span span);

@@ -37,8 +37,7 @@ typedef struct {
     int noise_span;              /* centres of a tile that meet each of them: 4, 8 or 16 */
 
     int depth;       /* of the tree */
-    int score_block; /* for tests: softmax keeps no more than this many words' scores; 0 leaves it
-                        free */
+    int score_block; /* for tests: the most words whose scores softmax keeps; 0 for any number */
 
     float cap;         /* c of the step cap */
     float input_terms; /* loss terms that a unit of weight puts on an input row */
@@ -70,8 +69,8 @@ typedef struct {
     int count;
 } w2v_parts;
 
-/* As in fastText each part takes the word's whole change, so that the mean moves as one row would.
- */
+/* As in fastText each part takes the word's whole change, so that the mean moves as
+ * one row would. */
 W2V_SHARED w2v_parts w2v_parts_of(const w2v_job *job, const uint32_t *word) {
     w2v_parts parts = {word, 1};
     if (!job->parts) return parts;

@@ -22,6 +22,7 @@ lint-python:
 	mypy --config-file python/pyproject.toml --cache-dir $(BUILD)/mypy python/w2v $(wildcard bench/*.py)
 
 lint: $(TIDY) lint-python
+	tests/layers
 	$(CLANG_FORMAT) --dry-run --Werror $(CODE)
 
 tidy/%:

@@ -111,8 +111,8 @@ TEST(cuda_gives_the_worked_answers) {
     check_worked_examples("cuda");
 }
 
-/* Every row holds one value, so the singular values are the columns' lengths: 1000 / (column + 1).
- */
+/* Every row holds one value, so the singular values are the columns' lengths: 1000 /
+ * (column + 1). */
 static void write_known_spectrum(int rows, int columns) {
     FILE *file = fopen("s.mtx", "w");
     require(file, "cannot write the matrix");

@@ -91,8 +91,8 @@ static void check_noise_that_is_the_context(const w2v_backend *backend) {
     assert_near(w.changes[OUT + 1][0], 0.119203 - 0.880797, 1e-5); /* label 1 and label 0 */
 }
 
-/* Word 2 lies between words 0 and 1, and is the only centre. Words 0 and 1 are out of the running.
- */
+/* Word 2 lies between words 0 and 1, and is the only centre. Words 0 and 1 are out
+ * of the running. */
 static void check_cbow_softmax(const w2v_backend *backend) {
     worked w = {plain_job(0),
                 {[0] = {1, 0},

@@ -103,7 +103,6 @@ static w2v_worker start_worker(const cpu_backend *cpu, const w2v_batch *batch, i
 
 /* Threads that write the same rows in turn spend their time passing cache lines to each other. */
 static void trade_own_rows(const cpu_backend *cpu, const w2v_worker *worker) {
-
     const w2v_job *job = worker->job;
     uint32_t words = worker->own_words, outputs = words + worker->own_ngrams,
              nodes = outputs + words;

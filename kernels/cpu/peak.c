@@ -1,5 +1,5 @@
-/* Computes: nothing. Independent multiply-adds in registers, to time this instruction set's peak.
- */
+/* Computes: nothing. Independent multiply-adds in registers, to time this
+ * instruction set's peak. */
 #include "kernels/cpu/vector.h"
 
 double W2V_FOR_ISA(w2v_peak)(void);

@@ -34,8 +34,8 @@ INLINE void score_block(const float *const rows[SCORE_ROWS], const float *centre
     }
 }
 
-/* out[r] += scale[r] * (sum over k in `terms` of weights[k * term_step + r * row_step] * rows[k])
- */
+/* out[r] += scale[r] * (sum over k in `terms` of weights[k * term_step + r *
+ * row_step] * rows[k]) */
 typedef struct {
     float *out[SUM_ROWS];
     float scale[SUM_ROWS];

@@ -148,8 +148,8 @@ INLINE void aim(const w2v_worker *worker, const operand *o, float *local, int sl
     }
 }
 
-/* For each centre, the sum of the slots' rows by their weights: into `local`, or its row in `to`.
- */
+/* For each centre, the sum of the slots' rows by their weights: into `local`, or its
+ * row in `to`. */
 static void gather(const w2v_worker *worker, const operand *from, int centres, const operand *to,
                    float *local, scratch *s) {
     int stride = worker->job->stride;

@@ -3,8 +3,8 @@
  * A lane holds four values in each of two rows, `group` and `group + 8`. In a table's rows they
  * are the consecutive columns from 4 * member, so that one 16-byte load or reduction moves them.
  * The matrix instruction takes them for the columns 2 * member + {0, 1, 8, 9}. That shuffle of the
- * columns does no harm: a dot product ignores their order, and results come back in the same one.
- */
+ * columns does no harm: a dot product ignores their order, and results come back in
+ * the same one. */
 #ifndef W2V_KERNELS_CUDA_FRAGMENT_CUH
 #define W2V_KERNELS_CUDA_FRAGMENT_CUH
 

@@ -9,8 +9,8 @@
 enum { WARP = 32 };
 #define NO_ROW UINT32_MAX
 
-/* The changes of a deterministic round, in fixed point: integer sums do not depend on their order.
- */
+/* The changes of a deterministic round, in fixed point: integer sums do not depend
+ * on their order. */
 #define PENDING_SCALE 0x1p36F
 struct w2v_pending {
     unsigned long long *sums; /* [rows, stride]; NULL when changes go straight to the sink */

@@ -49,8 +49,8 @@ static w2v_status checked(ncclResult_t result, const char *call) {
         nccl().error_string(result), call);
 }
 
-/* One thread's calls for several devices must be a group, or the first would wait for the others.
- */
+/* One thread's calls for several devices must be a group, or the first would wait
+ * for the others. */
 template <typename Call>
 static w2v_status in_a_group(w2v_replica *const *replicas, int count, const char *name, Call call) {
     W2V_CHECK(nccl().status);

@@ -110,8 +110,8 @@ template <bool CBOW> struct tile_operands {
         __syncthreads();
         for (int slot = thread; slot < slots; slot += threads) {
             const uint32_t row = listed[slot].row;
-            const float busy =
-                job.parts && slot < inputs() ? 0 : job.busy[row]; /* each part has its own */
+            /* With subwords, each part of an input brings its own. */
+            const float busy = job.parts && slot < inputs() ? 0 : job.busy[row];
             float own = 0;
             for (int other = 0; other < slots; other++)
                 own += listed[other].row == row ? listed[other].load : 0.0F;

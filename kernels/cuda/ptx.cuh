@@ -88,7 +88,6 @@ static __device__ __forceinline__ void await_bulk([[maybe_unused]] bool done) {
 
 /* Rounds to nearest, and saturates at the largest finite f16. */
 static __device__ __forceinline__ uint32_t pack_halves(float low, float high) {
-
 #if __CUDA_ARCH__ >= 800 && CUDART_VERSION >= 12010
     uint32_t pair;
     asm("cvt.rn.satfinite.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));

@@ -150,8 +150,8 @@ w2v_status w2v_softmax_launch(const w2v_device_step *step, const w2v_softmax_mem
         W2V_CHECK(run(measure_kernel, centres));
     }
     for (size_t first = 0; first < job->words; first += block) {
-        W2V_CHECK(
-            select_block(first, block < job->words)); /* a single block's scores are still there */
+        /* A single block's scores are still there. */
+        W2V_CHECK(select_block(first, block < job->words));
         W2V_CHECK(run(expect_kernel, centres));
         W2V_CHECK(
             w2v_cublas_multiply(blas, centres, stride, s.size, {memory->scores, block, false},

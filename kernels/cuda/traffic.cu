@@ -1,6 +1,8 @@
 /* Computes: nothing. It reads rows and adds to them as a step does, to time that traffic alone.
- * Threads:  each warp takes groups of rows at random; lane l holds the columns 4l .. 4l + 3 of
- * every 128. Races:    the tables are zeros, and stay so. Launcher: w2v_gpu_row_rate. */
+ * Threads:  each warp takes groups of rows at random; lane l holds the columns 4l .. 4l + 3
+ *           of every 128.
+ * Races:    the tables are zeros, and stay so.
+ * Launcher: w2v_gpu_row_rate. */
 #include "base/system.h"
 #include "kernels/backend.h"
 #include "kernels/cuda/launch.cuh"

@@ -1,7 +1,7 @@
 #include "algebra/dense.h"
 
-#include "base/gpu.h"
 #include "base/system.h"
+#include "kernels/cuda/select.h"
 
 w2v_status w2v_algebra_init(w2v_algebra *algebra, const char *device) {
     *algebra = (w2v_algebra){0};

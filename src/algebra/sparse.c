@@ -36,8 +36,9 @@ w2v_status w2v_sparse_transpose(const w2v_sparse *matrix, w2v_sparse *out) {
     for (size_t row = 0; row < matrix->rows; row++)
         W2V_EACH_ENTRY(entry, matrix, row) out->starts[entry->column + 2]++;
     add_up_sizes(out);
-    for (size_t row = 0; row < matrix->rows; row++) W2V_EACH_ENTRY(entry, matrix, row)
-    place(out, entry->column, (w2v_sparse_entry){(uint32_t)row, entry->value});
+    for (size_t row = 0; row < matrix->rows; row++)
+        W2V_EACH_ENTRY(entry, matrix, row)
+            place(out, entry->column, (w2v_sparse_entry){(uint32_t)row, entry->value});
     return w2v_ok();
 }
 
@@ -94,11 +95,10 @@ double w2v_sparse_dot(const w2v_sparse *matrix, size_t row_a, size_t row_b) {
     return sum;
 }
 
-/* Adds to `sum`. Four entries at a time, so that the sums are loaded and stored a quarter as often.
- */
+/* Adds to `sum`. Four entries at a time, so that the sums are loaded and stored a
+ * quarter as often. */
 static void multiply_row(const w2v_sparse_entry *entry, const w2v_sparse_entry *end,
                          const float *dense, size_t width, float *restrict sum) {
-
     for (; end - entry >= 4; entry += 4) {
         const float *rows[4];
         for (int k = 0; k < 4; k++) rows[k] = dense + entry[k].column * width;

@@ -27,8 +27,8 @@ static inline w2v_sparse_entry *w2v_sparse_row(const w2v_sparse *matrix, size_t 
 
 void w2v_sparse_free(w2v_sparse *matrix);
 
-/* Makes a matrix of `count` entries in any order, whose rows are `row_of`. Those in one place add.
- */
+/* Makes a matrix of `count` entries in any order, whose rows are `row_of`. Those in
+ * one place add. */
 w2v_status w2v_sparse_assemble(w2v_sparse *matrix, const uint32_t *row_of, size_t count);
 
 /* `out` needs freeing after a failure too. */

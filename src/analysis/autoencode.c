@@ -8,9 +8,8 @@ typedef struct {
     const w2v_model *model;
     const w2v_autoencode_job *job;
     w2v_autoencoder *net;
-    size_t dim, held,
-        training; /* `order` has the held-out rows, as many to choose by, and the rest */
-    size_t *order;
+    size_t dim, held, training;
+    size_t *order;      /* the held-out rows, as many to choose by, and the training rows */
     float *mean, scale; /* the networks learn on rows with a mean of 0 and a mean square of 1 */
     float *batch;
     float *gradient, *momentum, *variance, *best; /* one for each parameter */
@@ -92,8 +91,8 @@ static void take_step(trainer *t, size_t rows) {
     float *parameters = t->net->parameters;
 #pragma omp simd
     for (size_t i = 0; i < t->net->count; i++) {
-        float g = t->gradient[i] / (float)rows +
-                  1e-15F; /* which keeps the averages from going subnormal */
+        /* The constant keeps the averages from going subnormal. */
+        float g = t->gradient[i] / (float)rows + 1e-15F;
         t->momentum[i] = keep1 * t->momentum[i] + (1 - keep1) * g;
         t->variance[i] = keep2 * t->variance[i] + (1 - keep2) * g * g;
         parameters[i] -= rate * t->momentum[i] / (sqrtf(t->variance[i]) + 1e-8F);

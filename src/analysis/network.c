@@ -58,8 +58,8 @@ const float *w2v_autoencoder_apply(const w2v_autoencoder *net, w2v_half half, co
     return n->values[LAST];
 }
 
-/* From the derivatives by a half's output to those by its parameters, and by its input if wanted.
- */
+/* From the derivatives by a half's output to those by its parameters, and by its
+ * input if wanted. */
 static void go_back(const w2v_autoencoder *net, w2v_half half, const float *rows, size_t count,
                     const float *output_errors, float *gradient, float *input_errors) {
     const w2v_network *n = &net->half[half];

@@ -14,8 +14,8 @@ typedef struct {
     const bool *left_out; /* if set, these rows count as zeros */
 } w2v_svd_job;
 
-/* The model's rows are about u * diag(sigma) * vt. The largest value in each row of vt is positive.
- */
+/* The model's rows are about u * diag(sigma) * vt. The largest value in each row of
+ * vt is positive. */
 typedef struct {
     float *u, *sigma, *vt;
     double norm, error; /* Frobenius, of the matrix and of what is lost */

@@ -38,8 +38,8 @@ static w2v_status score(const exam *e, const w2v_model *source, const w2v_model 
     w2v_status status = w2v_ok();
     float *queries = w2v_alloc(&status, e->count * dim, sizeof *queries);
     w2v_match *best = w2v_alloc(&status, e->count * DEEPEST, sizeof *best);
-    size_t *found =
-        w2v_alloc(&status, e->count, sizeof *found); /* places from the best hit to the end */
+    /* For each query, the places from its best hit to the end of its list. */
+    size_t *found = w2v_alloc(&status, e->count, sizeof *found);
     W2V_TRY(status);
     for (size_t q = 0; q < e->count; q++) {
         w2v_add_unit_vector(source, e->rows[q], 1, queries + q * dim);

@@ -79,8 +79,8 @@ static bool parse_integer(const char *text, int64_t *value) {
     return true;
 }
 
-/* A number and a unit from `units`, whose sizes are `scales`; "min" and "GB" go by their initial.
- */
+/* A number and a unit from `units`, whose sizes are `scales`; "min" and "GB" go
+ * by their initial. */
 static bool parse_with_unit(const char *text, const char *units, const double *scales,
                             double *value) {
     char *end;

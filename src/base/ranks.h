@@ -42,8 +42,8 @@ w2v_status w2v_ranks_exchange(const char *data, const size_t *offsets, const siz
 /* From now on the others may be waiting for this rank inside a GPU, where they cannot be told. */
 void w2v_ranks_expect_gpus(void);
 
-/* Ends this rank's part in the job, and returns the job's status. `report` is called on one rank.
- */
+/* Ends this rank's part in the job, and returns the job's status. `report` is called
+ * on one rank. */
 w2v_status w2v_ranks_leave(w2v_status status, void (*report)(const w2v_status *status));
 
 #ifdef __cplusplus

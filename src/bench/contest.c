@@ -1,7 +1,7 @@
 #include "bench/contest.h"
 
-#include "base/gpu.h"
 #include "kernels/cpu/kernels.h"
+#include "kernels/cuda/select.h"
 
 #include <stdio.h>
 #include <strings.h>

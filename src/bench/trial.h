@@ -12,9 +12,8 @@ typedef struct {
     double median, lowest, highest; /* words a second, with building and copying */
     double build_rate;              /* words a second of the builder alone, on all threads */
     double step_rate;               /* and of the backend alone, on batches that it already holds */
-    double
-        ceiling; /* and of the hardware: by its multiply-adds on a CPU, its row traffic on a GPU */
-    double loss; /* at the end of a first stretch of batches that is the same for every backend */
+    double ceiling; /* and of the hardware's multiply-adds, or on a GPU its traffic */
+    double loss;   /* at the end of a first stretch of batches that is the same for every backend */
     w2v_work work; /* for each word */
     int threads, in_flight;
     char device[160];

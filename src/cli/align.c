@@ -145,10 +145,13 @@ static w2v_status run_align(const w2v_arguments *given) {
 }
 
 const w2v_command w2v_align_command = {
-    "align",
-    "SOURCE TARGET [WORD...] --pairs FILE -o FILE",
-    "Map vectors into another language's space, and translate words: `query word cosine`",
-    FIRST_WORD,
-    SIZE_MAX,
-    {align_options, w2v_top_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
-    run_align};
+    .name = "align",
+    .usage = "SOURCE TARGET [WORD...] --pairs FILE -o FILE",
+    .summary =
+        "Map vectors into another language's space, and translate words: `query word cosine`",
+    .least_words = FIRST_WORD,
+    .most_words = SIZE_MAX,
+    .tables = {align_options, w2v_top_options, w2v_vectors_options, w2v_resource_options,
+               w2v_common_options},
+    .run = run_align,
+};

@@ -81,10 +81,12 @@ static w2v_status run_autoencode(const w2v_arguments *given) {
 }
 
 const w2v_command w2v_autoencode_command = {
-    "autoencode",
-    "MATRIX --code R -o FILE",
-    "Compress rows to codes with a nonlinear autoencoder, and print its error beside the SVD's",
-    1,
-    1,
-    {autoencode_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
-    run_autoencode};
+    .name = "autoencode",
+    .usage = "MATRIX --code R -o FILE",
+    .summary =
+        "Compress rows to codes with a nonlinear autoencoder, and print its error beside the SVD's",
+    .least_words = 1,
+    .most_words = 1,
+    .tables = {autoencode_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    .run = run_autoencode,
+};

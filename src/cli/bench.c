@@ -185,11 +185,13 @@ done:
 }
 
 const w2v_command w2v_bench_command = {
-    "bench",
-    "[CORPUS...]",
-    "Time the CPU against the GPU on the same batches, of a generated corpus if none is given",
-    0,
-    SIZE_MAX,
-    {bench_options, w2v_training_options, w2v_text_options, w2v_vocabulary_options,
-     w2v_device_options, w2v_resource_options, w2v_common_options},
-    run_bench};
+    .name = "bench",
+    .usage = "[CORPUS...]",
+    .summary =
+        "Time the CPU against the GPU on the same batches, of a generated corpus if none is given",
+    .least_words = 0,
+    .most_words = SIZE_MAX,
+    .tables = {bench_options, w2v_training_options, w2v_text_options, w2v_vocabulary_options,
+               w2v_device_options, w2v_resource_options, w2v_common_options},
+    .run = run_bench,
+};

@@ -68,10 +68,11 @@ done:
 }
 
 const w2v_command w2v_cluster_command = {
-    "cluster",
-    "VECTORS -k N",
-    "Group the words by k-means: `word cluster`",
-    1,
-    1,
-    {cluster_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
-    .use = cluster};
+    .name = "cluster",
+    .usage = "VECTORS -k N",
+    .summary = "Group the words by k-means: `word cluster`",
+    .least_words = 1,
+    .most_words = 1,
+    .tables = {cluster_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    .use = cluster,
+};

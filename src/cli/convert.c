@@ -1,4 +1,4 @@
-/* The commands about vector files themselves: info and convert. */
+/* The convert command. */
 #include "cli/guard.h"
 #include "cli/print.h"
 #include "cli/vectors.h"
@@ -12,25 +12,6 @@ static const w2v_option convert_options[] = {
     {0},
 };
 /* clang-format on */
-
-static w2v_status info(const w2v_arguments *arguments, w2v_model *model) {
-
-    json_int_t zeros = 0;
-    json_t *tables = json_array();
-    for (size_t row = 0; row < model->vocab.size; row++) zeros += model->inverse_lengths[row] == 0;
-    for (int table = 0; table < W2V_TABLES; table++)
-        if (model->tables[table].values)
-            json_array_append_new(tables, json_string(w2v_table_names[table]));
-    json_t *facts =
-        json_pack("{s:s, s:I, s:i, s:o, s:I, s:o, s:O*, s:O*}", "format", model->format, "words",
-                  (json_int_t)model->vocab.size, "dim", model->dim, "tables", tables,
-                  "zero_vectors", zeros, "checksum", w2v_json_checksum(model), "epochs_done",
-                  json_object_get(model->progress, "epoch"), "settings", model->recorded);
-    if (arguments->json || !facts) return w2v_print_json(facts, "-");
-    json_object_update_missing(facts, model->recorded);
-    json_object_del(facts, "settings");
-    return w2v_print_facts(arguments, facts);
-}
 
 /* Makes the chosen table the only one. */
 static w2v_status choose_table(w2v_model *model, bool sum) {
@@ -68,16 +49,12 @@ static w2v_status run_convert(const w2v_arguments *arguments) {
     return w2v_with_vectors(arguments, convert);
 }
 
-const w2v_command w2v_info_command = {
-    "info",     "VECTORS", "Describe a vector file",
-    1,          1,         {w2v_resource_options, w2v_common_options},
-    .use = info};
-
 const w2v_command w2v_convert_command = {
-    "convert",
-    "VECTORS -o FILE",
-    "Write vectors in another format",
-    1,
-    1,
-    {convert_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
-    run_convert};
+    .name = "convert",
+    .usage = "VECTORS -o FILE",
+    .summary = "Write vectors in another format",
+    .least_words = 1,
+    .most_words = 1,
+    .tables = {convert_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    .run = run_convert,
+};

@@ -45,11 +45,12 @@ static w2v_status run_cooccur(const w2v_arguments *arguments) {
 }
 
 const w2v_command w2v_cooccur_command = {
-    "cooccur",
-    "CORPUS... -o FILE.mtx",
-    "Count each word's contexts, into a sparse matrix whose rows serve as vectors",
-    1,
-    SIZE_MAX,
-    {cooccur_options, w2v_text_options, w2v_vocabulary_options, w2v_resource_options,
-     w2v_common_options},
-    run_cooccur};
+    .name = "cooccur",
+    .usage = "CORPUS... -o FILE.mtx",
+    .summary = "Count each word's contexts, into a sparse matrix whose rows serve as vectors",
+    .least_words = 1,
+    .most_words = SIZE_MAX,
+    .tables = {cooccur_options, w2v_text_options, w2v_vocabulary_options, w2v_resource_options,
+               w2v_common_options},
+    .run = run_cooccur,
+};

@@ -50,6 +50,11 @@ static w2v_status run_devices(const w2v_arguments *arguments) {
 }
 
 const w2v_command w2v_devices_command = {
-    "devices",  "", "Show the CPUs, the instruction set and the GPUs, with each GPU's self-check",
-    0,          0,  {w2v_resource_options, w2v_common_options},
-    run_devices};
+    .name = "devices",
+    .usage = "",
+    .summary = "Show the CPUs, the instruction set and the GPUs, with each GPU's self-check",
+    .least_words = 0,
+    .most_words = 0,
+    .tables = {w2v_resource_options, w2v_common_options},
+    .run = run_devices,
+};

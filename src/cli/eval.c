@@ -117,10 +117,11 @@ static w2v_status evaluate(const w2v_arguments *arguments, w2v_model *model) {
 }
 
 const w2v_command w2v_eval_command = {
-    "eval",
-    "VECTORS FILE...",
-    "Score vectors on analogies, rated word pairs or next items, with coverage",
-    2,
-    SIZE_MAX,
-    {eval_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
-    .use = evaluate};
+    .name = "eval",
+    .usage = "VECTORS FILE...",
+    .summary = "Score vectors on analogies, rated word pairs or next items, with coverage",
+    .least_words = 2,
+    .most_words = SIZE_MAX,
+    .tables = {eval_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    .use = evaluate,
+};

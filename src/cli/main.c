@@ -7,16 +7,19 @@
 #include <signal.h>
 #include <string.h>
 
-static const w2v_command *const commands[] = {&w2v_train_command,       &w2v_vocab_command,
-                                              &w2v_phrases_command,     &w2v_nearest_command,
-                                              &w2v_similarity_command,  &w2v_analogy_command,
-                                              &w2v_odd_one_out_command, &w2v_predict_command,
-                                              &w2v_cluster_command,     &w2v_eval_command,
-                                              &w2v_plot_command,        &w2v_cooccur_command,
-                                              &w2v_svd_command,         &w2v_autoencode_command,
-                                              &w2v_align_command,       &w2v_info_command,
-                                              &w2v_convert_command,     &w2v_devices_command,
-                                              &w2v_bench_command,       NULL};
+/* In the order of the help. */
+static const w2v_command *const commands[] = {
+    &w2v_train_command,       &w2v_vocab_command,
+    &w2v_phrases_command,     &w2v_nearest_command,
+    &w2v_similarity_command,  &w2v_analogy_command,
+    &w2v_odd_one_out_command, &w2v_predict_command,
+    &w2v_cluster_command,     &w2v_eval_command,
+    &w2v_plot_command,        &w2v_cooccur_command,
+    &w2v_svd_command,         &w2v_autoencode_command,
+    &w2v_align_command,       &w2v_info_command,
+    &w2v_convert_command,     &w2v_devices_command,
+    &w2v_bench_command,       NULL,
+};
 
 static w2v_status find_command(const char *name, const w2v_command **out) {
     w2v_suggestion suggestion = {.typed = name};

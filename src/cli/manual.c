@@ -20,10 +20,10 @@ static void print_roff_table(const w2v_option *option) {
 }
 
 void w2v_print_manual(const w2v_command *const *commands) {
-    puts(".TH W2V 1 \"\" \"w2v " W2V_VERSION
-         "\"\n.SH NAME\nw2v \\- train and use word vectors, on GPUs and CPUs\n"
-         ".SH SYNOPSIS\n\\fBw2v\\fR COMMAND [ARGUMENT]... [OPTION]...\n.SH OPTIONS OF EVERY "
-         "COMMAND");
+    puts(".TH W2V 1 \"\" \"w2v " W2V_VERSION "\"\n"
+         ".SH NAME\nw2v \\- train and use word vectors, on GPUs and CPUs\n"
+         ".SH SYNOPSIS\n\\fBw2v\\fR COMMAND [ARGUMENT]... [OPTION]...\n"
+         ".SH OPTIONS OF EVERY COMMAND");
     print_roff_table(w2v_resource_options);
     print_roff_table(w2v_common_options);
     puts(".SH COMMANDS");
@@ -36,10 +36,10 @@ void w2v_print_manual(const w2v_command *const *commands) {
         for (const w2v_option *const *table = (*commands)->tables; *table; table++)
             if (!w2v_is_general(*table)) print_roff_table(*table);
     }
-    puts(".SH EXIT STATUS\n0 done; 1 bad input, or a failed read or write; 2 bad usage; 3 the "
-         "device is missing or "
-         "failed; 4 training diverged; 75 stopped with a checkpoint, so run the same command "
-         "again.");
+    puts(".SH EXIT STATUS\n"
+         "0 done; 1 bad input, or a failed read or write; 2 bad usage;\n"
+         "3 the device is missing or failed; 4 training diverged;\n"
+         "75 stopped with a checkpoint, so run the same command again.");
 }
 
 /* Where no word fits, bash offers files. */
@@ -60,6 +60,8 @@ void w2v_print_completion(const w2v_command *const *commands) {
         W2V_EACH_OPTION(option, *commands) printf(" --%s", option->name);
         puts("' ;;");
     }
-    puts("    esac\n    mapfile -t COMPREPLY < <(compgen -W \"$offers\" -- \"$word\")\n}\ncomplete "
-         "-o default -F _w2v w2v");
+    puts("    esac\n"
+         "    mapfile -t COMPREPLY < <(compgen -W \"$offers\" -- \"$word\")\n"
+         "}\n"
+         "complete -o default -F _w2v w2v");
 }

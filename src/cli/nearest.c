@@ -103,8 +103,8 @@ static w2v_status answer_line(const w2v_arguments *arguments, const w2v_model *m
     const char *plus[MOST_WORDS], *minus[MOST_WORDS];
     w2v_query query = {plus, 0, minus, 0};
     bool subtract = false;
-    bool whole =
-        w2v_vocab_find(&model->vocab, line, strlen(line)) != W2V_NO_WORD; /* an item with spaces */
+    /* The line may be one item with spaces. */
+    bool whole = w2v_vocab_find(&model->vocab, line, strlen(line)) != W2V_NO_WORD;
     for (const char *word; query.plus_count + query.minus_count < MOST_WORDS &&
                            (word = strsep(&line, whole ? "" : " \t"));) {
         if (!whole && (*word == '-' || *word == '+')) subtract = *word++ == '-';
@@ -147,11 +147,12 @@ static w2v_status nearest(const w2v_arguments *arguments, w2v_model *model) {
 }
 
 const w2v_command w2v_nearest_command = {
-    "nearest",
-    "VECTORS [WORD...]",
-    "List the words nearest to a word or a sum of words: `word cosine`; or prompt",
-    1,
-    SIZE_MAX,
-    {w2v_top_options, nearest_options, w2v_vectors_options, w2v_resource_options,
-     w2v_common_options},
-    .use = nearest};
+    .name = "nearest",
+    .usage = "VECTORS [WORD...]",
+    .summary = "List the words nearest to a word or a sum of words: `word cosine`; or prompt",
+    .least_words = 1,
+    .most_words = SIZE_MAX,
+    .tables = {w2v_top_options, nearest_options, w2v_vectors_options, w2v_resource_options,
+               w2v_common_options},
+    .use = nearest,
+};

@@ -5,7 +5,7 @@
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "phrases/list.h"
-#include "train/session.h"
+#include "train/read.h"
 
 #include <ctype.h>
 
@@ -91,8 +91,8 @@ done:
 
 enum { COMPARED = 4096 };
 
-/* The first ASCII letters and digits, in lower case. Returns whether the file has a `_` among them.
- */
+/* The first ASCII letters and digits, in lower case. Returns whether the file has a
+ * `_` among them. */
 static bool read_letters(const char *path, char out[COMPARED + 1]) {
     w2v_input *input;
     w2v_span head = {0};
@@ -155,10 +155,11 @@ done:
 }
 
 const w2v_command w2v_phrases_command = {
-    "phrases",
-    "CORPUS... -o FILE",
-    "Join words that go together, as in new_york; word2phrase's flags work too",
-    1,
-    SIZE_MAX,
-    {phrases_options, w2v_text_options, w2v_resource_options, w2v_common_options},
-    run_phrases};
+    .name = "phrases",
+    .usage = "CORPUS... -o FILE",
+    .summary = "Join words that go together, as in new_york; word2phrase's flags work too",
+    .least_words = 1,
+    .most_words = SIZE_MAX,
+    .tables = {phrases_options, w2v_text_options, w2v_resource_options, w2v_common_options},
+    .run = run_phrases,
+};

@@ -132,10 +132,11 @@ static w2v_status run_plot(const w2v_arguments *arguments) {
 }
 
 const w2v_command w2v_plot_command = {
-    "plot",
-    "VECTORS WORD... -o FILE",
-    "Draw a t-SNE map of a word and its neighbours, or of several words",
-    1,
-    SIZE_MAX,
-    {plot_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
-    run_plot};
+    .name = "plot",
+    .usage = "VECTORS WORD... -o FILE",
+    .summary = "Draw a t-SNE map of a word and its neighbours, or of several words",
+    .least_words = 1,
+    .most_words = SIZE_MAX,
+    .tables = {plot_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    .run = run_plot,
+};

@@ -71,38 +71,43 @@ done:
     return status;
 }
 
-const w2v_command w2v_analogy_command = {"analogy",
-                                         "VECTORS A B C",
-                                         "Complete \"A is to B as C is to ...\": `word score`",
-                                         4,
-                                         4,
-                                         {w2v_top_options, analogy_options, w2v_vectors_options,
-                                          w2v_resource_options, w2v_common_options},
-                                         .use = analogy};
+const w2v_command w2v_analogy_command = {
+    .name = "analogy",
+    .usage = "VECTORS A B C",
+    .summary = "Complete \"A is to B as C is to ...\": `word score`",
+    .least_words = 4,
+    .most_words = 4,
+    .tables = {w2v_top_options, analogy_options, w2v_vectors_options, w2v_resource_options,
+               w2v_common_options},
+    .use = analogy,
+};
 
 const w2v_command w2v_similarity_command = {
-    "similarity",
-    "VECTORS A B",
-    "Print the cosine of two words",
-    3,
-    3,
-    {w2v_vectors_options, w2v_resource_options, w2v_common_options},
-    .use = similarity};
+    .name = "similarity",
+    .usage = "VECTORS A B",
+    .summary = "Print the cosine of two words",
+    .least_words = 3,
+    .most_words = 3,
+    .tables = {w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    .use = similarity,
+};
 
 const w2v_command w2v_odd_one_out_command = {
-    "odd-one-out",
-    "VECTORS WORD...",
-    "Print the word that is furthest from the others' mean",
-    3,
-    SIZE_MAX,
-    {w2v_vectors_options, w2v_resource_options, w2v_common_options},
-    .use = odd_one_out};
+    .name = "odd-one-out",
+    .usage = "VECTORS WORD...",
+    .summary = "Print the word that is furthest from the others' mean",
+    .least_words = 3,
+    .most_words = SIZE_MAX,
+    .tables = {w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    .use = odd_one_out,
+};
 
 const w2v_command w2v_predict_command = {
-    "predict",
-    "MODEL WORD...",
-    "List the likeliest contexts, or for CBOW the likeliest centres: `word probability`",
-    2,
-    SIZE_MAX,
-    {w2v_top_options, w2v_resource_options, w2v_common_options},
-    .use = predict};
+    .name = "predict",
+    .usage = "MODEL WORD...",
+    .summary = "List the likeliest contexts, or for CBOW the likeliest centres: `word probability`",
+    .least_words = 2,
+    .most_words = SIZE_MAX,
+    .tables = {w2v_top_options, w2v_resource_options, w2v_common_options},
+    .use = predict,
+};

@@ -87,10 +87,11 @@ static w2v_status run_svd(const w2v_arguments *arguments) {
 }
 
 const w2v_command w2v_svd_command = {
-    "svd",
-    "MATRIX --rank R -o FILE",
-    "Reduce a .mtx matrix or vectors by truncated SVD",
-    1,
-    1,
-    {svd_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
-    run_svd};
+    .name = "svd",
+    .usage = "MATRIX --rank R -o FILE",
+    .summary = "Reduce a .mtx matrix or vectors by truncated SVD",
+    .least_words = 1,
+    .most_words = 1,
+    .tables = {svd_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},
+    .run = run_svd,
+};

@@ -1,4 +1,4 @@
-/* The commands that read a corpus: train and vocab. */
+/* The train command. */
 #include "base/ranks.h"
 #include "base/system.h"
 #include "cli/cluster.h"
@@ -28,13 +28,6 @@ static const w2v_option train_options[] = {
      .help = "under mpirun or srun, be a job of its own and not one rank of a larger one"},
     {W2V_ARGUMENT("report", TEXT, report), "FILE",
      .help = "write the settings, loss, speed and memory as JSON"},
-    W2V_FORCE_OPTION,
-    {0},
-};
-
-static const w2v_option vocab_options[] = {
-    {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o',
-     .help = "where the lines go; - is standard output"},
     W2V_FORCE_OPTION,
     {0},
 };
@@ -142,36 +135,13 @@ static w2v_status run_train(const w2v_arguments *given) {
     return train(&arguments);
 }
 
-static w2v_status run_vocab(const w2v_arguments *arguments) {
-    W2V_CHECK(w2v_guard_command(arguments, "vocabulary file", w2v_is_vocab_file));
-    w2v_corpus *corpus;
-    w2v_status status = w2v_read_named_corpus(arguments, &arguments->settings, &corpus);
-    for (size_t i = 0; i < arguments->outputs.count && status.code == W2V_OK; i++)
-        status = w2v_corpus_save_vocab(corpus, arguments->outputs.items[i]);
-    if (status.code == W2V_OK && arguments->json)
-        status =
-            w2v_print_json(json_pack("{s:I, s:I}", "vocabulary", (json_int_t)corpus->vocab.size,
-                                     "tokens", (json_int_t)corpus->words_read),
-                           "-");
-    w2v_corpus_destroy(corpus);
-    return status;
-}
-
 const w2v_command w2v_train_command = {
-    "train",
-    "CORPUS... -o FILE",
-    "Train vectors on files, folders or - (standard input); a line is a sentence",
-    1,
-    SIZE_MAX,
-    {train_options, w2v_training_options, w2v_text_options, w2v_vocabulary_options,
-     w2v_device_options, w2v_job_options, w2v_resource_options, w2v_common_options},
-    run_train};
-
-const w2v_command w2v_vocab_command = {"vocab",
-                                       "CORPUS... -o FILE",
-                                       "Count a corpus's words, and write `word count` lines",
-                                       1,
-                                       SIZE_MAX,
-                                       {vocab_options, w2v_text_options, w2v_vocabulary_options,
-                                        w2v_resource_options, w2v_common_options},
-                                       run_vocab};
+    .name = "train",
+    .usage = "CORPUS... -o FILE",
+    .summary = "Train vectors on files, folders or - (standard input); a line is a sentence",
+    .least_words = 1,
+    .most_words = SIZE_MAX,
+    .tables = {train_options, w2v_training_options, w2v_text_options, w2v_vocabulary_options,
+               w2v_device_options, w2v_job_options, w2v_resource_options, w2v_common_options},
+    .run = run_train,
+};

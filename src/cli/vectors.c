@@ -1,9 +1,9 @@
 #include "cli/vectors.h"
 
-#include "base/gpu.h"
 #include "base/output.h"
 #include "base/strings.h"
 #include "base/system.h"
+#include "kernels/cuda/select.h"
 
 /* clang-format off */
 const w2v_option w2v_vectors_options[] = {

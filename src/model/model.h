@@ -94,8 +94,8 @@ w2v_status w2v_model_densify(w2v_model *model);
 /* As w2v_model_load_first, but sparse rows stay so. */
 w2v_status w2v_model_open(const char *path, size_t limit, w2v_model **out);
 
-/* Does nothing unless both models have the table. `model` must be one that w2v_model_create made.
- */
+/* Does nothing unless both models have the table. `model` must be one
+ * that w2v_model_create made. */
 void w2v_model_copy_row(w2v_model *model, const w2v_model *from, w2v_table_kind table, size_t row,
                         size_t from_row);
 

@@ -1,6 +1,6 @@
 /* Exact t-SNE (van der Maaten and Hinton, 2008) on squared cosine distances, from a PCA start, with
- * scikit-learn's schedule. Each point's sums have a fixed order, so threads do not change the map.
- */
+ * scikit-learn's schedule. Each point's sums have a fixed order, so threads do not
+ * change the map. */
 #include "base/blas.h"
 #include "base/random.h"
 #include "base/system.h"
@@ -9,9 +9,8 @@
 enum {
     EXAGGERATED_STEPS = 250,
     STEPS = 1000,
-    SMALL = 400, /* points, below which threads do not pay */
-    SMALL_TRIES =
-        4 /* the descent ends in a local minimum, so a small map keeps the best of these */
+    SMALL = 400,    /* points, below which threads do not pay */
+    SMALL_TRIES = 4 /* descents, of which a small map keeps the best */
 };
 
 #ifdef __x86_64__

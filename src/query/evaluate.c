@@ -130,8 +130,8 @@ static double correlation(const double *x, const double *y, size_t count) {
 static double chance_of(double r, size_t count) {
     if (count < 3 || isnan(r)) return NAN;
     double freedom = (double)count - 2, rest = fmax(1 - r * r, 0), a = freedom / 2;
-    bool weak =
-        r * r * freedom < 4 && rest > 0.5; /* then the series for the other side ends sooner */
+    /* For a weak correlation, the series for the other side ends sooner. */
+    bool weak = r * r * freedom < 4 && rest > 0.5;
     double x = weak ? r * r : rest, first = weak ? 0.5 : a, sum = 0;
     double term = pow(rest, a) * fabs(r) * exp(lgamma(a + 0.5) - lgamma(a)) / sqrt(M_PI) / first;
     for (int k = 0; term > sum * 1e-15; k++) {

@@ -1,5 +1,5 @@
-/* Scoring item vectors: is a held-out line's last item among those nearest to the ones before it?
- */
+/* Scoring item vectors: is a held-out line's last item among those nearest to the
+ * ones before it? */
 #include "base/input.h"
 #include "query/search.h"
 #include "text/tokenize.h"

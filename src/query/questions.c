@@ -26,8 +26,8 @@ static row_kind split_row(char *line, bool analogies, char *fields[MAX_FIELDS], 
     if (count == 3 && strchr(fields[2], ',')) *strchr(fields[2], ',') = '.'; /* a decimal comma */
     if (count == 3 && w2v_parse_real(fields[2], rating)) return PAIR;
     if (count == 3) return is_numeric(fields[2]) ? FAULTY : TRIPLE;
-    /* SimLex-999 and WordSim-353 come with more columns, of which the first number is the rating.
-     */
+    /* SimLex-999 and WordSim-353 come with more columns, of which the first number
+     * is the rating. */
     for (int i = 2; i < count && !analogies && !is_numeric(fields[0]) && delimited; i++)
         if (w2v_parse_real(fields[i], rating)) return PAIR;
     if (count != 4) return TITLE;

@@ -1,8 +1,8 @@
 #include "query/search.h"
 
 #include "base/blas.h"
-#include "base/gpu.h"
 #include "base/system.h"
+#include "kernels/cuda/select.h"
 
 #include <omp.h>
 
@@ -87,7 +87,6 @@ static void search_part(const w2v_model *model, w2v_vectors queries, size_t begi
 /* Threads take blocks of queries; where those are too few, they split the rows as well. */
 static w2v_status search_on_cpu(const w2v_model *model, w2v_vectors queries, size_t rows, size_t k,
                                 w2v_match *matches) {
-
     if (queries.count >= FEWEST_FOR_BLAS) W2V_CHECK(w2v_blas_load());
     size_t block = W2V_MIN(queries.count, (size_t)QUERY_BLOCK),
            blocks = w2v_divide_up(queries.count, block);

@@ -8,8 +8,8 @@
 void w2v_best_sort(w2v_match *best, size_t k);
 
 /* For each query, which should have length 1, fills `k` matches among the first `rows` rows, best
- * first and the earlier row on a tie. Zero vectors never match; places left over have W2V_NO_MATCH.
- */
+ * first and the earlier row on a tie. Zero vectors never match; places left
+ * over have W2V_NO_MATCH. */
 w2v_status w2v_search(const w2v_model *model, w2v_vectors queries, size_t rows, size_t k,
                       w2v_match *matches);
 

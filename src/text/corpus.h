@@ -13,9 +13,8 @@ struct w2v_corpus {
 
     w2v_region stream; /* `size` tokens: known words' IDs, with W2V_LINE_START */
     uint64_t size;
-    uint64_t
-        all_size; /* with several ranks the stream is this one's share; all else is of the whole */
-    bool exceeds_memory;                   /* the stream is a mapped file, too large to keep */
+    uint64_t all_size;   /* over all ranks, as is every field but the stream and its size */
+    bool exceeds_memory; /* the stream is a mapped file, too large to keep */
     uint64_t pairs_at[W2V_MAX_WINDOW + 2]; /* [d]: pairs of tokens d apart in one line */
     uint64_t hash;                         /* of the vocabulary and the stream */
 

@@ -45,8 +45,8 @@ w2v_status w2v_counting_merge(w2v_counting *counting, uint64_t min_count, size_t
 w2v_status w2v_counting_pool(w2v_counting *counting, uint64_t min_count, size_t most,
                              w2v_vocab *out);
 
-/* Adds a partition's words to `out` so. Its counts are final, so the rarest can be dropped early.
- */
+/* Lists one partition's frequent words in `out`. Its counts are final, so the rarest of the list
+ * can be dropped early. */
 w2v_status w2v_keep_frequent(const w2v_vocab *sums, uint64_t min_count, size_t most,
                              w2v_vocab *out);
 

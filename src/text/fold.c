@@ -17,8 +17,8 @@ static void append_ascii_folded(w2v_folder *folder, const char *text, size_t siz
     folder->size += size;
 }
 
-/* Leaves room for `remaining` more bytes. With `split`, punctuation beyond ASCII becomes a space.
- */
+/* Leaves room for `remaining` more bytes. With `split`, punctuation beyond ASCII
+ * becomes a space. */
 static w2v_status append_folded(w2v_folder *folder, const char *text, size_t size, size_t remaining,
                                 bool split) {
     utf8proc_ssize_t count = (utf8proc_ssize_t)size;

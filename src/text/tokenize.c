@@ -58,8 +58,8 @@ static w2v_status flush(word_queue *queue) {
     uint32_t *out = (uint32_t *)(ids->data + ids->used);
     w2v_vocab *vocab = queue->vocab;
     size_t count = queue->count, missed[W2V_COUNT(queue->keys)], misses = 0;
-    /* Most words are short, known, and in their first slot. No branch waits for memory to say so.
-     */
+    /* Most words are short, known, and in their first slot. No branch waits for memory
+     * to say so. */
     for (size_t i = 0; i < count; i++) {
         const w2v_key *key = &queue->keys[i];
         const w2v_slot *slot = (w2v_slot *)vocab->slots.data + (key->hash & vocab->mask);

@@ -108,9 +108,8 @@ w2v_status w2v_checkpoint_check_corpus(const w2v_corpus *corpus, const char *pat
 
     return W2V_BAD_DATA(
         "cannot resume from %s: the corpus has changed, or its vocabulary; it had %" PRIu64
-        " tokens and %zu words, and now has "
-        "%" PRIu64
-        " and %zu; restore its content and the order of its files, or name a new checkpoint",
+        " tokens and %zu words, and now has %" PRIu64 " and %zu; restore its content and the "
+        "order of its files, or name a new checkpoint",
         path, number(checkpoint, "tokens"), checkpoint->vocab.size, corpus->words_read,
         corpus->vocab.size);
 }

@@ -2,6 +2,7 @@
 
 #include "base/ranks.h"
 #include "train/probe.h"
+#include "train/rate.h"
 
 /* NCCL and MPI cannot merge with each other. */
 static w2v_status choose_alike(const w2v_plan *plan, w2v_device *device) {
@@ -60,7 +61,7 @@ w2v_status w2v_crew_finish(w2v_crew *crew, w2v_feed *feed, w2v_status status) {
     if (crew->connected && status.code != W2V_ERROR_DEVICE) {
         status = w2v_ranks_agree(status);
         W2V_EACH_REPLICA(state, crew)
-        w2v_status_share(&status, crew->device.backend->collect(*state, true, &(w2v_loss){0}));
+            w2v_status_share(&status, crew->device.backend->collect(*state, true, &(w2v_loss){0}));
     }
     if (crew->connected && status.code == W2V_ERROR_DEVICE) *crew = (w2v_crew){0};
     stop(crew, feed);

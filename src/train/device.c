@@ -1,9 +1,9 @@
 #include "train/device.h"
 
-#include "base/gpu.h"
 #include "base/ranks.h"
 #include "kernels/cpu/backend.h"
 #include "kernels/cpu/kernels.h"
+#include "kernels/cuda/select.h"
 
 #include <stdio.h>
 
@@ -68,8 +68,8 @@ static w2v_status use_gpu(const w2v_plan *plan, const int *indices, int count, c
 static bool is_small(const w2v_plan *plan) {
     const double cpu_seconds_for_a_tile = 5e-6;
     const w2v_settings *settings = &plan->settings;
-    int threads =
-        settings->deterministic ? 8 : settings->threads; /* or they would decide the bytes */
+    /* The thread count must not decide the bytes of a deterministic run. */
+    int threads = settings->deterministic ? 8 : settings->threads;
     double tiles = plan->kept * settings->epochs / W2V_TILE / w2v_ranks()->count;
     return tiles * plan->tile_cost * cpu_seconds_for_a_tile / threads < 1 ||
            w2v_plan_most_in_flight(plan, w2v_ranks()->count) < 2 * threads;

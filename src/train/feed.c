@@ -1,5 +1,7 @@
 #include "train/feed.h"
 
+#include "train/rate.h"
+
 enum {
     MOST_BATCH_BYTES = 64 << 20,
     /* Some tens of milliseconds on a CPU and a few on a GPU: long against the cost of starting a
@@ -58,10 +60,6 @@ bool w2v_feed_has_more(const w2v_feed *feed, uint32_t epoch) {
     if ((double)feed->place.fill + 1 <= feed->until * (double)feed->shuffle.fills) return true;
     return !feed->filled ? (double)feed->place.fill < feed->until * (double)feed->shuffle.fills
                          : feed->place.run < runs_before(&feed->shuffle, feed->until);
-}
-
-double w2v_rate_at(const w2v_settings *settings, double epochs_done) {
-    return settings->lr * (1 - (1 - settings->lr_end) * epochs_done / settings->epochs);
 }
 
 void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch) {

@@ -35,9 +35,6 @@ w2v_status w2v_feed_seek_share(w2v_feed *feed, uint32_t epoch, double share);
 /* Whether there are batches of that epoch left before `until`. */
 bool w2v_feed_has_more(const w2v_feed *feed, uint32_t epoch);
 
-/* It falls linearly. */
-double w2v_rate_at(const w2v_settings *settings, double epochs_done);
-
 /* Builds the next batch in `batch_bytes` of memory. It lies within one epoch, and may be empty. */
 void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch);
 

@@ -65,8 +65,8 @@ static w2v_status merge_table(w2v_merger *merger, const w2v_crew *crew, int tier
 
 static w2v_status aim(const w2v_crew *crew, uint32_t first_row, uint32_t count) {
     W2V_EACH_REPLICA(state, crew)
-    W2V_CHECK(
-        crew->device.backend->merge(*state, W2V_MERGE_AIM, (w2v_merge_span){first_row, count}));
+        W2V_CHECK(
+            crew->device.backend->merge(*state, W2V_MERGE_AIM, (w2v_merge_span){first_row, count}));
     return w2v_ok();
 }
 

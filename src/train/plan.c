@@ -2,6 +2,7 @@
 #include "train/plan.h"
 
 #include "base/system.h"
+#include "train/rate.h"
 #include "train/start.h"
 
 #include <inttypes.h>
@@ -17,10 +18,6 @@ static double total_count(const w2v_corpus *corpus) {
     return total;
 }
 
-static double kept_occurrences(const w2v_plan *plan, size_t word) {
-    return (plan->keep[word] + 1) / 65536.0 * (double)plan->corpus->occurrences[word];
-}
-
 /* Fills `keep` by word2vec's rule, and `kept`. */
 static void subsample(w2v_plan *plan, double sample) {
     const w2v_corpus *corpus = plan->corpus;
@@ -31,7 +28,7 @@ static void subsample(w2v_plan *plan, double sample) {
         double ratio = threshold / fmax(count_of(corpus, word), 1);
         double chance = sample > 0 ? fmin(1, sqrt(ratio) + ratio) : 1;
         plan->keep[word] = (uint16_t)fmax(0, round(chance * 65536) - 1);
-        plan->kept += kept_occurrences(plan, word);
+        plan->kept += w2v_plan_kept(plan, word);
     }
 }
 
@@ -78,35 +75,6 @@ static w2v_status choose_window(w2v_plan *plan) {
     return w2v_ok();
 }
 
-enum { MANY_VISITS = 500 };
-
-/* How often a typical word is a centre over the whole run: the geometric mean. */
-static double typical_visits(const w2v_plan *plan) {
-    double logs = 0, words = 0;
-    for (uint32_t word = 0; word < plan->job.words; word++) {
-        if (plan->corpus->occurrences[word] == 0) continue;
-        logs += log(kept_occurrences(plan, word));
-        words++;
-    }
-    return exp(logs / words) * plan->settings.epochs;
-}
-
-static double default_rate(const w2v_plan *plan) {
-    const w2v_job *job = &plan->job;
-    /* word2vec.c and gensim give each context row the whole gradient of the mean, and gensim gives
-     * it a share of the gradient of the sum. Their input rows thus learn at another rate than their
-     * output rows, which is the same as learning both at the geometric mean, on rescaled tables. */
-    double contexts = job->cbow ? fmax(plan->pairs, 1) : 1;
-    if (plan->settings.alpha != W2V_AUTO)
-        return plan->settings.alpha * pow(contexts, job->sum ? -0.5 : 0.5);
-    /* A high rate serves the rare words of text. Without any, as in graph walks, it only adds
-     * noise, and over many epochs it learns their few contexts by heart. */
-    double visits = typical_visits(plan);
-    double scale = W2V_CLAMP(150 / visits, sqrt(5.0 / plan->settings.epochs), 1);
-    if (!job->cbow) return 0.05 * fmin(scale, fmax(MANY_VISITS / visits, 0.5));
-    return scale * (job->sum ? 0.025 : job->tree ? 0.1 : 0.15);
-}
-
 static void describe_job(w2v_plan *plan) {
     w2v_settings *settings = &plan->settings;
     w2v_job *job = &plan->job;
@@ -125,8 +93,8 @@ static void describe_job(w2v_plan *plan) {
     job->examples = settings->batching == W2V_EXAMPLES;
     job->deterministic = settings->deterministic;
     job->kernel = settings->kernel;
-    /* A mean that is the same in every epoch is overfitted, and a tree's cost goes with the width.
-     */
+    /* A mean that is the same in every epoch is overfitted, and a tree's cost goes
+     * with the width. */
     job->shrinks = (job->cbow || !job->sampled) && !job->flat && !job->softmax;
     if (job->shrinks) job->left_fall = job->right_fall = 0;
     job->words = (uint32_t)plan->corpus->vocab.size;
@@ -150,13 +118,6 @@ static void describe_job(w2v_plan *plan) {
     job->noise_span = own_terms <= 7.5 ? 4 : own_terms <= 15 ? 8 : W2V_TILE;
 }
 
-static void choose_rate(w2v_plan *plan) {
-    plan->has_default_rate = plan->settings.lr == W2V_AUTO && plan->settings.alpha == W2V_AUTO;
-    if (plan->settings.lr == W2V_AUTO) plan->settings.lr = default_rate(plan);
-    /* The cap would otherwise make every rate above 1 the same, and hide a mistyped one. */
-    plan->job.cap = (float)(20 * fmax(1, plan->settings.lr));
-}
-
 /* Fills `noise`, and adds each word's share of the noise terms to its output row. */
 static w2v_status prepare_noise(w2v_plan *plan) {
     const w2v_job *job = &plan->job;
@@ -173,49 +134,6 @@ static w2v_status prepare_noise(w2v_plan *plan) {
     status = w2v_noise_init(&plan->noise, chance, job->words);
     free(chance);
     return status;
-}
-
-/* A rough count of the rows that a tile's products pass over, given the mean depth in the tree. */
-static double tile_cost(const w2v_plan *plan, double depth) {
-    const w2v_job *job = &plan->job;
-    double band = W2V_TILE + 2 * plan->pairs, targets = job->cbow ? W2V_TILE : band;
-    double rows = job->shared + band + depth * targets / 2;
-    if (job->examples) rows = 8 * (1 + job->negative + depth) * (job->cbow ? 2 : plan->pairs);
-    if (job->softmax) rows = job->words;
-    if (job->parts) rows *= 2;
-    return rows * job->stride / (44.0 * 128);
-}
-
-/* Adds each word's share of the true pairs to its input row, its output row and its path. */
-static void share_out_terms(w2v_plan *plan) {
-    w2v_job *job = &plan->job;
-    double depth = 0;
-    for (uint32_t word = 0; word < job->words; word++) {
-        float share = (float)(kept_occurrences(plan, word) / plan->kept);
-        plan->row_shares[word] = share;
-        if (job->node_base > job->output_base) plan->row_shares[job->output_base + word] += share;
-        if (!job->tree) continue;
-        for (uint64_t at = job->path_starts[word]; at < job->path_starts[word + 1]; at++) {
-            plan->row_shares[job->paths[at]] += share;
-            depth += share;
-        }
-    }
-    double terms = (job->sampled || job->softmax) + job->negative + depth;
-    /* More noise terms mean lower scores for each, and no more curvature for an input row. */
-    job->input_terms = (float)(terms - job->negative + fmin(job->negative, 5));
-    for (uint32_t word = 0; word < job->words; word++) {
-        /* In CBOW the curvature that an input row meets goes with the square of its weight. */
-        double share = plan->row_shares[word], weight = fmax(1 / fmax(plan->pairs, 1), share);
-        if (job->sum) weight *= plan->pairs * plan->pairs;
-        plan->row_shares[word] = (float)(share * job->input_terms * (job->cbow ? weight : 1));
-        w2v_parts parts = w2v_parts_of(job, &word);
-        for (int k = 1; k < parts.count; k++) {
-            plan->row_shares[parts.rows[k]] += plan->row_shares[word];
-            plan->ngram_shares[parts.rows[k] - job->words] += (float)share;
-        }
-    }
-
-    plan->tile_cost = tile_cost(plan, depth);
 }
 
 w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_settings *settings) {
@@ -236,7 +154,7 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
     job->busy = plan->busy = w2v_alloc(&status, job->rows, sizeof(float));
     W2V_CHECK(status);
     choose_sample(plan);
-    choose_rate(plan);
+    w2v_plan_choose_rate(plan);
     if (job->sampled) W2V_CHECK(prepare_noise(plan));
     if (job->tree) {
         const w2v_vocab *counted =
@@ -247,7 +165,7 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
         job->paths = plan->tree.paths;
         job->depth = plan->tree.depth;
     }
-    share_out_terms(plan);
+    w2v_plan_share_out_terms(plan);
     return status;
 }
 
@@ -268,67 +186,4 @@ w2v_status w2v_plan_check_memory(const w2v_plan *plan) {
     return W2V_BAD_DATA("out of memory: the tables need %.1f GB, and this job may use %.1f GB; "
                         "lower --dim or raise --min-count",
                         table_bytes / 1e9, limit / 1e9);
-}
-
-/* A merge keeps only part of the workers' changes, which a higher rate makes up for in rare words.
- */
-void w2v_plan_set_workers(w2v_plan *plan, int workers) {
-    plan->workers = workers;
-    if (plan->has_default_rate && typical_visits(plan) < MANY_VISITS)
-        plan->settings.lr *= pow(W2V_MIN(workers, 8), 1 / 6.0);
-}
-
-int w2v_plan_most_in_flight(const w2v_plan *plan, int workers) {
-    enum { LEAST_STEPS = 2000 }; /* fresh looks at the tables, over the whole run */
-    double tiles = plan->kept / W2V_TILE / workers;
-    double most = fmin(tiles * plan->settings.epochs / LEAST_STEPS, tiles / (2 * W2V_RUN_TILES));
-    return (int)W2V_CLAMP(most, 1, 1 << 20);
-}
-
-uint32_t w2v_plan_busy_words(const w2v_plan *plan, double share) {
-    uint32_t count = 0;
-    for (uint32_t word = 0; word < plan->job.words; word++)
-        count += kept_occurrences(plan, word) >= share * plan->kept;
-    return count;
-}
-
-uint32_t w2v_plan_busy_ngrams(const w2v_plan *plan, double share) {
-    uint32_t count = 0;
-    for (uint32_t k = 0; k < plan->parts.ngram_rows; k++) count += plan->ngram_shares[k] >= share;
-    return count;
-}
-
-uint32_t w2v_plan_busy_nodes(const w2v_plan *plan, double share) {
-    uint32_t count = 0;
-    for (uint32_t row = plan->job.node_base; row < plan->job.rows; row++)
-        count += plan->row_shares[row] >= share;
-    return count;
-}
-
-/* A copy pays for its trades if its row comes up several times between two of them. */
-static void choose_own_rows(w2v_plan *plan) {
-    w2v_job *job = &plan->job;
-    int threads = plan->settings.threads;
-    job->own_tiles = job->in_flight / W2V_MAX(threads - 1, 1) / W2V_RUN_TILES * W2V_RUN_TILES;
-    job->own_words = job->own_ngrams = job->own_nodes = 0;
-    if (threads == 1 || job->own_tiles == 0 || job->deterministic || job->softmax) return;
-    double least_share = 3.0 / (job->own_tiles * W2V_TILE);
-    job->own_words = w2v_plan_busy_words(plan, least_share);
-    job->own_ngrams = w2v_plan_busy_ngrams(plan, least_share);
-    job->own_nodes = w2v_plan_busy_nodes(plan, least_share);
-}
-
-void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight) {
-    w2v_job *job = &plan->job;
-    plan->settings.in_flight = job->in_flight = in_flight;
-    choose_own_rows(plan);
-    double pairs = (in_flight + 1.0) * W2V_TILE * (job->cbow || job->examples ? 1 : plan->pairs);
-    for (uint32_t row = 0; row < job->rows; row++)
-        plan->busy[row] =
-            job->softmax ? 0 : (float)pairs * plan->row_shares[row]; /* it counts its own */
-    /* Under the cap, an endlessly busy row takes steps of zero. */
-    const w2v_session *session = plan->corpus->session;
-    for (size_t i = 0; session && i < session->frozen.count; i++)
-        plan->busy[w2v_start_row(session, &plan->corpus->vocab, session->frozen.rows[i])] =
-            INFINITY;
 }

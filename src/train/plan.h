@@ -18,11 +18,10 @@ typedef struct {
     w2v_tree tree;
     w2v_part_lists parts;
 
-    double kept;  /* tokens expected to stay in an epoch */
-    double pairs; /* the mean sum of a centre's window weights */
-    double
-        tile_cost; /* a tile's work, where that of the default objective at 128 dimensions is 1 */
-    int workers;   /* that share the job, each with a replica of the tables */
+    double kept;      /* tokens expected to stay in an epoch */
+    double pairs;     /* the mean sum of a centre's window weights */
+    double tile_cost; /* a tile's work; 1 for the default objective at 128 dimensions */
+    int workers;      /* that share the job, each with a replica of the tables */
     bool has_default_rate;
     float *row_shares; /* [rows] loss terms on each row, for one true pair */
     float *busy;
@@ -36,6 +35,11 @@ void w2v_plan_free(w2v_plan *plan);
 /* Refuses tables that this job has no memory for. */
 w2v_status w2v_plan_check_memory(const w2v_plan *plan);
 
+/* The occurrences of a word that subsampling is expected to leave in an epoch. */
+static inline double w2v_plan_kept(const w2v_plan *plan, size_t word) {
+    return (plan->keep[word] + 1) / 65536.0 * (double)plan->corpus->occurrences[word];
+}
+
 /* That of an untrained model. */
 static inline double w2v_plan_guessing_loss(const w2v_plan *plan) {
     return plan->job.softmax ? log(plan->job.words + 1.0) : M_LN2;
@@ -46,13 +50,16 @@ static inline bool w2v_plan_is_sane(const w2v_plan *plan, w2v_loss loss) {
     return loss.sum <= 8 * w2v_plan_guessing_loss(plan) * (loss.terms + 1);
 }
 
+/* ---- load.c ---- */
+
+/* Adds each word's share of the true pairs to its input row, its output row and its path. */
+void w2v_plan_share_out_terms(w2v_plan *plan);
+
 /* How many words, n-grams or nodes have at least that share of the kept tokens. They are the first
  * words, roughly so with --init, and the last of the others. */
 uint32_t w2v_plan_busy_words(const w2v_plan *plan, double share);
 uint32_t w2v_plan_busy_ngrams(const w2v_plan *plan, double share);
 uint32_t w2v_plan_busy_nodes(const w2v_plan *plan, double share);
-
-void w2v_plan_set_workers(w2v_plan *plan, int workers);
 
 /* The largest P at which the job still learns as a serial run would. */
 int w2v_plan_most_in_flight(const w2v_plan *plan, int workers);

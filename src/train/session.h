@@ -22,10 +22,9 @@ typedef struct w2v_session {
     double deadline;    /* by w2v_seconds */
 } w2v_session;
 
-/* As w2v_corpus_read, but the text can be written out again: every word is kept, whatever its
- * bytes, and line ends are words too. Only the first token of a file has W2V_LINE_START. */
-w2v_status w2v_corpus_read_whole(const char *const *paths, size_t count,
-                                 const w2v_settings *settings, const w2v_monitor *monitor,
-                                 w2v_corpus **out);
+/* `out` needs destroying after a failure too. */
+w2v_status w2v_session_create(const w2v_settings *settings, const w2v_monitor *monitor,
+                              w2v_session **out);
+void w2v_session_destroy(w2v_session *session);
 
 #endif

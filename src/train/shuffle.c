@@ -18,8 +18,8 @@ w2v_status w2v_shuffle_init(w2v_shuffle *shuffle, const w2v_plan *plan, int thre
         W2V_CLAMP(w2v_round_up(size / 4096, W2V_RUN), SMALLEST_BLOCK, LARGEST_BLOCK);
     shuffle->block_room = shuffle->block_tokens + w2v_run_width(&plan->job);
     shuffle->blocks = w2v_divide_up(size, shuffle->block_tokens);
-    shuffle->fills =
-        W2V_MAX(w2v_divide_up(shuffle->blocks, BLOCKS_IN_BUFFER), 1); /* a rank may have none */
+    /* A rank may have no blocks. */
+    shuffle->fills = W2V_MAX(w2v_divide_up(shuffle->blocks, BLOCKS_IN_BUFFER), 1);
     shuffle->ordered_epoch = -1;
     size_t held = W2V_MAX(w2v_divide_up(shuffle->blocks, shuffle->fills), 1);
     shuffle->most_runs = held * shuffle->block_tokens / W2V_RUN;

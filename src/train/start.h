@@ -14,8 +14,8 @@ bool w2v_start_keeps_tree(const w2v_corpus *corpus);
 /* Gives a new model `init`'s counts, on top of its own, and its rows. */
 void w2v_start_copy(const w2v_corpus *corpus, w2v_model *model);
 
-/* A step of zero may still turn -0 into 0, so frozen rows are copied again before they are saved.
- */
+/* A step of zero may still turn -0 into 0, so frozen rows are copied again before
+ * they are saved. */
 void w2v_start_restore_frozen(const w2v_session *session, w2v_model *model);
 
 /* The row in the new vocabulary of one of `init`. */

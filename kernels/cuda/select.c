@@ -1,4 +1,4 @@
-#include "base/gpu.h"
+#include "kernels/cuda/select.h"
 
 #include "base/memory.h"
 #include "base/ranks.h"

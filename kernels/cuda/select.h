@@ -1,6 +1,6 @@
 /* What --device names. */
-#ifndef W2V_BASE_GPU_H
-#define W2V_BASE_GPU_H
+#ifndef W2V_KERNELS_CUDA_SELECT_H
+#define W2V_KERNELS_CUDA_SELECT_H
 
 #include "kernels/backend.h"
 

@@ -1,0 +1,100 @@
+/* How many loss terms fall on each row, and what follows for the tiles in flight. */
+#include "train/plan.h"
+#include "train/start.h"
+
+/* A rough count of the rows that a tile's products pass over, given the mean depth in the tree. */
+static double tile_cost(const w2v_plan *plan, double depth) {
+    const w2v_job *job = &plan->job;
+    double band = W2V_TILE + 2 * plan->pairs, targets = job->cbow ? W2V_TILE : band;
+    double rows = job->shared + band + depth * targets / 2;
+    if (job->examples) rows = 8 * (1 + job->negative + depth) * (job->cbow ? 2 : plan->pairs);
+    if (job->softmax) rows = job->words;
+    if (job->parts) rows *= 2;
+    return rows * job->stride / (44.0 * 128);
+}
+
+void w2v_plan_share_out_terms(w2v_plan *plan) {
+    w2v_job *job = &plan->job;
+    double depth = 0;
+    for (uint32_t word = 0; word < job->words; word++) {
+        float share = (float)(w2v_plan_kept(plan, word) / plan->kept);
+        plan->row_shares[word] = share;
+        if (job->node_base > job->output_base) plan->row_shares[job->output_base + word] += share;
+        if (!job->tree) continue;
+        for (uint64_t at = job->path_starts[word]; at < job->path_starts[word + 1]; at++) {
+            plan->row_shares[job->paths[at]] += share;
+            depth += share;
+        }
+    }
+    double terms = (job->sampled || job->softmax) + job->negative + depth;
+    /* More noise terms mean lower scores for each, and no more curvature for an input row. */
+    job->input_terms = (float)(terms - job->negative + fmin(job->negative, 5));
+    for (uint32_t word = 0; word < job->words; word++) {
+        /* In CBOW the curvature that an input row meets goes with the square of its weight. */
+        double share = plan->row_shares[word], weight = fmax(1 / fmax(plan->pairs, 1), share);
+        if (job->sum) weight *= plan->pairs * plan->pairs;
+        plan->row_shares[word] = (float)(share * job->input_terms * (job->cbow ? weight : 1));
+        w2v_parts parts = w2v_parts_of(job, &word);
+        for (int k = 1; k < parts.count; k++) {
+            plan->row_shares[parts.rows[k]] += plan->row_shares[word];
+            plan->ngram_shares[parts.rows[k] - job->words] += (float)share;
+        }
+    }
+
+    plan->tile_cost = tile_cost(plan, depth);
+}
+
+int w2v_plan_most_in_flight(const w2v_plan *plan, int workers) {
+    enum { LEAST_STEPS = 2000 }; /* fresh looks at the tables, over the whole run */
+    double tiles = plan->kept / W2V_TILE / workers;
+    double most = fmin(tiles * plan->settings.epochs / LEAST_STEPS, tiles / (2 * W2V_RUN_TILES));
+    return (int)W2V_CLAMP(most, 1, 1 << 20);
+}
+
+uint32_t w2v_plan_busy_words(const w2v_plan *plan, double share) {
+    uint32_t count = 0;
+    for (uint32_t word = 0; word < plan->job.words; word++)
+        count += w2v_plan_kept(plan, word) >= share * plan->kept;
+    return count;
+}
+
+uint32_t w2v_plan_busy_ngrams(const w2v_plan *plan, double share) {
+    uint32_t count = 0;
+    for (uint32_t k = 0; k < plan->parts.ngram_rows; k++) count += plan->ngram_shares[k] >= share;
+    return count;
+}
+
+uint32_t w2v_plan_busy_nodes(const w2v_plan *plan, double share) {
+    uint32_t count = 0;
+    for (uint32_t row = plan->job.node_base; row < plan->job.rows; row++)
+        count += plan->row_shares[row] >= share;
+    return count;
+}
+
+/* A copy pays for its trades if its row comes up several times between two of them. */
+static void choose_own_rows(w2v_plan *plan) {
+    w2v_job *job = &plan->job;
+    int threads = plan->settings.threads;
+    job->own_tiles = job->in_flight / W2V_MAX(threads - 1, 1) / W2V_RUN_TILES * W2V_RUN_TILES;
+    job->own_words = job->own_ngrams = job->own_nodes = 0;
+    if (threads == 1 || job->own_tiles == 0 || job->deterministic || job->softmax) return;
+    double least_share = 3.0 / (job->own_tiles * W2V_TILE);
+    job->own_words = w2v_plan_busy_words(plan, least_share);
+    job->own_ngrams = w2v_plan_busy_ngrams(plan, least_share);
+    job->own_nodes = w2v_plan_busy_nodes(plan, least_share);
+}
+
+void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight) {
+    w2v_job *job = &plan->job;
+    plan->settings.in_flight = job->in_flight = in_flight;
+    choose_own_rows(plan);
+    double pairs = (in_flight + 1.0) * W2V_TILE * (job->cbow || job->examples ? 1 : plan->pairs);
+    for (uint32_t row = 0; row < job->rows; row++)
+        /* Full softmax counts the terms in each round instead. */
+        plan->busy[row] = job->softmax ? 0 : (float)pairs * plan->row_shares[row];
+    /* Under the cap, an endlessly busy row takes steps of zero. */
+    const w2v_session *session = plan->corpus->session;
+    for (size_t i = 0; session && i < session->frozen.count; i++)
+        plan->busy[w2v_start_row(session, &plan->corpus->vocab, session->frozen.rows[i])] =
+            INFINITY;
+}
