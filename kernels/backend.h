@@ -50,11 +50,13 @@ typedef struct {
     w2v_status (*collect)(void *state, bool wait, w2v_loss *loss);
     void (*destroy)(void *state);
 
-    /* `states` are all replicas of this process. They connect once their tables
-     * are filled alike. */
+    /* `states` are all replicas of this process, whose tables must be filled alike. */
     w2v_status (*connect)(void *const *states, int count);
     w2v_status (*merge)(void *state, w2v_merge_phase phase, w2v_merge_span span);
     w2v_status (*sum)(void *const *states, int count, w2v_merge_span span);
+
+    /* The replicas must be at rest, unless one is `broken`: the others' work is then dropped. */
+    void (*disconnect)(void *const *states, int count, bool broken);
 } w2v_backend;
 
 typedef struct {

@@ -68,6 +68,7 @@ static void check_merge(int workers) {
             assert_near(tables[i] - (float)i, i == 2 * STRIDE ? sum / workers : moved[i / STRIDE],
                         1e-4);
     }
+    cuda->disconnect(states, workers, false);
     for (int w = 0; w < workers; w++) cuda->destroy(states[w]);
 }
 
@@ -84,8 +85,21 @@ TEST(two_gpus_merge_and_train_one_model) {
     assert_contains(read_text("out"), "\"device\": \"cuda:1,0 (");
     assert_contains(read_text("out"), "\"tokens_trained\": [\n    2000,\n    2000,\n    2000\n");
     expect_topics("m.bin");
+    assert_string_equal(read_text("err"), ""); /* the shim tells of an aborted link */
     assert_exits(2, "GPU 1 twice", TRAIN "c --device cuda:1,1 -o m.bin");
     assert_exits(3, "there is no cuda:99", TRAIN "c --device cuda:0,99 -o m.bin");
+}
+
+TEST(a_broken_link_frees_every_gpu) {
+    need_two_gpus();
+    w2v_gpu gpu;
+    assert_ok(w2v_gpu_describe(0, &gpu));
+    if (!strstr(gpu.name, "shim")) skip(); /* only its links break on demand */
+    write_topics("c", 200, false);
+    assert_exits(3, "link 0 aborted\nlink 1 aborted\nw2v: NCCL failed",
+                 "W2V_SHIM_LINK_FAULT=1 " TRAIN "c --device cuda:0,1 --window 1 -o m.bin");
+    assert_exits(3, "unset NCCL_COMM_BLOCKING",
+                 "NCCL_COMM_BLOCKING=0 " TRAIN "c --device cuda:0,1 --window 1 -o m.bin");
 }
 
 TEST(ranks_take_their_own_gpus) {
@@ -163,4 +177,5 @@ RUN_TESTS(T(rare_rows_are_summed_and_busy_ones_averaged),
           T(cuda_merges_through_nccl_with_one_worker), T(ranks_count_and_train_every_token_once),
           T(ranks_learn_together_whatever_their_shares), T(a_job_outlives_signals_and_a_dead_rank),
           T(what_is_not_one_job_is_never_merged), T(the_slurm_script_for_nodes_requeues),
-          T(two_gpus_merge_and_train_one_model), T(ranks_take_their_own_gpus))
+          T(two_gpus_merge_and_train_one_model), T(a_broken_link_frees_every_gpu),
+          T(ranks_take_their_own_gpus))

@@ -254,6 +254,11 @@ static w2v_status cpu_sum(void *const *states, int count, w2v_merge_span span) {
     return w2v_ranks_sum(setup->tables + span.first_row * stride, span.count * stride, W2V_FLOATS);
 }
 
+static void cpu_disconnect(void *const *states, int count, bool broken) {
+    (void)count, (void)broken;
+    w2v_region_free(&((cpu_backend *)*states)->base);
+}
+
 const w2v_backend w2v_backend_cpu = {cpu_create,  cpu_randomize, cpu_copy,    cpu_copy,
                                      cpu_acquire, cpu_train,     cpu_collect, cpu_destroy,
-                                     cpu_connect, cpu_merge,     cpu_sum};
+                                     cpu_connect, cpu_merge,     cpu_sum,     cpu_disconnect};

@@ -130,7 +130,7 @@ static void cuda_destroy(void *state) {
     cuda_backend *gpu = static_cast<cuda_backend *>(state);
     if (!gpu) return;
     cudaSetDevice(gpu->setup.device);
-    w2v_nccl_disconnect(gpu->replica);
+    w2v_nccl_disconnect(gpu->replica, true); /* if connecting failed half-way */
     for (cudaStream_t stream : {gpu->compute_stream, gpu->copy_stream})
         if (stream) cudaStreamSynchronize(stream);
     w2v_cublas_destroy(gpu->blas);
@@ -301,9 +301,14 @@ static w2v_status cuda_sum(void *const *states, int count, w2v_merge_span span) 
     return w2v_nccl_sum(replica_list(states, count).of, count, span);
 }
 
+static void cuda_disconnect(void *const *states, int count, bool broken) {
+    for (int i = 0; i < count; i++)
+        w2v_nccl_disconnect(static_cast<cuda_backend *>(states[i])->replica, broken);
+}
+
 const w2v_backend w2v_backend_cuda = {cuda_create,  cuda_randomize, cuda_upload,  cuda_download,
                                       cuda_acquire, cuda_train,     cuda_collect, cuda_destroy,
-                                      cuda_connect, cuda_merge,     cuda_sum};
+                                      cuda_connect, cuda_merge,     cuda_sum,     cuda_disconnect};
 
 w2v_status w2v_gpu_count(int *count) {
     *count = 0;

@@ -22,6 +22,8 @@ w2v_status w2v_nccl_sum(w2v_replica *const *replicas, int count, w2v_merge_span 
 /* A broken link does not end the work that waits on it, so whoever waits must ask. */
 w2v_status w2v_nccl_check(const w2v_replica &replica);
 
-void w2v_nccl_disconnect(w2v_replica &replica);
+/* A finished kernel may still have data on its way to other nodes, which is dropped only if the
+ * link is `broken`. */
+void w2v_nccl_disconnect(w2v_replica &replica, bool broken);
 
 #endif

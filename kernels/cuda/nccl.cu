@@ -5,10 +5,12 @@
 #include "kernels/cuda/library.cuh"
 
 #include <nccl.h>
+#include <stdlib.h>
 
 struct nccl_library {
     decltype(ncclGetUniqueId) *get_unique_id;
     decltype(ncclCommInitRank) *init_rank;
+    decltype(ncclCommDestroy) *destroy;
     decltype(ncclCommAbort) *abort;
     decltype(ncclGroupStart) *group_start;
     decltype(ncclGroupEnd) *group_end;
@@ -24,7 +26,7 @@ static nccl_library load() {
     void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     if (!library || !find(library, "ncclGetUniqueId", l.get_unique_id) ||
         !find(library, "ncclCommInitRank", l.init_rank) ||
-        !find(library, "ncclCommAbort", l.abort) ||
+        !find(library, "ncclCommDestroy", l.destroy) || !find(library, "ncclCommAbort", l.abort) ||
         !find(library, "ncclGroupStart", l.group_start) ||
         !find(library, "ncclGroupEnd", l.group_end) ||
         !find(library, "ncclAllReduce", l.all_reduce) ||
@@ -65,6 +67,10 @@ static w2v_status in_a_group(w2v_replica *const *replicas, int count, const char
 }
 
 w2v_status w2v_nccl_connect(w2v_replica *const *replicas, int count) {
+    const char *blocking = getenv("NCCL_COMM_BLOCKING");
+    if (blocking && strcmp(blocking, "0") == 0)
+        return W2V_FAIL(W2V_ERROR_DEVICE,
+                        "w2v needs NCCL's calls to block; unset NCCL_COMM_BLOCKING");
     ncclUniqueId id = {};
     W2V_CHECK(nccl().status);
     if (w2v_is_first_rank()) W2V_CHECK(checked(nccl().get_unique_id(&id), "ncclGetUniqueId"));
@@ -90,8 +96,9 @@ w2v_status w2v_nccl_check(const w2v_replica &replica) {
     return checked(error, "a merge");
 }
 
-void w2v_nccl_disconnect(w2v_replica &replica) {
-    if (replica.link && nccl().abort) nccl().abort(replica.link);
+void w2v_nccl_disconnect(w2v_replica &replica, bool broken) {
+    if (replica.link && nccl().abort && nccl().destroy)
+        (broken ? nccl().abort : nccl().destroy)(replica.link);
     replica.link = nullptr;
 }
 
@@ -108,6 +115,6 @@ w2v_status w2v_nccl_sum(w2v_replica *const *replicas, int count, w2v_merge_span)
 
 w2v_status w2v_nccl_check(const w2v_replica &) { return w2v_ok(); }
 
-void w2v_nccl_disconnect(w2v_replica &) {}
+void w2v_nccl_disconnect(w2v_replica &, bool) {}
 
 #endif

@@ -3,6 +3,8 @@
 #ifndef W2V_BASE_MPI_TABLE_H
 #define W2V_BASE_MPI_TABLE_H
 
+#include <stdbool.h>
+
 typedef enum { W2V_FLOATS, W2V_DOUBLES, W2V_COUNTS /* uint64_t */ } w2v_number_type;
 
 typedef struct {
@@ -11,7 +13,7 @@ typedef struct {
 } w2v_place_in_job;
 
 typedef struct {
-    void (*start)(w2v_place_in_job *place);
+    bool (*start)(w2v_place_in_job *place); /* false if this MPI allows no other threads */
     void (*sum)(void *values, int count, w2v_number_type type);
     int (*lowest)(int value);
     void (*broadcast)(void *data, int size, int root);

@@ -39,8 +39,10 @@ w2v_status w2v_ranks_join(const char *plugin) {
             "MPI or unable to load it (%s); build with mpicc on the PATH, or pass "
             "--independent for separate jobs",
             launched, dlerror());
-    mpi->start(&job.place);
     job.mpi = mpi;
+    if (!mpi->start(&job.place))
+        return W2V_BAD_USAGE(
+            "this MPI library was built without threads, and w2v needs MPI_THREAD_FUNNELED");
     if (job.place.count == launched) return w2v_ok();
     return W2V_BAD_USAGE(
         "started as %d ranks, but MPI sees %d; use the launcher of the MPI that w2v was built "

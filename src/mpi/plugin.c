@@ -4,7 +4,7 @@
 #include <mpi.h>
 #include <stddef.h>
 
-static void start(w2v_place_in_job *place) {
+static bool start(w2v_place_in_job *place) {
     int granted;
     MPI_Comm node;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &granted);
@@ -14,6 +14,7 @@ static void start(w2v_place_in_job *place) {
     MPI_Comm_rank(node, &place->local_rank);
     MPI_Comm_size(node, &place->local_count);
     MPI_Comm_free(&node);
+    return granted >= MPI_THREAD_FUNNELED;
 }
 
 static void sum(void *values, int count, w2v_number_type type) {

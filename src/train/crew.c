@@ -55,15 +55,27 @@ w2v_status w2v_crew_connect(w2v_crew *crew) {
     return w2v_ok();
 }
 
-/* Connected GPUs wait for each other, also as they disconnect. So all first come to rest; and if
- * one has failed, the others never will, and are left as they are. */
-w2v_status w2v_crew_finish(w2v_crew *crew, w2v_feed *feed, w2v_status status) {
-    if (crew->connected && status.code != W2V_ERROR_DEVICE) {
+/* Connected GPUs wait for each other, also as they disconnect, so all first come to rest. If one
+ * has failed, the others never will. */
+static w2v_status disconnect(w2v_crew *crew, w2v_status status) {
+    w2v_status rested = w2v_ok();
+    if (status.code != W2V_ERROR_DEVICE) {
         status = w2v_ranks_agree(status);
         W2V_EACH_REPLICA(state, crew)
-            w2v_status_share(&status, crew->device.backend->collect(*state, true, &(w2v_loss){0}));
+            if (rested.code == W2V_OK)
+                rested = crew->device.backend->collect(*state, true, &(w2v_loss){0});
     }
-    if (crew->connected && status.code == W2V_ERROR_DEVICE) *crew = (w2v_crew){0};
+    if (rested.code != W2V_OK) status = rested;
+    bool broken = status.code == W2V_ERROR_DEVICE;
+    if (broken && w2v_ranks()->count > 1)
+        *crew = (w2v_crew){0}; /* only MPI's abort reaches the other ranks' GPUs */
+    else
+        crew->device.backend->disconnect(crew->states, crew->device.count, broken);
+    return status;
+}
+
+w2v_status w2v_crew_finish(w2v_crew *crew, w2v_feed *feed, w2v_status status) {
+    if (crew->connected) status = disconnect(crew, status);
     stop(crew, feed);
     return status;
 }

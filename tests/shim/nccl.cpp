@@ -1,9 +1,12 @@
 /* NCCL's sum, through the host and MPI. It refuses what would hang or fail on real GPUs: a call
- * outside a group, a missing or repeated worker, and two workers on one device. */
+ * outside a group, a missing or repeated worker, and two workers on one device. It
+ * says so when a link is aborted. With W2V_SHIM_LINK_FAULT, every sum fails. */
 #include "base/ranks.h"
 #include "kernels/cuda/library.cuh"
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <nccl.h>
 #include <vector>
@@ -67,14 +70,19 @@ ncclResult_t ncclCommInitRank(ncclComm_t *link, int workers, ncclUniqueId id, in
     return ncclSuccess;
 }
 
-ncclResult_t ncclCommAbort(ncclComm_t link) {
+ncclResult_t ncclCommDestroy(ncclComm_t link) {
     delete link;
     return ncclSuccess;
 }
 
+ncclResult_t ncclCommAbort(ncclComm_t link) {
+    std::fprintf(stderr, "link %d aborted\n", link->worker);
+    return ncclCommDestroy(link);
+}
+
 ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataType_t, ncclRedOp_t,
                            ncclComm_t link, cudaStream_t stream) {
-    if (!in_group || from != to) return ncclInvalidUsage;
+    if (!in_group || from != to || std::getenv("W2V_SHIM_LINK_FAULT")) return ncclInvalidUsage;
     calls().push_back({link, to, count, stream});
     return ncclSuccess;
 }
@@ -98,6 +106,7 @@ const char *ncclGetErrorString(ncclResult_t) { return "invalid usage"; }
 void *shim::nccl_symbol(const char *name) {
     OFFER(ncclGetUniqueId);
     OFFER(ncclCommInitRank);
+    OFFER(ncclCommDestroy);
     OFFER(ncclCommAbort);
     OFFER(ncclCommGetAsyncError);
     OFFER(ncclGroupStart);

@@ -14,6 +14,7 @@ enum ncclRedOp_t { ncclSum };
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId *id);
 ncclResult_t ncclCommInitRank(ncclComm_t *link, int workers, ncclUniqueId id, int worker);
+ncclResult_t ncclCommDestroy(ncclComm_t link);
 ncclResult_t ncclCommAbort(ncclComm_t link);
 ncclResult_t ncclCommGetAsyncError(ncclComm_t link, ncclResult_t *error);
 ncclResult_t ncclGroupStart();
