@@ -187,7 +187,7 @@ w2v_status w2v_model_load_first(const char *path, size_t limit, w2v_model **out)
 
 /* The extension chooses the format. `path` is replaced whole or not at all. */
 w2v_status w2v_model_save(const w2v_model *model, const char *path);
-/* `format` is "safetensors", "binary" or "text", whatever the name. */
+/* `format` is "safetensors", "binary", "text" or "fixed", whatever the name. */
 w2v_status w2v_model_save_format(const w2v_model *model, const char *path, const char *format);
 void w2v_model_destroy(w2v_model *model);
 

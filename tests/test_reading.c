@@ -103,6 +103,9 @@ TEST(compressed_files_read_as_plain_ones) {
         assert_string_equal(vocabulary_of("one", ""), "ash 20000\nelm 20000\noak 20000\n");
         assert_string_equal(vocabulary_of("two", ""), "ash 40000\nelm 40000\noak 40000\n");
         assert_fails(try_reading("cut", ""), W2V_ERROR_DATA, "cut short");
+        assert_runs("{ cat one; head -c 512 /dev/zero; } >padded && { cat one; seq 20; } >more");
+        assert_string_equal(vocabulary_of("padded", ""), "ash 20000\nelm 20000\noak 20000\n");
+        assert_fails(try_reading("more", ""), W2V_ERROR_DATA, "damaged");
     }
     assert_int_equal(shell("gzip <c | head -c -8 >crc && printf 12345678 >>crc"), 0);
     assert_fails(try_reading("crc", ""), W2V_ERROR_DATA, "gzip data is damaged");

@@ -57,6 +57,13 @@ TEST(fasttext_models_load_with_unseen_words) {
     assert_exits(1, "is quantised", "w2v info ft.bin");
     write_fasttext(-1, 0, 1);
     assert_exits(1, "cut short", "w2v info ft.bin");
+
+    /* The output matrix of a tree is of no use, but the file is still read to its end. */
+    const char *const with_tree = "printf '\\1' | dd of=ft.bin bs=1 seek=32 conv=notrunc";
+    assert_exits(1, "cut short", "%s && w2v info ft.bin", with_tree);
+    write_fasttext(-1, 0, 0);
+    assert_runs("%s && w2v info ft.bin | grep -q 'loss.hs'", with_tree);
+    assert_exits(1, "past its last matrix", "cat ft.bin ft.bin | w2v info -");
 }
 
 #define TRAIN "w2v train -q --min-count 1 --dim 16 --sample 0 --subwords 2,4 "

@@ -69,16 +69,19 @@ TEST(a_damaged_model_is_refused) {
     assert_ok(w2v_model_save(model, "m.npy"));
     w2v_model_destroy(model);
     assert_int_equal(shell("head -c -3 m.safetensors >cut && head -c 99 m.safetensors >short && "
-                           "head -c -9 m.bin >cut.bin && "
+                           "head -c -9 m.bin >cut.bin && cat m.safetensors m.safetensors >twice && "
                            "printf X | dd of=m.safetensors bs=1 seek=2000 conv=notrunc"),
                      0);
     assert_fails(try_loading("cut"), W2V_ERROR_DATA, "cut short");
+    assert_fails(try_loading("twice"), W2V_ERROR_DATA, "past its last tensor");
     assert_fails(try_loading("short"), W2V_ERROR_DATA, "cut short");
     assert_fails(try_loading("cut.bin"), W2V_ERROR_DATA, "39 whole rows");
     assert_fails(try_loading("m.safetensors"), W2V_ERROR_DATA, "checksum");
     assert_fails(try_loading(WRITE("v", "1000000000 2\noak 1 0\n")), W2V_ERROR_DATA, "cut short");
     assert_fails(try_loading(WRITE("v", "2 2\noak 1 0\nelm 1 nan\n")), W2V_ERROR_DATA, "line 3");
     assert_fails(try_loading(WRITE("v", "2 2\noak 1 0\nelm 0.5 1 0\n")), W2V_ERROR_DATA,
+                 "too many values");
+    assert_fails(try_loading(WRITE("v", "2 2\noak 1 0\nelm 1e-05 1 0\n")), W2V_ERROR_DATA,
                  "too many values");
     assert_fails(try_loading("c"), W2V_ERROR_DATA, "not a vector file");
     assert_fails(try_loading(WRITE("v", "1 99999999\noak 1.5 0.5 0.25 1.5\n")), W2V_ERROR_DATA,

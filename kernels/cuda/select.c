@@ -27,6 +27,9 @@ static w2v_status parse_device(const char *name, int indices[W2V_MAX_GPUS], int 
         indices[(*count)++] = (int)W2V_MIN(number, INT32_MAX);
         if (*end == '\0') return w2v_ok();
     }
+    if (*count == W2V_MAX_GPUS)
+        return W2V_BAD_USAGE("--device takes up to %d GPUs; use several ranks for more",
+                             W2V_MAX_GPUS);
     w2v_suggestion suggestion = {.typed = name};
     w2v_suggestion_offer(&suggestion, "cuda");
     w2v_suggestion_offer(&suggestion, "auto");

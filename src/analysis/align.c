@@ -56,6 +56,9 @@ w2v_status w2v_align_fit(const w2v_align_job *job, float *map, size_t *used) {
             "an orthogonal map needs equal dimensions, and these are %zu and %zu; use "
             "--method lstsq",
             in, out);
+    if (W2V_MAX(in, out) > W2V_MAX_DECOMPOSED)
+        return W2V_BAD_DATA("a map takes up to %d dimensions; reduce them with `w2v svd` first",
+                            W2V_MAX_DECOMPOSED);
     *used = 0;
     for (size_t i = 0; i < seeds->count; i++) *used += w2v_is_known(&seeds->pairs[i]);
     if (*used < in)

@@ -44,6 +44,10 @@ static w2v_status decode(w2v_input *input, size_t room, size_t *size) {
     W2V_CHECK(w2v_input_peek(input->below, LONGEST_CHARACTER, &source));
     input->ended = source.size == 0 && input->complete;
     if (input->ended) return w2v_ok();
+    size_t padding = 0; /* to a whole block, as tar and tapes leave after a stream */
+    while (input->complete && padding < source.size && source.data[padding] == '\0') padding++;
+    w2v_input_skip(input->below, padding);
+    if (padding > 0) return w2v_ok();
     w2v_flow flow = {source.data, input->buffer + input->end, source.size, room,
                      input->below->ended};
     w2v_codec_result result = input->codec->step(input->state, &flow);
@@ -208,16 +212,16 @@ uint64_t w2v_input_file_offset(const w2v_input *input) {
 static w2v_status take_line(w2v_input *input, w2v_span *line) {
     w2v_span text;
     size_t size = 0;
-    for (size_t wanted = 2;; wanted = 2 * text.size + 2) {
+    for (size_t wanted = 2;; wanted = W2V_MIN(2 * text.size, (size_t)MAX_LINE_BYTES) + 2) {
         W2V_CHECK(w2v_input_peek(input, wanted, &text));
         const char *end = memchr(text.data + size, '\n', text.size - size);
         size_t reach = end ? (size_t)(end - text.data) : text.size;
         end = memchr(text.data + size, '\r', reach - size);
         size = end ? (size_t)(end - text.data) : reach;
-        if (size + 1 < text.size || text.size < wanted) break; /* a CR needs the byte after it */
         if (size > MAX_LINE_BYTES)
             return W2V_BAD_DATA("%s, line %zu: longer than %d MB", input->name,
                                 input->line_number + 1, MAX_LINE_BYTES >> 20);
+        if (size + 1 < text.size || text.size < wanted) break; /* a CR needs the byte after it */
     }
     *line = (w2v_span){text.size ? text.data : NULL, size};
     bool crlf = size + 1 < text.size && text.data[size] == '\r' && text.data[size + 1] == '\n';

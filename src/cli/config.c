@@ -29,7 +29,8 @@ static char *next_line(char *buffer, int size, void *context) {
     const char *text = w2v_trim(line.data);
     r->understood = strchr("#;", *text) || (*text == '[' && strchr(text, ']'));
     if (snprintf(buffer, size, "%s\n", r->understood ? "" : text) < size) return buffer;
-    fail(r, "the line is too long for a config file; give this option as a flag");
+    fail(r,
+         w2v_status_format("longer than %d bytes; give this option as a flag", size - 2).message);
     return NULL;
 }
 

@@ -16,7 +16,7 @@
 static const w2v_option train_options[] = {
     {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o',
      .help = ".safetensors (the whole model), .bin, .txt, .vec, .npy, .tsv or - (text); may be repeated"},
-    {W2V_ARGUMENT("format", CHOICE, format), "safetensors|binary|text|fixed", "auto",
+    {W2V_ARGUMENT("format", CHOICE, format), W2V_FORMAT_NAMES, "auto",
      "auto goes by the extension; fixed is text with word2vec.c's six decimals"},
     {W2V_ARGUMENT("classes", INT64, clusters), "N", NULL,
      "write each word's cluster, of N, in place of its vector", 1, 1e9},
@@ -36,9 +36,9 @@ static const w2v_option train_options[] = {
 /* NULL stands for a list of classes. */
 static w2v_status choose_format(const w2v_arguments *arguments, const char *path,
                                 const w2v_format **out) {
-    static const w2v_format *const named[] = {&w2v_format_safetensors, &w2v_format_binary,
-                                              &w2v_format_text, &w2v_format_fixed};
-    *out = arguments->clusters || arguments->format == W2V_AUTO ? NULL : named[arguments->format];
+    *out = arguments->clusters || arguments->format == W2V_AUTO
+               ? NULL
+               : w2v_named_formats[arguments->format];
     return *out || arguments->clusters ? w2v_ok() : w2v_format_for_path(path, out);
 }
 

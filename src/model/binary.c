@@ -2,8 +2,6 @@
 #include "base/strings.h"
 #include "model/rows.h"
 
-enum { MAX_KEY_BYTES = 1 << 20 };
-
 /* Floats are seldom printable text. */
 static bool matches(w2v_span head) {
     w2v_header top;
@@ -32,7 +30,7 @@ static w2v_status peek_row(w2v_input *input, size_t row_bytes, w2v_span *row, si
         const char *space = memchr(row->data, ' ', row->size);
         if (space && (size_t)(space - row->data) + row_bytes < row->size)
             *key_size = (size_t)(space - row->data);
-        if (*key_size != SIZE_MAX || all || wanted > MAX_KEY_BYTES + row_bytes) return w2v_ok();
+        if (*key_size != SIZE_MAX || all || wanted > W2V_MAX_KEY_BYTES + row_bytes) return w2v_ok();
     }
 }
 
@@ -41,7 +39,7 @@ static w2v_status read_rows(const w2v_source *source, w2v_model *model) {
     w2v_span row;
     W2V_CHECK(w2v_input_peek(source->input, W2V_HEAD_BYTES, &row));
     w2v_header_parse(row, &top);
-    W2V_CHECK(w2v_rows_start(source, model, top.dim));
+    W2V_CHECK(w2v_rows_start(source, model, top.words, top.dim));
     w2v_input_skip(source->input, top.size_bytes);
     size_t row_bytes = top.dim * sizeof(float);
     for (size_t rows = 0; rows < source->limit; rows++) {
@@ -49,6 +47,9 @@ static w2v_status read_rows(const w2v_source *source, w2v_model *model) {
         float *values;
         W2V_CHECK(peek_row(source->input, row_bytes, &row, &key_size));
         if (row.size == 0 && rows == top.words) break;
+        if (rows < top.words && row.size > W2V_MAX_KEY_BYTES &&
+            !memchr(row.data, ' ', W2V_MAX_KEY_BYTES + 1))
+            return w2v_rows_long_key(source->input, rows);
         if (key_size == SIZE_MAX || rows == top.words)
             return w2v_rows_miscounted(source, rows, top.words);
         W2V_CHECK(w2v_rows_reserve(model, 1, &values));

@@ -45,14 +45,15 @@ static w2v_status take(w2v_input *input, void *out, size_t size) {
 
 static w2v_status read_dictionary(w2v_input *input, const header *h, size_t wanted,
                                   w2v_vocab *vocab) {
-    enum { LONGEST_KEY = 1 << 20, AFTER_KEY = 1 + sizeof(uint64_t) + 1 };
+    enum { AFTER_KEY = 1 + sizeof(uint64_t) + 1 };
     for (size_t entry = 0; entry < (size_t)h->entries; entry++) {
         w2v_span text;
         size_t size = 0, reach = 64;
         do {
             W2V_CHECK(w2v_input_peek(input, reach *= 2, &text));
             size = strnlen(text.data, text.size);
-        } while (size + AFTER_KEY > text.size && text.size >= reach && reach < LONGEST_KEY);
+        } while (size + AFTER_KEY > text.size && text.size >= reach && size <= W2V_MAX_KEY_BYTES);
+        if (size > W2V_MAX_KEY_BYTES) return w2v_rows_long_key(input, entry);
         if (size + AFTER_KEY > text.size)
             return refuse(input, "is cut short or damaged, within its words");
         uint64_t count;
@@ -63,10 +64,11 @@ static w2v_status read_dictionary(w2v_input *input, const header *h, size_t want
     return vocab->size == wanted ? w2v_ok() : refuse(input, "lists a word twice");
 }
 
-static w2v_status start_matrix(w2v_input *input, int64_t rows, int dim) {
+/* Only the input matrix tells whether a model is quantised. */
+static w2v_status start_matrix(w2v_input *input, bool is_input, int64_t rows, int dim) {
     matrix_header matrix;
     W2V_CHECK(take(input, &matrix, sizeof matrix));
-    if (matrix.quantised) return refuse_quantised(input);
+    if (is_input && matrix.quantised) return refuse_quantised(input);
     return matrix.rows == rows && matrix.columns == dim
                ? w2v_ok()
                : refuse(input, "has a matrix of the wrong size");
@@ -107,9 +109,9 @@ static w2v_status read_model(const w2v_source *source, w2v_model *model) {
     if (h.version != 11 && h.version != 12)
         return refuse(input, "has a format version other than 11 and 12");
     if (h.pruned >= 0) return refuse_quantised(input);
-    if (h.words < 1 || h.entries < h.words || h.buckets < 0)
+    if (h.words < 1 || h.entries < h.words || h.labels < 0 || h.buckets < 0)
         return refuse(input, "has a damaged header");
-    W2V_CHECK(w2v_rows_start(source, model, (size_t)h.dim));
+    W2V_CHECK(w2v_rows_start(source, model, (size_t)h.words, (size_t)h.dim));
     bool has_ngrams = h.buckets > 0 && h.longest > 0 && h.longest >= h.shortest &&
                       !(h.version == 11 && h.model == SUPERVISED);
     bool has_output = h.model != SUPERVISED && (h.loss == SAMPLED || h.loss == SOFTMAX);
@@ -118,11 +120,15 @@ static w2v_status read_model(const w2v_source *source, w2v_model *model) {
 
     size_t words = W2V_MIN((size_t)h.words, source->limit), ngrams = has_ngrams ? h.buckets : 0;
     W2V_CHECK(read_dictionary(input, &h, words, &model->vocab));
-    W2V_CHECK(start_matrix(input, (int64_t)h.words + h.buckets, h.dim));
+    W2V_CHECK(start_matrix(input, true, (int64_t)h.words + h.buckets, h.dim));
     W2V_CHECK(read_rows(input, h.words, words, model));
     W2V_CHECK(read_rows(input, h.buckets, ngrams, model));
-    if (has_output) W2V_CHECK(start_matrix(input, h.words, h.dim));
-    if (has_output) W2V_CHECK(read_rows(input, h.words, words, model));
+    int32_t outputs = h.model == SUPERVISED ? h.labels : h.words;
+    W2V_CHECK(start_matrix(input, false, outputs, h.dim));
+    W2V_CHECK(read_rows(input, outputs, has_output ? words : 0, model));
+    w2v_span rest; /* reaching the end also checks a compressed file's sum */
+    W2V_CHECK(w2v_input_peek(input, 1, &rest));
+    if (rest.size > 0) return refuse(input, "goes on past its last matrix");
 
     const float *values = w2v_model_values(model);
     model->tables[has_ngrams ? W2V_OWN : W2V_INPUT] = (w2v_table){values, words};

@@ -12,6 +12,9 @@ static const w2v_format *const formats[] = {
     &w2v_format_safetensors, &w2v_format_fasttext, &w2v_format_npy,    &w2v_format_market,
     &w2v_format_projector,   &w2v_format_text,     &w2v_format_binary, &w2v_format_headless};
 
+const w2v_format *const w2v_named_formats[] = {&w2v_format_safetensors, &w2v_format_binary,
+                                               &w2v_format_text, &w2v_format_fixed};
+
 bool w2v_fits_a_line(const char *word) {
     return *word && *word != ' ' && word[strlen(word) - 1] != ' ' && !strpbrk(word, "\t\r\n");
 }
@@ -82,15 +85,12 @@ w2v_status w2v_model_save(const w2v_model *model, const char *path) {
 }
 
 w2v_status w2v_model_save_format(const w2v_model *model, const char *path, const char *format) {
-    const w2v_format *named = strcmp(format, "safetensors") == 0 ? &w2v_format_safetensors
-                              : strcmp(format, "binary") == 0    ? &w2v_format_binary
-                              : strcmp(format, "text") == 0      ? &w2v_format_text
-                                                                 : NULL;
-    return named ? w2v_model_save_as(model, path, named)
-                 : W2V_BAD_USAGE("a format is safetensors, binary or text, not '%s'", format);
+    static const w2v_option choice = {"format", W2V_OPTION_CHOICE, .argument = W2V_FORMAT_NAMES};
+    int index;
+    W2V_CHECK(w2v_option_set(&choice, &index, format));
+    return w2v_model_save_as(model, path, w2v_named_formats[index]);
 }
 
-/* The Projector's vectors are known by the words beside them. */
 static bool has_companion(const w2v_format *format, const char *path) {
     char words[PATH_MAX];
     w2v_companion_path(format, path, words);
@@ -106,7 +106,7 @@ static w2v_status detect(w2v_input *input, const w2v_format **out) {
     for (size_t i = 0; i < W2V_COUNT(formats); i++) {
         *out = formats[i];
         if (formats[i]->matches(head) &&
-            (*out != &w2v_format_projector || has_companion(*out, name)))
+            (formats[i]->companion_role != W2V_COMPANION_TELLS || has_companion(*out, name)))
             return w2v_ok();
     }
 
@@ -133,8 +133,8 @@ static w2v_status read_model(w2v_source *source, w2v_model *model) {
     model->settings = w2v_settings_default();
     W2V_CHECK(detect(input, &format));
     model->format = format->name;
-    if (format->companion &&
-        (format != &w2v_format_market || has_companion(format, w2v_input_name(input)))) {
+    if (format->companion && (format->companion_role != W2V_COMPANION_OPTIONAL ||
+                              has_companion(format, w2v_input_name(input)))) {
         char words[PATH_MAX];
         w2v_companion_path(format, w2v_input_name(input), words);
         W2V_CHECK(w2v_input_create_text(words, NULL, "save it as UTF-8", &source->companion));

@@ -27,11 +27,20 @@ typedef struct {
     /* Whether a word would read back; NULL if all do. */
     bool (*can_hold)(const char *word);
     const char *companion; /* what takes the extension's place in the name of the words' file */
+    enum {
+        W2V_COMPANION_NEEDED,
+        W2V_COMPANION_TELLS, /* nothing else tells the format from another */
+        W2V_COMPANION_OPTIONAL
+    } companion_role;
 } w2v_format;
 
 extern const w2v_format w2v_format_safetensors, w2v_format_binary, w2v_format_text, w2v_format_npy,
     w2v_format_projector, w2v_format_headless, w2v_format_market, w2v_format_fasttext;
 extern const w2v_format w2v_format_fixed; /* text with six decimals, as word2vec.c writes it */
+
+/* The formats that can be asked for by name, in the order of the names. */
+#define W2V_FORMAT_NAMES "safetensors|binary|text|fixed"
+extern const w2v_format *const w2v_named_formats[];
 
 /* Whether the word survives alone on a line. */
 bool w2v_fits_a_line(const char *word);
@@ -47,5 +56,6 @@ w2v_status w2v_model_save_as(const w2v_model *model, const char *path, const w2v
 
 /* Whether the file starts as one that w2v_model_save writes. */
 bool w2v_is_vector_file(const char *path);
+bool w2v_is_checkpoint_file(const char *path);
 
 #endif

@@ -165,5 +165,6 @@ done:
     return status;
 }
 
-const w2v_format w2v_format_market = {"Matrix Market", {".mtx"},    matches, read_matrix, NULL,
-                                      w2v_fits_a_line, ".words.txt"};
+const w2v_format w2v_format_market = {
+    "Matrix Market",       {".mtx"}, matches, read_matrix, NULL, w2v_fits_a_line, ".words.txt",
+    W2V_COMPANION_OPTIONAL};

@@ -21,8 +21,11 @@ static w2v_status read_header(w2v_input *input, w2v_header *shape, size_t *value
     uint32_t size = 0;
     size_t start = head.data[MAGIC_BYTES] == 1 ? 10 : 12;
     memcpy(&size, head.data + 8, start - 8);
+    if (start + size > W2V_MIN(head.size, (size_t)MAX_HEADER_BYTES))
+        return W2V_BAD_DATA("%s is cut short, or its header is longer than %d bytes",
+                            w2v_input_name(input), MAX_HEADER_BYTES);
     char header[MAX_HEADER_BYTES] = "", *end;
-    if (size < sizeof header && start + size <= head.size) memcpy(header, head.data + start, size);
+    memcpy(header, head.data + start, size);
     shape->words = strtoull(value_of(header, "'shape'"), &end, 10);
     shape->dim = *end == ',' ? strtoull(end + 1, &end, 10) : 0;
     const char *type = value_of(header, "'descr'");
@@ -40,7 +43,7 @@ static w2v_status read_rows(const w2v_source *source, w2v_model *model) {
     w2v_header shape;
     size_t value_bytes, rows = 0;
     W2V_CHECK(read_header(source->input, &shape, &value_bytes));
-    W2V_CHECK(w2v_rows_start(source, model, shape.dim));
+    W2V_CHECK(w2v_rows_start(source, model, shape.words, shape.dim));
     for (size_t row_bytes = shape.dim * value_bytes; rows < source->limit; rows++) {
         w2v_span row, word;
         float *values;

@@ -23,7 +23,10 @@ w2v_span w2v_header_first_values(w2v_span head, const w2v_header *header) {
     return (w2v_span){head.data + at, head.size - at};
 }
 
-w2v_status w2v_rows_start(const w2v_source *source, w2v_model *model, size_t dim) {
+w2v_status w2v_rows_start(const w2v_source *source, w2v_model *model, size_t words, size_t dim) {
+    if (W2V_MIN(words, source->limit) > W2V_MAX_VOCAB)
+        return W2V_BAD_DATA("%s has %zu words by its header; a file may have up to %d",
+                            w2v_input_name(source->input), words, W2V_MAX_VOCAB);
     if (dim < 1 || dim > W2V_MAX_FILE_DIM)
         return W2V_BAD_DATA("%s has %zu dimensions; a file may have 1 to %d",
                             w2v_input_name(source->input), dim, W2V_MAX_FILE_DIM);
@@ -57,6 +60,11 @@ w2v_status w2v_rows_miscounted(const w2v_source *source, size_t rows, size_t exp
         return W2V_BAD_DATA("%s is cut short: it has %zu whole rows, and its header says %zu", name,
                             rows, expected);
     return W2V_BAD_DATA("%s has more than the %zu rows that its header says", name, expected);
+}
+
+w2v_status w2v_rows_long_key(const w2v_input *input, size_t row) {
+    return W2V_BAD_DATA("%s: the word of row %zu is longer than %d MB; the file may be damaged",
+                        w2v_input_name(input), row + 1, W2V_MAX_KEY_BYTES >> 20);
 }
 
 w2v_status w2v_companion_next(w2v_input *words, w2v_span *word) {

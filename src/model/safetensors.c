@@ -103,10 +103,14 @@ static w2v_status read_contents(const w2v_tensor_file *file, size_t limit, w2v_m
 
 static w2v_status read_model(const w2v_source *source, w2v_model *model) {
     w2v_tensor_file file;
-    W2V_CHECK(w2v_tensors_open(source->input, &model->memory, &file));
-    w2v_status status = read_contents(&file, source->limit, model);
+    w2v_status status = w2v_tensors_open(source->input, &model->memory, &file);
+    if (status.code == W2V_OK) status = read_contents(&file, source->limit, model);
     json_decref(file.header);
     return status;
+}
+
+bool w2v_is_checkpoint_file(const char *path) {
+    return w2v_file_starts_with_mark(path, "\"progress\":\"{");
 }
 
 const w2v_format w2v_format_safetensors = {"safetensors", {".safetensors"}, w2v_tensors_match,

@@ -80,7 +80,7 @@ bool w2v_tensors_match(w2v_span head) {
     uint64_t size;
     if (head.size <= sizeof size) return false;
     memcpy(&size, head.data, sizeof size);
-    return size <= MAX_HEADER_BYTES && head.data[sizeof size] == '{';
+    return size <= UINT32_MAX && head.data[sizeof size] == '{';
 }
 
 w2v_status w2v_tensors_damaged(const w2v_tensor_file *file, const char *what) {
@@ -126,21 +126,43 @@ w2v_status w2v_tensors_find(const w2v_tensor_file *file, w2v_tensor *t) {
     size_t size_bytes;
     if (__builtin_mul_overflow(t->columns, t->value_bytes, &t->pitch) ||
         __builtin_mul_overflow(t->rows, t->pitch, &size_bytes) ||
-        size_bytes != (size_t)(end - begin) || (uintptr_t)t->data % t->value_bytes != 0)
+        size_bytes != (size_t)(end - begin))
         return w2v_tensors_damaged(file, t->name);
+    if ((uintptr_t)t->data % t->value_bytes != 0)
+        return W2V_BAD_DATA("%s cannot be mapped, as '%s' is not aligned; save it again with the "
+                            "safetensors package, which pads its header",
+                            file->name, t->name);
     return verify(file, t);
 }
 
+static uint64_t end_of_tensors(json_t *header) {
+    const char *name;
+    const json_t *tensor;
+    uint64_t end = 0;
+    json_object_foreach(header, name, tensor) {
+        uint64_t own =
+            json_integer_value(json_array_get(json_object_get(tensor, "data_offsets"), 1));
+        end = W2V_MAX(end, own);
+    }
+    return end;
+}
+
 w2v_status w2v_tensors_open(w2v_input *input, w2v_region *memory, w2v_tensor_file *file) {
-    W2V_CHECK(w2v_input_map(input, memory));
-    file->name = w2v_input_name(input);
+    *file = (w2v_tensor_file){w2v_input_name(input)};
     uint64_t size;
-    memcpy(&size, memory->data, sizeof size);
+    w2v_span head;
+    W2V_CHECK(w2v_input_peek(input, sizeof size, &head));
+    memcpy(&size, head.data, sizeof size);
+    if (size > MAX_HEADER_BYTES)
+        return W2V_BAD_DATA("%s has a header of more than %d MB", file->name,
+                            MAX_HEADER_BYTES / 1000000);
+    W2V_CHECK(w2v_input_map(input, memory));
     if (size > memory->used - sizeof size)
         return W2V_BAD_DATA("%s is cut short, within its header", file->name);
     json_error_t error;
     file->header = json_loadb(memory->data + sizeof size, size, 0, &error);
     if (!file->header) return W2V_BAD_DATA("%s has a damaged header: %s", file->name, error.text);
     file->data = (w2v_span){memory->data + sizeof size + size, memory->used - sizeof size - size};
-    return w2v_ok();
+    if (file->data.size <= end_of_tensors(file->header)) return w2v_ok();
+    return W2V_BAD_DATA("%s is damaged: it goes on past its last tensor", file->name);
 }

@@ -36,7 +36,7 @@ w2v_status w2v_tensors_write(json_t *metadata, const w2v_tensor *tensors, size_t
 
 typedef struct {
     const char *name;
-    json_t *header; /* the caller releases it */
+    json_t *header; /* the caller releases it, after a failure too */
     w2v_span data;  /* what follows the header */
 } w2v_tensor_file;
 

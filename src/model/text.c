@@ -68,7 +68,7 @@ static bool is_text(w2v_span head) { return !memchr(head.data, '\0', head.size);
 const w2v_format w2v_format_text = {"word2vec text", {".txt", ".vec"}, w2v_text_matches,
                                     w2v_text_read,   text_write,       can_hold};
 const w2v_format w2v_format_fixed = {"word2vec text", .write = fixed_write, .can_hold = can_hold};
-const w2v_format w2v_format_projector = {"Projector vectors", {".tsv"},        is_text,
-                                         w2v_headless_read,   projector_write, w2v_fits_a_line,
-                                         ".metadata.tsv"};
+const w2v_format w2v_format_projector = {"Projector vectors", {".tsv"},           is_text,
+                                         w2v_headless_read,   projector_write,    w2v_fits_a_line,
+                                         ".metadata.tsv",     W2V_COMPANION_TELLS};
 const w2v_format w2v_format_headless = {"GloVe text or a table", {0}, is_text, w2v_headless_read};

@@ -15,10 +15,14 @@ static size_t last_field(const char *text, size_t size) {
 }
 
 bool w2v_ends_in_decimal(const char *text, size_t size) {
-    size_t begin = last_field(text, size);
-    return begin > 0 && size - begin > 1 &&
-           strspn(text + begin, "0123456789+-.eE") >= size - begin &&
-           memchr(text + begin, '.', size - begin);
+    size_t begin = last_field(text, size), length = size - begin;
+    const char *field = text + begin;
+    if (begin == 0 || length < 2 || strspn(field, "0123456789+-.eE") < length) return false;
+    for (size_t i = 0; i < length; i++) /* as in 0.5 or 1e-05, but not 66 or 9-5 */
+        if (field[i] == '.' ||
+            (i > 0 && strchr("eE", field[i]) && i + 2 < length && strchr("+-", field[i + 1])))
+            return true;
+    return false;
 }
 
 /* Takes a number off the end of the line. */
@@ -106,7 +110,7 @@ static w2v_status read_batch(reader *r, size_t most) {
 /* Reads from `first` on. `expected` is SIZE_MAX where no header gives a number. */
 static w2v_status read_rows(const w2v_source *source, w2v_model *model, w2v_span first, size_t dim,
                             size_t expected) {
-    W2V_CHECK(w2v_rows_start(source, model, dim));
+    W2V_CHECK(w2v_rows_start(source, model, expected == SIZE_MAX ? 0 : expected, dim));
     w2v_status status = w2v_ok();
     reader r = {source, model, first, .lines = w2v_alloc(&status, BATCH_LINES, sizeof(batch_line))};
     size_t most = W2V_MIN(expected, source->limit);

@@ -46,6 +46,9 @@ static void fuzz_vectors(void) {
  * back. */
 static void fuzz_model(void) {
     w2v_model recorded = *small_model();
+    w2v_autoencoder networks = {0};
+    w2v_autoencoder_load(&networks, NULL, path);
+    w2v_autoencoder_free(&networks);
     fuzz_vectors();
     if (!(recorded.recorded = json_load_file(path, 0, NULL))) return;
     fill_file("", 0);
