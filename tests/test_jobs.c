@@ -81,11 +81,12 @@ TEST(times_and_sizes_read_as_people_write_them) {
     assert_exits(2, "a size such as", TRAIN "c -o m.bin --memory 400");
 }
 
-TEST(divergence_leaves_the_last_good_checkpoint) {
+TEST(vectors_do_not_replace_a_checkpoint) {
     write_repeated("c", "oak elm ash\n", 20);
-    assert_exits(4, "diverged",
-                 TRAIN "c --lr 30 --epochs 500 --checkpoint g --checkpoint-every 0.001 -o g.bin");
-    assert_runs(TRAIN "c --lr 0.05 --epochs 500 --checkpoint g -o g.bin && w2v nearest g oak");
+    assert_runs(TRAIN "c --checkpoint g.safetensors -o g.bin && cp g.safetensors before");
+    assert_exits(1, "is a checkpoint", "w2v convert g.bin -o g.safetensors");
+    assert_exits(1, "is a checkpoint", TRAIN "c -o g.safetensors");
+    assert_runs("cmp before g.safetensors && " TRAIN "c --init g.safetensors -o g.safetensors");
 }
 
 TEST(failures_name_their_cause_and_keep_earlier_files) {
@@ -162,7 +163,7 @@ TEST(stored_models_and_checkpoints_still_open) {
 
 RUN_TESTS(T(a_silent_pipe_does_not_hold_up_a_signal), T(signals_and_kills_lose_nothing),
           T(a_time_limit_stops_with_a_checkpoint), T(times_and_sizes_read_as_people_write_them),
-          T(divergence_leaves_the_last_good_checkpoint),
+          T(vectors_do_not_replace_a_checkpoint),
           T(failures_name_their_cause_and_keep_earlier_files), T(a_failed_allocation_is_exit_1),
           T(a_dry_run_writes_nothing), T(the_slurm_script_requeues_until_the_job_is_done),
           T(stored_models_and_checkpoints_still_open))

@@ -53,6 +53,21 @@ static void check_exact_resume(const char *options, int least_stops) {
     w2v_model_destroy(whole);
 }
 
+TEST(divergence_leaves_the_last_good_checkpoint) {
+    const char *const job = "dim=8 epochs=30 sample=auto deterministic=yes checkpoint=diverging";
+    w2v_model *model;
+    write_topics("c", 4000, false);
+    assert_fails(run("c", settings_from("%s lr=3", job), &(countdown){.left = 1}, NULL),
+                 W2V_STOPPED, "on request");
+    assert_runs("cp diverging before");
+    assert_fails(run("c", settings_from("%s lr=3", job), NULL, NULL), W2V_ERROR_DIVERGED,
+                 "rate of 3");
+    assert_runs("cmp diverging before");
+    assert_ok(run("c", settings_from("%s lr=0.2", job), NULL, &model));
+    assert_true(topic_purity(model) > 0.95);
+    w2v_model_destroy(model);
+}
+
 TEST(a_resume_in_mid_epoch_is_exact) {
     write_topics("c", 30000, false);
     check_exact_resume("dim=4 window=1 epochs=2", 6);
@@ -301,11 +316,11 @@ TEST(a_frozen_row_takes_steps_of_zero) {
     batches_free(&b);
 }
 
-RUN_TESTS(T(a_changed_starting_model_is_refused), T(a_resume_in_mid_epoch_is_exact),
-          T(cuda_is_deterministic_for_every_objective), T(cuda_resumes_a_run_from_the_cpu),
-          T(only_the_same_job_resumes), T(damage_is_never_trained_on),
-          T(a_checkpoint_serves_one_job_at_a_time), T(counts_stay_exact_within_a_small_budget),
-          T(a_corpus_on_disk_trains_to_the_same_bytes),
+RUN_TESTS(T(a_changed_starting_model_is_refused), T(divergence_leaves_the_last_good_checkpoint),
+          T(a_resume_in_mid_epoch_is_exact), T(cuda_is_deterministic_for_every_objective),
+          T(cuda_resumes_a_run_from_the_cpu), T(only_the_same_job_resumes),
+          T(damage_is_never_trained_on), T(a_checkpoint_serves_one_job_at_a_time),
+          T(counts_stay_exact_within_a_small_budget), T(a_corpus_on_disk_trains_to_the_same_bytes),
           T(a_job_stopped_while_reading_keeps_what_it_read),
           T(init_adds_new_words_and_keeps_old_ones), T(init_keeps_the_tree_if_no_word_is_new),
           T(frozen_rows_keep_their_bits), T(cuda_keeps_frozen_rows),

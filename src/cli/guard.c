@@ -21,6 +21,13 @@ static void resolve(const char *path, char out[2 * PATH_MAX]) {
              slash ? slash + 1 : path);
 }
 
+static bool is_same_place(const char *a, const char *b) {
+    char a_path[2 * PATH_MAX], b_path[2 * PATH_MAX];
+    resolve(a, a_path);
+    resolve(b, b_path);
+    return strcmp(a_path, b_path) == 0 && strcmp(a_path, "/dev/null") != 0;
+}
+
 static w2v_status spare_input(const char *output, const char *input) {
     struct stat from, to;
     if (!input || (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &from) : stat(input, &from)) != 0)
@@ -52,14 +59,13 @@ static w2v_status spare_other_files(const w2v_arguments *arguments, const w2v_de
         return W2V_BAD_DATA("%s exists and is not a %s as w2v writes one; choose another output, "
                             "or pass --force to replace it",
                             output->path, output->kind);
+    const char *init = arguments->settings.init;
+    if (output->path != arguments->settings.checkpoint &&
+        !(init && is_same_place(init, output->path)) && w2v_is_checkpoint_file(output->path))
+        return W2V_BAD_DATA("%s is a checkpoint, whose run could not go on; choose another output, "
+                            "or pass --force to replace it",
+                            output->path);
     return w2v_ok();
-}
-
-static bool is_same_place(const char *a, const char *b) {
-    char a_path[2 * PATH_MAX], b_path[2 * PATH_MAX];
-    resolve(a, a_path);
-    resolve(b, b_path);
-    return strcmp(a_path, b_path) == 0 && strcmp(a_path, "/dev/null") != 0;
 }
 
 w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs,

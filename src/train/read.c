@@ -17,11 +17,12 @@ static uint64_t signature_of(const w2v_counting *counting, const w2v_session *se
     uint64_t files = w2v_sources_signature(counting->sources),
              vocab = s->vocab ? w2v_file_signature(s->vocab, 1) : 1;
     char text[512];
-    int size = snprintf(text, sizeof text, "%s %zu %d %.8s %.64s %lld %lld %d %llx %llx",
-                        W2V_VERSION, sizeof(w2v_segment), s->tokenize,
-                        s->separator ? s->separator : "", s->encoding ? s->encoding : "",
-                        (long long)s->min_count, (long long)s->max_vocab, s->sentence_marker,
-                        (unsigned long long)vocab, (unsigned long long)session->start_hash);
+    int size =
+        snprintf(text, sizeof text, "%s %zu %d %.8s %.64s %lld %lld %d %d %llx %llx", W2V_VERSION,
+                 sizeof(w2v_segment), s->tokenize, s->separator ? s->separator : "",
+                 s->encoding ? s->encoding : "", (long long)s->min_count, (long long)s->max_vocab,
+                 s->sentence_marker, s->keep_vocab, (unsigned long long)vocab,
+                 (unsigned long long)session->start_hash);
     return files && vocab && w2v_ranks()->count == 1 ? XXH3_64bits_withSeed(text, size, files) | 1
                                                      : 0;
 }
