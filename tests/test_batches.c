@@ -31,11 +31,18 @@ TEST(a_basket_gives_every_ordered_pair_once) {
         for (int j = 0; j < 8; j++) assert_int_equal(seen[i][j], i != j && (i < 6) == (j < 6));
     assert_int_equal(b.batch.units, 30 + 2);
     batches_free(&b);
+
+    start_on(&b, "c", settings_from("window=line"));
+    w2v_tile tile = w2v_tile_at(&b.plan.job, &b.batch, 0);
+    assert_int_equal(tile.count, 8);
+    for (int i = 0; i < 8; i++)
+        assert_near(w2v_centre_at(&b.plan.job, &tile, i).pairs, i < 6 ? 5 : 1, 0);
+    batches_free(&b);
 }
 
 TEST(the_tree_is_word2vecs) {
-    const uint64_t counts[] = {5, 2, 1,
-                               1}; /* the node of the last two ties with word 1, and goes first */
+    /* The node of the last two ties with word 1, and goes first. */
+    const uint64_t counts[] = {5, 2, 1, 1};
     w2v_tree tree;
     assert_ok(w2v_tree_init(&tree, counts, 4, 10));
     assert_memory_equal(tree.codes, ((uint64_t[]){1ULL << 63, 1ULL << 62, 1ULL << 61, 0}),
@@ -159,12 +166,21 @@ TEST(noise_follows_the_counts_to_a_power) {
     assert_near(second_noise_share("c", settings_from("noise-power=-1")), 100 / 101.0, 6e-4);
 }
 
-TEST(noise_stays_sane_with_counts_beyond_32_bits) {
+TEST(noise_and_rate_stay_sane_with_counts_beyond_32_bits) {
     WRITE("v", "</s> 1\noak 5000000000\nelm 3000000000\nash 5\n");
     double share = pow(3, 0.75) / (pow(3, 0.75) + pow(5, 0.75));
     assert_near(
         second_noise_share(write_repeated("c", "oak elm ash\n", 10), settings_from("vocab=v")),
         share, 3e-3);
+
+    batches b;
+    start_on(&b, "c", settings_from("vocab=v epochs=2 sample=0.1"));
+    double ratio = 0.1 * 8000000005 / 5e9; /* of the threshold to the count of oak */
+    assert_near(b.plan.keep[0] / 65536.0, sqrt(ratio) + ratio, 1e-4);
+    assert_near(b.batch.rate, 0.05, 1e-6);
+    batches_next(&b);
+    assert_near(b.batch.rate, 0.025, 1e-5);
+    batches_free(&b);
 }
 
 TEST(the_rate_falls_linearly_to_almost_nothing) {
@@ -197,6 +213,6 @@ RUN_TESTS(T(a_basket_gives_every_ordered_pair_once), T(the_tree_is_word2vecs),
           T(a_flat_window_of_two_gives_four_pairs), T(margins_hold_the_neighbours_that_stay),
           T(runs_are_shuffled_anew_each_epoch), T(a_linear_window_is_shrunk_uniformly),
           T(subsampling_follows_word2vec), T(noise_follows_the_counts_to_a_power),
-          T(noise_stays_sane_with_counts_beyond_32_bits),
+          T(noise_and_rate_stay_sane_with_counts_beyond_32_bits),
           T(the_rate_falls_linearly_to_almost_nothing),
           T(batches_are_the_same_for_any_thread_count))

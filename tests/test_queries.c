@@ -11,6 +11,8 @@ TEST(nearest_takes_words_vectors_and_lists) {
     assert_prints("wine\t0.866025\n", "w2v nearest v tezguino -k 1");
     assert_exits(1, "'loud' has a zero vector", "w2v nearest v loud");
     assert_prints("tortillas\t1.000000\n", "w2v nearest v --vector '[0, 1e-9, 0, 1e-9]' -k 1");
+    assert_prints("tortillas\t-0.408248\n", "w2v nearest v --minus wine --candidates %s -k 1",
+                  WRITE("some", "tezguino\ntortillas\n"));
     assert_exits(2, "has 2 values", "w2v nearest v --vector '1 2'");
     assert_prints("motor oil\t0.707107\n", "w2v nearest v tezguino --candidates %s",
                   WRITE("some", "motor oil\r\nloud\r\n"));
@@ -27,9 +29,8 @@ TEST(nearest_takes_words_vectors_and_lists) {
 
 TEST(the_other_queries_give_known_answers) {
     WRITE("v", "a 1 0\nb 0 1\nc 1 1\nd -1 0\n");
-    assert_prints(
-        "d\t73223",
-        "printf %%.7s \"$(w2v analogy v a b c --method mul)\""); /* 0.5 * 0.146447 / 1e-6 */
+    /* 0.5 * 0.146447 / 1e-6 */
+    assert_prints("d\t73223", "printf %%.7s \"$(w2v analogy v a b c --method mul)\"");
     assert_prints("d\n", "w2v odd-one-out v a b c d unknown");
     assert_contains(read_text("err"), "'unknown' is not in the vocabulary");
     assert_prints("hit@1\t0.5000\tcoverage\t0.6667\t2/3\n",
@@ -38,6 +39,14 @@ TEST(the_other_queries_give_known_answers) {
     assert_prints("1.0000\n", "w2v eval v %s | head -n 1 | cut -f 4",
                   WRITE("simlex", "word1\tword2\tPOS\tSimLex999\tconc\na\tc\tN\t9."
                                   "1\t1\na\tb\tN\t5\t2\na\td\tV\t0.2\t3\n"));
+}
+
+TEST(a_tab_in_a_word_or_a_setting_stays_in_its_cell) {
+    write_repeated("c", "a\tb,oak\nelm,ash\n", 20);
+    assert_runs("w2v train c -q --dim 2 --separator , -o m.safetensors");
+    assert_prints("a\\tb\n", "w2v odd-one-out m.safetensors 'a\tb' oak");
+    assert_runs("w2v train c -q --dim 2 --separator '\t' -o m.safetensors");
+    assert_prints("separator\t\\t\n", "w2v info m.safetensors | grep separator");
 }
 
 TEST(convert_chooses_rows_and_tables) {
@@ -65,6 +74,8 @@ TEST(a_map_has_a_label_for_each_point_and_keeps_words_as_text) {
     assert_prints(
         "201\n",
         "sed -n 's/^    \"\\(w[0-9]*\\)\".*/\\1/p' map.json | cmp - labels && wc -l <labels");
+    assert_prints("201\n201\n",
+                  "grep -c '<circle.*</text></g>' map.svg && grep -c '^    \\[' map.json");
     assert_runs("cp map.svg first && w2v plot v w0 -o map.svg && cmp first map.svg");
     WRITE("v", "<script> 1 0\n& 0 1\n\" 1 1\n\xff\x01 2 1\n");
     assert_runs("w2v plot v '<script>' -o page.html");
@@ -75,5 +86,5 @@ TEST(a_map_has_a_label_for_each_point_and_keeps_words_as_text) {
 }
 
 RUN_TESTS(T(nearest_takes_words_vectors_and_lists), T(the_other_queries_give_known_answers),
-          T(convert_chooses_rows_and_tables),
+          T(a_tab_in_a_word_or_a_setting_stays_in_its_cell), T(convert_chooses_rows_and_tables),
           T(a_map_has_a_label_for_each_point_and_keeps_words_as_text))

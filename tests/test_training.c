@@ -112,6 +112,19 @@ TEST(a_one_line_corpus_trains_once_in_each_epoch) {
 TEST(no_thread_skips_an_epoch) {
     append_repeated(write_repeated("c", "oak elm\n", 500), "ash fir\n", 500);
     assert_all_trained("c", 2000, 2);
+
+    /* At a steady rate the first epochs of a longer run are those of a shorter one. */
+    float before[2] = {0};
+    for (int epochs = 1; epochs <= 5; epochs++) {
+        w2v_model *model = train_on(
+            "c",
+            settings_from(
+                "dim=2 threads=2 deterministic=yes in-flight=2 lr=0.01 lr-end=1 epochs=%d", epochs),
+            NULL);
+        assert_memory_not_equal(vector_of(model, "ash"), before, sizeof before);
+        memcpy(before, vector_of(model, "ash"), sizeof before);
+        w2v_model_destroy(model);
+    }
 }
 
 /* Work is shared out in runs, so short lines leave no thread idle. */

@@ -5,7 +5,8 @@
 #include "algebra/dense.h"
 #include "model/model.h"
 
-enum { W2V_MAX_RANK = 4096, W2V_SVD_ITERATIONS = 4 };
+enum { W2V_MAX_RANK = 4096 };
+#define W2V_SVD_ITERATIONS 4
 
 typedef struct {
     size_t rank;

@@ -24,6 +24,10 @@ typedef struct {
     size_t count, capacity;
 } w2v_list;
 
+/* A number's macro as text, for `initial`. */
+#define W2V_TEXT_OF(macro) W2V_TEXT_OF_(macro)
+#define W2V_TEXT_OF_(value) #value
+
 /* A table ends on a row without a name. */
 typedef struct {
     const char *name;

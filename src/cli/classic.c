@@ -137,13 +137,23 @@ w2v_status w2v_translate_classic(int argc, char **argv, w2v_list *out) {
     return t.status;
 }
 
-static const char *const phrase_flags[] = {"-train", "-output", "-min-count", "-threshold",
-                                           "-debug"};
+/* word2phrase's flags, and ours where they only have another name. */
+static const struct {
+    const char *name, *ours;
+} phrase_flags[] = {{"-output", "--output"},
+                    {"-min-count", "--min-count"},
+                    {"-threshold", "--threshold"},
+                    {"-train"},
+                    {"-debug"}};
+
+static size_t find_phrase_flag(const char *argument) {
+    size_t f = 0;
+    while (f < W2V_COUNT(phrase_flags) && strcmp(argument, phrase_flags[f].name) != 0) f++;
+    return f;
+}
 
 bool w2v_is_word2phrase_flag(const char *argument) {
-    for (size_t i = 0; i < W2V_COUNT(phrase_flags); i++)
-        if (strcmp(argument, phrase_flags[i]) == 0) return true;
-    return false;
+    return find_phrase_flag(argument) < W2V_COUNT(phrase_flags);
 }
 
 w2v_status w2v_translate_word2phrase(int argc, char **argv, w2v_list *out) {
@@ -153,19 +163,16 @@ w2v_status w2v_translate_word2phrase(int argc, char **argv, w2v_list *out) {
     add_option(&t, "--encoding", "bytes");
     for (int i = 1; i < argc; i++) {
         const char *name = argv[i], *value = argv[i + 1];
-        if (!w2v_is_word2phrase_flag(name)) {
+        size_t f = find_phrase_flag(name);
+        if (f == W2V_COUNT(phrase_flags)) {
             add(&t, name);
             continue;
         }
         if (++i == argc) return W2V_BAD_USAGE("%s needs a value", name);
-        if (strcmp(name, "-train") == 0)
+        if (phrase_flags[f].ours)
+            add_option(&t, phrase_flags[f].ours, value);
+        else if (strcmp(name, "-train") == 0)
             corpus = value;
-        else if (strcmp(name, "-debug") != 0)
-            add_option(&t,
-                       name[1] == 'o'   ? "--output"
-                       : name[1] == 'm' ? "--min-count"
-                                        : "--threshold",
-                       value);
         else if (strcmp(value, "0") == 0)
             add(&t, "--quiet");
     }

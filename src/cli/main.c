@@ -68,8 +68,11 @@ static w2v_status run_command(int argc, char **argv) {
 }
 
 static w2v_status run(int argc, char **argv) {
-    if (argc < 2) return W2V_BAD_USAGE("name a command; `w2v --help` lists them");
-    const char *name = argv[1];
+    const char *program = basename(argv[0]), *name = argv[1];
+    if (!name)
+        return strncmp(program, "word2", 5) == 0
+                   ? W2V_BAD_USAGE("usage: %s -train CORPUS -output FILE [FLAG VALUE]...", program)
+                   : W2V_BAD_USAGE("name a command; `w2v --help` lists them");
     if (strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-help") == 0 ||
         strcmp(name, "-h") == 0)
         return help(argv[2]);
@@ -80,7 +83,7 @@ static w2v_status run(int argc, char **argv) {
     bool phrases = strcmp(name, "phrases") == 0 && argc > 2 && w2v_is_word2phrase_flag(argv[2]);
     if (!phrases && !w2v_is_classic(name)) return run_command(argc - 1, argv + 1);
     w2v_list translated = {0};
-    w2v_status status = phrases || strcmp(basename(argv[0]), "word2phrase") == 0
+    w2v_status status = phrases || strcmp(program, "word2phrase") == 0
                             ? w2v_translate_word2phrase(argc - phrases, argv + phrases, &translated)
                             : w2v_translate_classic(argc, argv, &translated);
     if (status.code == W2V_OK)

@@ -30,13 +30,17 @@ bool w2v_json_file_has(const char *path, const char *key) {
     return has;
 }
 
-void w2v_print_cell(const char *text) {
+void w2v_print_text(const char *text, FILE *stream) {
     for (; *text; text++) {
-        if (*text == '\t' || *text == '\n')
-            fputs(*text == '\t' ? "\\t" : "\\n", stdout);
+        if (*text == '\t' || *text == '\n' || *text == '\r')
+            fputs(*text == '\t' ? "\\t" : *text == '\n' ? "\\n" : "\\r", stream);
         else
-            putchar(*text);
+            putc(*text, stream);
     }
+}
+
+void w2v_print_cell(const char *text) {
+    w2v_print_text(text, stdout);
     putchar('\t');
 }
 
@@ -67,9 +71,10 @@ w2v_status w2v_print_facts(const w2v_arguments *arguments, json_t *facts) {
     const char *key;
     json_t *value;
     json_object_foreach(facts, key, value) {
-        fprintf(stream, "%s\t", key);
+        w2v_print_text(key, stream);
+        fputc('\t', stream);
         if (json_is_string(value))
-            fputs(json_string_value(value), stream);
+            w2v_print_text(json_string_value(value), stream);
         else
             json_dumpf(value, stream, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
         fputc('\n', stream);

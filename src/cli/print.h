@@ -15,7 +15,10 @@ json_t *w2v_json_checksum(const w2v_model *model);
 /* Whether the file is a JSON object with that key. */
 bool w2v_json_file_has(const char *path, const char *key);
 
-/* One cell of a tab-separated row; a tab or line end within it is written as \t or \n. */
+/* A tab or line end within the text is written as \t, \n or \r, so that it stays one cell. */
+void w2v_print_text(const char *text, FILE *stream);
+
+/* The same, and a tab after it. */
 void w2v_print_cell(const char *text);
 
 /* A row of `query word cosine`. */

@@ -42,11 +42,13 @@ static w2v_status odd_one_out(const w2v_arguments *arguments, w2v_model *model) 
         count += found.code == W2V_OK;
     }
     W2V_TRY(w2v_odd_one_out(model, rows, count, &odd));
-    if (arguments->json)
-        status = w2v_print_json(
-            json_pack("{s:o}", "word", w2v_json_text(w2v_model_word(model, odd))), "-");
-    else
-        puts(w2v_model_word(model, odd));
+    const char *word = w2v_model_word(model, odd);
+    if (arguments->json) {
+        status = w2v_print_json(json_pack("{s:o}", "word", w2v_json_text(word)), "-");
+    } else {
+        w2v_print_text(word, stdout);
+        putchar('\n');
+    }
 done:
     free(rows);
     return status;

@@ -14,7 +14,7 @@ static const w2v_option svd_options[] = {
     {W2V_ARGUMENT("sigma-power", REAL, sigma_power), "X", "1",
      "write the rows of U times the singular values^X; 0.5 suits PPMI", 0, 1},
     {W2V_ARGUMENT("factors", TEXT, side_file), "FILE", .help = "also write u, sigma and vt, as safetensors"},
-    {W2V_ARGUMENT("iterations", INT, iterations), "N", "4", "more are more exact", 0, 1000},
+    {W2V_ARGUMENT("iterations", INT, iterations), "N", W2V_TEXT_OF(W2V_SVD_ITERATIONS), "more are more exact", 0, 1000},
     {W2V_ARGUMENT("seed", INT64, settings.seed), "N", "1", "for the first guess", 0, 0x1p63},
     W2V_FORCE_OPTION,
     {0},

@@ -139,19 +139,22 @@ done:
     return status;
 }
 
-/* The cosine with the mean of the unit vectors goes with the sum of the cosines with each. */
+/* Of two words, neither is the odder, and rounding must not choose. */
 w2v_status w2v_odd_one_out(const w2v_model *model, const size_t *rows, size_t count, size_t *odd) {
     if (count < 2) return W2V_BAD_DATA("finding the odd one out takes two known words or more");
+    for (size_t i = 0; i < count; i++) W2V_CHECK(w2v_need_direction(model, rows[i]));
+    w2v_status status = w2v_ok();
+    float *sum = w2v_alloc(&status, model->dim, sizeof *sum);
+    if (!sum) return status;
+    for (size_t i = 0; i < count; i++) w2v_add_unit_vector(model, rows[i], 1, sum);
     double lowest = INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        W2V_CHECK(w2v_need_direction(model, rows[i]));
-        double sum = 0;
-        for (size_t other = 0; other < count; other++)
-            sum += w2v_cosine(model, rows[i], rows[other]);
-        if (sum < lowest) *odd = rows[i];
-        lowest = fmin(lowest, sum);
+    for (size_t i = 0; i < (count == 2 ? 1 : count); i++) {
+        double along = w2v_unit_dot(model, rows[i], sum);
+        if (along < lowest) *odd = rows[i];
+        lowest = fmin(lowest, along);
     }
-    return w2v_ok();
+    free(sum);
+    return status;
 }
 
 w2v_status w2v_odd_word_out(const w2v_model *model, const char *const *words, size_t count,

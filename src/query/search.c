@@ -27,6 +27,17 @@ static double exact_dot(const float *x, const float *y, int dim) {
     return sum;
 }
 
+double w2v_unit_dot(const w2v_model *model, size_t row, const float *vector) {
+    double sum = 0;
+    if (model->sparse.starts) {
+        W2V_EACH_ENTRY(entry, &model->sparse, row)
+            sum += (double)entry->value * vector[entry->column];
+    } else {
+        sum = exact_dot(w2v_model_vector(model, row), vector, model->dim);
+    }
+    return sum * w2v_inverse_length(model, row);
+}
+
 float w2v_cosine(const w2v_model *model, size_t a, size_t b) {
     double sum = model->sparse.starts ? w2v_sparse_dot(&model->sparse, a, b)
                                       : exact_dot(w2v_model_vector(model, a),

@@ -32,6 +32,9 @@ void w2v_add_unit_vector(const w2v_model *model, size_t row, float sign, float *
 /* Scales to length 1 unless it is zero, and returns the old length. */
 double w2v_normalize(float *vector, int dim);
 
+/* The dot product of the row's unit vector with `dim` values. */
+double w2v_unit_dot(const w2v_model *model, size_t row, const float *vector);
+
 float w2v_cosine(const w2v_model *model, size_t a, size_t b);
 
 #endif

@@ -105,11 +105,11 @@ w2v_status w2v_corpus_build(w2v_counting *counting, const w2v_vocab *known, w2v_
     corpus->has_marker = counting->settings->sentence_marker;
     if (counting->folder && !cached) W2V_CHECK(w2v_cache_load_counting(counting));
     if (!cached) W2V_CHECK(read_text(counting, known, corpus));
-    w2v_note(counting->monitor, "%s %" PRIu64 " tokens in %.1f s; the vocabulary has %zu words%s",
-             cached ? "loaded the saved" : "read", corpus->words_read,
-             w2v_seconds() - counting->start, corpus->vocab.size,
-             corpus->exceeds_memory ? "; the tokens exceed the memory budget, and stay on disk"
-                                    : "");
+    w2v_note(
+        counting->monitor, "%s %" PRIu64 " tokens in %.1f s; the vocabulary has %zu words%s",
+        cached ? "loaded the saved" : "read", corpus->words_read, w2v_seconds() - counting->start,
+        corpus->vocab.size - (counting->keeps_line_ends ? W2V_FIRST_WORD_ID : 0),
+        corpus->exceeds_memory ? "; the tokens exceed the memory budget, and stay on disk" : "");
     return w2v_ok();
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 
 /* The first pass also adds the words' counts to `occurrences`. */
 static w2v_status map_ids(const pass *p, const w2v_segment *segment, buffers *b) {
+    enum { GROUP = 64 }; /* words whose slots are fetched at once */
     w2v_corpus *corpus = p->corpus;
     w2v_records records;
     W2V_CHECK(w2v_region_reserve(&b->map, segment->id_count * sizeof(uint32_t)));
@@ -27,20 +28,22 @@ static w2v_status map_ids(const pass *p, const w2v_segment *segment, buffers *b)
     uint32_t *map = (uint32_t *)b->map.data;
     for (uint32_t id = 0; id < W2V_FIRST_WORD_ID; id++)
         map[id] = p->counting->keeps_line_ends ? id : LINE_END;
-    w2v_records ahead = records;
-    for (int i = 0; i < 16; i++) w2v_records_next(&ahead);
-    for (const w2v_record *record; (record = w2v_records_next(&records));) {
-        const w2v_record *later = w2v_records_next(&ahead);
-        if (later) {
-            w2v_key key = w2v_key_of(later->text, later->size);
-            w2v_vocab_prefetch(&corpus->vocab, &key);
+    for (size_t count = GROUP; count == GROUP;) {
+        const w2v_record *group[GROUP];
+        w2v_key keys[GROUP];
+        for (count = 0; count < GROUP && (group[count] = w2v_records_next(&records)); count++) {
+            keys[count] = w2v_key_of(group[count]->text, group[count]->size);
+            w2v_vocab_prefetch(&corpus->vocab, &keys[count]);
         }
-        uint32_t id = w2v_vocab_find(&corpus->vocab, record->text, record->size);
-        if (id == W2V_NO_WORD) id = DROPPED;
-        if (id == 0 && corpus->has_marker) id = LINE_END;
-        map[record->id] = id;
-        if (id < DROPPED && !p->writing)
-            __atomic_fetch_add(&corpus->occurrences[id], record->count, __ATOMIC_RELAXED);
+        for (size_t i = 0; i < count; i++) {
+            const w2v_slot *slot = w2v_vocab_slot(&corpus->vocab, &keys[i]);
+            uint32_t id = !slot->tag                            ? DROPPED
+                          : slot->id == 0 && corpus->has_marker ? LINE_END
+                                                                : slot->id;
+            map[group[i]->id] = id;
+            if (id < DROPPED && !p->writing)
+                __atomic_fetch_add(&corpus->occurrences[id], group[i]->count, __ATOMIC_RELAXED);
+        }
     }
     return w2v_ok();
 }
