@@ -15,12 +15,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+from timing import HERE, W2V, print_heading, print_row, run, write_lines
 
 
 @dataclass(frozen=True)
@@ -114,12 +113,6 @@ def find_tools(options: argparse.Namespace) -> list[Tool]:
     return [tool for tool in tools if tool.name not in options.skip]
 
 
-def write_lines(words: list[bytes], length: int, path: Path) -> Path:
-    lines = (b" ".join(words[at : at + length]) + b"\n" for at in range(0, len(words), length))
-    path.write_bytes(b"".join(lines))
-    return path
-
-
 def grid(base: Job, folder: Path) -> Iterator[tuple[str, Callable[[], Job]]]:
     """Each cell differs from the reference in one respect. Corpora are made on demand."""
 
@@ -173,20 +166,12 @@ def run_cell(options: argparse.Namespace, cell: str, job: Job, folder: Path) -> 
         arguments = tool.arguments(job, vectors)
         if arguments is None:
             continue
-        start = time.perf_counter()
-        done = subprocess.run(
-            [*map(str, tool.program + arguments)], capture_output=True, check=False
-        )
-        seconds = time.perf_counter() - start
-        if done.returncode != 0:
-            sys.exit(f"{tool.name} failed on {cell}:\n{done.stderr.decode(errors='replace')}")
+        seconds = run(*tool.program, *arguments).seconds
         quality = f"{score(options, vectors):.1f}" if options.eval and job.scored else ""
         ratio = seconds / ours.setdefault(tool.on_gpu, seconds)
-        print(
-            f"| {cell} | {tool.name} | {seconds:.1f} | {words / seconds / 1e6:.2f} | {quality} "
-            f"| {'' if tool.name.startswith('w2v') else f'{ratio:.1f}'} |",
-            flush=True,
-        )
+        faster = "" if tool.name.startswith("w2v") else f"{ratio:.1f}"
+        speed = words / seconds / 1e6
+        print_row(cell, tool.name, f"{seconds:.1f}", f"{speed:.2f}", quality, faster)
         for made in folder.glob("vectors.*"):
             made.unlink()
 
@@ -201,7 +186,7 @@ def main() -> None:
     parser.add_argument(
         "--skip", nargs="+", default=[], metavar="TOOL", help="as the table names it"
     )
-    parser.add_argument("--w2v", default=HERE.parent / "build" / "w2v", metavar="PATH")
+    parser.add_argument("--w2v", default=W2V, metavar="PATH")
     for peer in ("word2vec", "pWord2Vec", "fasttext", "FULL-W2V"):
         parser.add_argument(f"--{peer.lower()}", default=shutil.which(peer), metavar="PATH")
     options = parser.parse_args()
@@ -214,9 +199,7 @@ def main() -> None:
         wanted = list(cells) if options.cells == ["all"] else options.cells
         if unknown := [cell for cell in wanted if cell not in cells]:
             parser.error(f"no cell is named {unknown[0]}; there are {', '.join(cells)}")
-        print(
-            "| Cell | Tool | Seconds | M words/s | Score | w2v is faster by |\n" + "|---" * 6 + "|"
-        )
+        print_heading("Cell", "Tool", "Seconds", "M words/s", "Score", "w2v is faster by")
         for cell in wanted:
             run_cell(options, cell, cells[cell](), Path(folder))
 

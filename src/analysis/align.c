@@ -48,7 +48,8 @@ static double *append_row(const w2v_model *model, size_t row, bool unit, double 
     return out;
 }
 
-w2v_status w2v_align_fit(const w2v_align_job *job, float *map, size_t *used) {
+w2v_status w2v_align_fit(const w2v_align_job *job, float **map, size_t *used) {
+    *map = NULL;
     const w2v_dictionary *seeds = job->seeds;
     size_t in = job->source->dim, out = job->target->dim;
     if (job->kind == W2V_ORTHOGONAL && in != out)
@@ -67,6 +68,7 @@ w2v_status w2v_align_fit(const w2v_align_job *job, float *map, size_t *used) {
             "in only %zu of the %zu; the source word comes first on a line",
             in, *used, seeds->count);
     w2v_status status = w2v_blas_load();
+    *map = w2v_alloc(&status, in * out, sizeof **map);
     double *x = w2v_alloc(&status, *used * in, sizeof *x), *x_end = x;
     double *y = w2v_alloc(&status, *used * out, sizeof *y), *y_end = y;
     W2V_TRY(status);
@@ -75,8 +77,8 @@ w2v_status w2v_align_fit(const w2v_align_job *job, float *map, size_t *used) {
         x_end = append_row(job->source, pair->source, job->unit, x_end);
         y_end = append_row(job->target, pair->target, job->unit, y_end);
     }
-    status = job->kind == W2V_ORTHOGONAL ? fit_orthogonal(x, y, *used, in, map)
-                                         : fit_least_squares(x, y, *used, in, out, map);
+    status = job->kind == W2V_ORTHOGONAL ? fit_orthogonal(x, y, *used, in, *map)
+                                         : fit_least_squares(x, y, *used, in, out, *map);
 done:
     free(y);
     free(x);

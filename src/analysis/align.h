@@ -14,9 +14,9 @@ typedef struct {
     bool unit; /* the seeds' vectors are scaled to length 1 first */
 } w2v_align_job;
 
-/* Fills map [target's dim, source's dim], so that map * x is near x's translation. `used` counts
- * the seeds whose words are both known. */
-w2v_status w2v_align_fit(const w2v_align_job *job, float *map, size_t *used);
+/* Finds map [target's dim, source's dim], so that map * x is near x's translation. Free it after a
+ * failure too. `used` counts the seeds whose words are both known. */
+w2v_status w2v_align_fit(const w2v_align_job *job, float **map, size_t *used);
 
 /* `out` needs destroying after a failure too. */
 w2v_status w2v_align_apply(w2v_algebra *algebra, const w2v_align_job *job, const float *map,

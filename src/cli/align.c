@@ -88,10 +88,10 @@ static w2v_status fit_and_use(const w2v_arguments *arguments, const w2v_align_jo
     w2v_algebra algebra;
     w2v_model *mapped = NULL;
     json_t *facts = NULL;
-    w2v_status status = w2v_algebra_init(&algebra, arguments->settings.device);
-    float *map = w2v_alloc(&status, in * out, sizeof *map);
-    W2V_TRY(status);
-    W2V_TRY(w2v_align_fit(job, map, &used));
+    float *map = NULL;
+    w2v_status status;
+    W2V_TRY(w2v_algebra_init(&algebra, arguments->settings.device));
+    W2V_TRY(w2v_align_fit(job, &map, &used));
     W2V_TRY(w2v_align_apply(&algebra, job, map, &mapped));
     W2V_TRY(w2v_save_vectors(arguments, mapped));
     w2v_tensor tensor = w2v_matrix_tensor("map", map, out, in, in);
