@@ -10,7 +10,9 @@ TEST(options_have_their_ranges) {
     assert_runs(TRAIN "--dim 1024 --window 500 --negative 1000 --epochs 1");
     assert_exits(2, "from 1 to 1024", TRAIN "--dim 1025");
     assert_exits(2, "from 1 to 500", TRAIN "--window 1,501");
-    assert_exits(2, "from 1 to 1000,", TRAIN "--negative 1001");
+    assert_exits(2, "from 0 to 1000,", TRAIN "--negative 1001");
+    assert_exits(2, "pass --loss hs", TRAIN "--negative 0");
+    assert_runs(TRAIN "--negative 0 --loss hs");
     assert_exits(2, "from 1 to 1000000,", TRAIN "--epochs 1000001");
     assert_exits(2, "from 1 to 1073741824", TRAIN "--max-vocab 1073741825");
     assert_exits(2, "from 1 to 64", TRAIN "--subwords 3,65");

@@ -36,6 +36,7 @@ TEST(the_other_queries_give_known_answers) {
     assert_prints("hit@1\t0.5000\tcoverage\t0.6667\t2/3\n",
                   "w2v eval v %s --next-item -k 1 --separator , | head -n 1 | cut -f 3-",
                   WRITE("held", "a,x,b,c\na,d\na,x\nalone\n"));
+    assert_exits(1, "line 1", "w2v eval v %s", WRITE("rated", "a b NaN\na c 2\n"));
     assert_prints("1.0000\n", "w2v eval v %s | head -n 1 | cut -f 4",
                   WRITE("simlex", "word1\tword2\tPOS\tSimLex999\tconc\na\tc\tN\t9."
                                   "1\t1\na\tb\tN\t5\t2\na\td\tV\t0.2\t3\n"));
@@ -47,6 +48,27 @@ TEST(a_tab_in_a_word_or_a_setting_stays_in_its_cell) {
     assert_prints("a\\tb\n", "w2v odd-one-out m.safetensors 'a\tb' oak");
     assert_runs("w2v train c -q --dim 2 --separator '\t' -o m.safetensors");
     assert_prints("separator\t\\t\n", "w2v info m.safetensors | grep separator");
+}
+
+TEST(an_output_replaces_nothing_that_holds_more) {
+    const char *const train = "w2v train c -q --dim 2";
+    write_repeated("c", "oak oak elm ash\n", 20);
+    assert_runs("for run in 1 2; do %s -o m.safetensors -o v.bin -o v.npy --save-vocab counts && "
+                "w2v convert m.safetensors --limit 2 -o part.safetensors && "
+                "w2v svd v.bin --rank 1 -o s.safetensors --factors f.safetensors && "
+                "%s --classes 2 -o classes || exit; done",
+                train, train);
+    assert_exits(1, "is a whole model", "w2v convert v.bin -o m.safetensors");
+    assert_exits(1, "is a whole model", "w2v svd v.bin --rank 1 -o m.safetensors");
+    assert_exits(1, "is a whole model", "%s --init m.safetensors --format text -o m.safetensors",
+                 train);
+    assert_exits(1, "is not a vector file", "%s -o f.safetensors", train);
+    assert_exits(1, "is not a vector file", "cp v.npy labels.npy && %s -o labels.npy", train);
+    assert_exits(1, "is not a list of classes", "%s --classes 2 -o counts", train);
+    assert_exits(2, "as an output twice", "%s -o x.npy --save-vocab x.words.txt", train);
+    assert_exits(2, "as an output twice", "%s -o x.tsv -o x.metadata.tsv", train);
+    assert_exits(2, "as an output twice", "w2v svd v.bin --rank 1 -o x.npy --factors x.words.txt");
+    assert_runs("%s -o s.safetensors && w2v convert v.bin -o m.safetensors --force", train);
 }
 
 TEST(convert_chooses_rows_and_tables) {
@@ -86,5 +108,6 @@ TEST(a_map_has_a_label_for_each_point_and_keeps_words_as_text) {
 }
 
 RUN_TESTS(T(nearest_takes_words_vectors_and_lists), T(the_other_queries_give_known_answers),
-          T(a_tab_in_a_word_or_a_setting_stays_in_its_cell), T(convert_chooses_rows_and_tables),
+          T(a_tab_in_a_word_or_a_setting_stays_in_its_cell),
+          T(an_output_replaces_nothing_that_holds_more), T(convert_chooses_rows_and_tables),
           T(a_map_has_a_label_for_each_point_and_keeps_words_as_text))

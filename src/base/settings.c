@@ -45,7 +45,7 @@ const w2v_option w2v_training_options[] = {
     {OPTION("combine", CHOICE, combine), "mean|sum", "mean",
      "how CBOW joins the context's vectors", .recorded = true},
     {OPTION("negative", INT, negative), "N", "5",
-     "noise words for each true pair", 1, W2V_MAX_NEGATIVE, .recorded = true},
+     "noise words for each true pair", 0, W2V_MAX_NEGATIVE, .recorded = true},
     {OPTION("sample", REAL, sample), "T", "auto",
      "thin out words above this frequency; 0 keeps all; auto is 1e-3, relaxed where that would "
      "discard most of the corpus", 0, 1, .recorded = true},
@@ -163,6 +163,10 @@ w2v_status w2v_settings_check(const w2v_settings *settings) {
             "--lr and --alpha both set the learning rate; choose one, or add --lr auto");
     if (settings->subwords && (settings->loss == W2V_LOSS_SOFTMAX || settings->freeze))
         return W2V_BAD_USAGE("--subwords goes with neither --loss softmax nor --freeze");
+    if (settings->negative == 0 &&
+        (settings->loss == W2V_LOSS_NS || settings->loss == W2V_LOSS_NS_HS))
+        return W2V_BAD_USAGE(
+            "negative sampling needs --negative 1 or more; for a tree alone, pass --loss hs");
     if (!settings->subwords && settings->buckets != w2v_settings_default().buckets)
         return W2V_BAD_USAGE("--buckets needs --subwords");
     w2v_ngrams ngrams;

@@ -140,7 +140,7 @@ static w2v_status run_align(const w2v_arguments *given) {
     w2v_arguments arguments = w2v_with_side_file(given, "map", path);
     if (given->outputs.count > 0 || given->side_file ||
         (!given->test && given->words.count == FIRST_WORD))
-        W2V_CHECK(w2v_guard_vectors(&arguments, "map", is_map_file));
+        W2V_CHECK(w2v_guard_vectors(&arguments, false, "map", is_map_file));
     return w2v_with_vectors(&arguments, align);
 }
 

@@ -97,6 +97,7 @@ w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv
     parser p = {.command = command};
     describe_options(&p);
     out->settings = w2v_settings_default();
+    out->format = W2V_AUTO;
     for (const w2v_option *const *table = command->tables; *table; table++)
         w2v_options_reset(*table, out);
     W2V_CHECK(read_flags(&p, argc, argv, out));

@@ -39,7 +39,10 @@ static w2v_status train(const w2v_arguments *arguments, w2v_algebra *algebra,
                                             "best_epoch", result.best_epoch, "held_out_rows",
                                             (json_int_t)result.held_out, "held_out_error",
                                             result.error, "svd_held_out_error", result.svd_error));
-    return arguments->side_file ? w2v_autoencoder_save(net, arguments->side_file) : status;
+    if (arguments->side_file) return w2v_autoencoder_save(net, arguments->side_file);
+    w2v_note(&display.monitor, "the networks are not saved, as the output is no file; to decode "
+                               "later, pass --networks FILE");
+    return status;
 }
 
 static w2v_status autoencode(const w2v_arguments *arguments, w2v_model *model) {
@@ -76,7 +79,7 @@ static w2v_status run_autoencode(const w2v_arguments *given) {
                              "to --encode or --decode");
     char path[PATH_MAX];
     w2v_arguments arguments = trains ? w2v_with_side_file(given, "networks", path) : *given;
-    W2V_CHECK(w2v_guard_vectors(&arguments, "file of networks", w2v_is_networks_file));
+    W2V_CHECK(w2v_guard_vectors(&arguments, false, "file of networks", w2v_is_networks_file));
     return w2v_with_vectors(&arguments, autoencode);
 }
 

@@ -138,8 +138,7 @@ static bool is_results_file(const char *path) { return w2v_json_file_has(path, "
 
 static w2v_status check(const w2v_arguments *arguments) {
     w2v_destination outputs[W2V_MAX_OUTPUTS];
-    if (arguments->outputs.count > W2V_MAX_OUTPUTS)
-        return W2V_BAD_USAGE("-o may be given up to %d times", W2V_MAX_OUTPUTS);
+    W2V_CHECK(w2v_guard_count(arguments, NULL));
     for (size_t i = 0; i < arguments->outputs.count; i++) {
         const char *path = arguments->outputs.items[i];
         bool chart = w2v_has_extension(path, ".svg");

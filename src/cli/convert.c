@@ -1,7 +1,10 @@
 /* The convert command. */
+#include "cli/corpus.h"
 #include "cli/guard.h"
 #include "cli/print.h"
 #include "cli/vectors.h"
+
+enum { INPUT, OUTPUT, SUM };
 
 /* clang-format off */
 static const w2v_option convert_options[] = {
@@ -31,7 +34,6 @@ static w2v_status choose_table(w2v_model *model, bool sum) {
 }
 
 static w2v_status convert(const w2v_arguments *arguments, w2v_model *model) {
-    enum { INPUT, OUTPUT, SUM };
     W2V_CHECK(w2v_model_densify(model));
     if (arguments->table != INPUT) W2V_CHECK(choose_table(model, arguments->table == SUM));
     json_decref(model->progress);
@@ -45,7 +47,10 @@ static w2v_status convert(const w2v_arguments *arguments, w2v_model *model) {
 }
 
 static w2v_status run_convert(const w2v_arguments *arguments) {
-    W2V_CHECK(w2v_guard_vectors(arguments, NULL, NULL));
+    const char *input = arguments->words.items[0];
+    bool own, whole = arguments->table == INPUT && !w2v_has_pipe(&arguments->words) &&
+                      w2v_content_of(input, &own) >= W2V_HOLDS_MODEL;
+    W2V_CHECK(w2v_guard_vectors(arguments, whole, NULL, NULL));
     return w2v_with_vectors(arguments, convert);
 }
 

@@ -31,7 +31,8 @@ static w2v_status run_cooccur(const w2v_arguments *arguments) {
     const w2v_weighting *how = &arguments->weighting;
     if (how->weight == W2V_WEIGHT_COUNT && (how->shift != 1 || how->smoothing != 0.75))
         return W2V_BAD_USAGE("--shift and --smoothing need --weight ppmi");
-    W2V_CHECK(w2v_guard_command(arguments, "word-context matrix", w2v_is_cooccur_file));
+    W2V_CHECK(w2v_guard_command(arguments, "word-context matrix", w2v_is_cooccur_file,
+                                &w2v_format_market));
     w2v_corpus *corpus;
     uint64_t entries = 0;
     W2V_CHECK(w2v_read_named_corpus(arguments, &arguments->settings, &corpus));

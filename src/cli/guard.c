@@ -2,7 +2,7 @@
 
 #include "base/strings.h"
 #include "cli/report.h"
-#include "model/formats.h"
+#include "cli/vectors.h"
 #include "text/vocab_file.h"
 
 #include <libgen.h>
@@ -46,6 +46,20 @@ static w2v_status spare_input(const char *output, const char *input) {
     return w2v_ok();
 }
 
+/* Training that goes on from a checkpoint may take its place. */
+static w2v_status spare_training(const w2v_arguments *arguments, const w2v_destination *output) {
+    const char *init = arguments->settings.init;
+    bool own,
+        continued = init && output->content == W2V_HOLDS_MODEL && is_same_place(init, output->path);
+    w2v_content old = w2v_content_of(output->path, &own);
+    if (old <= output->content || continued) return w2v_ok();
+    return W2V_BAD_DATA("%s is a %s; choose another output, or pass --force to replace it",
+                        output->path,
+                        old == W2V_HOLDS_CHECKPOINT
+                            ? "checkpoint, whose run could not go on"
+                            : "whole model, of which this output would have only the vectors");
+}
+
 static w2v_status spare_other_files(const w2v_arguments *arguments, const w2v_destination *output) {
     for (size_t i = 0; i < arguments->words.count; i++)
         W2V_CHECK(spare_input(output->path, arguments->words.items[i]));
@@ -59,13 +73,7 @@ static w2v_status spare_other_files(const w2v_arguments *arguments, const w2v_de
         return W2V_BAD_DATA("%s exists and is not a %s as w2v writes one; choose another output, "
                             "or pass --force to replace it",
                             output->path, output->kind);
-    const char *init = arguments->settings.init;
-    if (output->path != arguments->settings.checkpoint &&
-        !(init && is_same_place(init, output->path)) && w2v_is_checkpoint_file(output->path))
-        return W2V_BAD_DATA("%s is a checkpoint, whose run could not go on; choose another output, "
-                            "or pass --force to replace it",
-                            output->path);
-    return w2v_ok();
+    return output->content == W2V_HOLDS_OTHER ? w2v_ok() : spare_training(arguments, output);
 }
 
 w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs,
@@ -104,57 +112,79 @@ static w2v_status spare_sibling(const w2v_arguments *arguments, const w2v_format
                         words, sibling);
 }
 
-/* A list of words could be anyone's, so it is replaced only together with its matrix. */
-static w2v_status guard_companion(const w2v_arguments *arguments, const char *path) {
-    const w2v_format *format = &w2v_format_market;
-    char words[PATH_MAX];
-    if (!w2v_has_extension(path, format->extensions[0]) &&
-        (w2v_format_for_path(path, &format).code != W2V_OK || !format->companion))
-        return w2v_ok();
-    w2v_companion_path(format, path, words);
-    bool shared;
-    W2V_CHECK(spare_sibling(arguments, format, words, &shared));
-    w2v_destination destination = {words, "list of words beside a matrix",
-                                   shared || access(path, F_OK) == 0 ? w2v_is_any_file : NULL};
-    return w2v_guard_outputs(arguments, &destination, 1);
+/* All that a command writes. */
+typedef struct {
+    w2v_destination of[2 * W2V_MAX_OUTPUTS + 4];
+    size_t count;
+    char words[W2V_MAX_OUTPUTS][PATH_MAX];
+} destinations;
+
+static void add(destinations *all, w2v_destination destination) {
+    if (destination.path) all->of[all->count++] = destination;
 }
 
-w2v_status w2v_guard_command(const w2v_arguments *arguments, const char *kind,
-                             bool (*is_kind)(const char *)) {
-    size_t count = arguments->outputs.count;
-    if (count == 0) return W2V_BAD_USAGE("name the %s to write, with -o FILE", kind);
-    if (count > W2V_MAX_OUTPUTS)
-        return W2V_BAD_USAGE("-o may be given up to %d times", W2V_MAX_OUTPUTS);
-    w2v_destination outputs[W2V_MAX_OUTPUTS + 3];
-    for (size_t i = 0; i < count; i++)
-        outputs[i] = (w2v_destination){arguments->outputs.items[i], kind, is_kind};
-    for (size_t i = 0;
-         i < count && (is_kind == w2v_is_vector_file || is_kind == w2v_is_cooccur_file); i++)
-        W2V_CHECK(guard_companion(arguments, outputs[i].path));
-    if (arguments->report)
-        outputs[count++] = (w2v_destination){arguments->report, "report", w2v_is_report_file};
-    if (arguments->save_vocab)
-        outputs[count++] =
-            (w2v_destination){arguments->save_vocab, "vocabulary file", w2v_is_vocab_file};
+/* A list of words could be anyone's, so it is replaced only together with its matrix. */
+static w2v_status add_companion(const w2v_arguments *arguments, size_t output,
+                                const w2v_format *format, destinations *all) {
+    const char *path = arguments->outputs.items[output];
+    if (!format->companion || w2v_output_is_stream(path)) return w2v_ok();
+    w2v_companion_path(format, path, all->words[output]);
+    bool shared;
+    W2V_CHECK(spare_sibling(arguments, format, all->words[output], &shared));
+    add(all, (w2v_destination){all->words[output], "list of words beside a matrix",
+                               shared || access(path, F_OK) == 0 ? w2v_is_any_file : NULL});
+    return w2v_ok();
+}
+
+static bool is_vector_file(const char *path) {
+    bool own;
+    w2v_content_of(path, &own);
+    return own;
+}
+
+static w2v_status guard_with_records(const w2v_arguments *arguments, destinations *all) {
     const char *checkpoint = arguments->settings.checkpoint;
     if (checkpoint && w2v_output_is_stream(checkpoint))
         return W2V_BAD_USAGE("a checkpoint must be a file");
-    if (checkpoint)
-        outputs[count++] = (w2v_destination){checkpoint, "checkpoint", w2v_is_vector_file};
-    return w2v_guard_outputs(arguments, outputs, count);
+    add(all, (w2v_destination){arguments->report, "report", w2v_is_report_file});
+    add(all, (w2v_destination){arguments->save_vocab, "vocabulary file", w2v_is_vocab_file});
+    add(all, (w2v_destination){checkpoint, "checkpoint", is_vector_file});
+    return w2v_guard_outputs(arguments, all->of, all->count);
 }
 
-w2v_status w2v_guard_vectors(const w2v_arguments *arguments, const char *kind,
-                             bool (*is_kind)(const char *)) {
-    const char *side = arguments->side_file;
+w2v_status w2v_guard_count(const w2v_arguments *arguments, const char *needed) {
+    if (needed && arguments->outputs.count == 0)
+        return W2V_BAD_USAGE("name the %s to write, with -o FILE", needed);
+    if (arguments->outputs.count > W2V_MAX_OUTPUTS)
+        return W2V_BAD_USAGE("-o may be given up to %d times", W2V_MAX_OUTPUTS);
+    return w2v_ok();
+}
+
+w2v_status w2v_guard_command(const w2v_arguments *arguments, const char *kind,
+                             bool (*is_kind)(const char *), const w2v_format *format) {
+    W2V_CHECK(w2v_guard_count(arguments, kind));
+    destinations all = {0};
     for (size_t i = 0; i < arguments->outputs.count; i++) {
-        const w2v_format *format;
-        W2V_CHECK(w2v_format_for_path(arguments->outputs.items[i], &format));
-        if (side && is_same_place(side, arguments->outputs.items[i]))
-            return W2V_BAD_USAGE("%s is named as an output twice", side);
+        add(&all, (w2v_destination){arguments->outputs.items[i], kind, is_kind});
+        if (format) W2V_CHECK(add_companion(arguments, i, format, &all));
     }
-    if (arguments->outputs.count > 0 || !side)
-        W2V_CHECK(w2v_guard_command(arguments, "vector file", w2v_is_vector_file));
-    return side ? w2v_guard_outputs(arguments, &(w2v_destination){side, kind, is_kind}, 1)
-                : w2v_ok();
+    return guard_with_records(arguments, &all);
+}
+
+w2v_status w2v_guard_vectors(const w2v_arguments *arguments, bool whole, const char *kind,
+                             bool (*is_kind)(const char *)) {
+    W2V_CHECK(w2v_guard_count(arguments, arguments->side_file ? NULL : "vector file"));
+    destinations all = {0};
+    for (size_t i = 0; i < arguments->outputs.count; i++) {
+        const char *path = arguments->outputs.items[i];
+        const w2v_format *format;
+        W2V_CHECK(w2v_output_format(arguments, path, &format));
+        add(&all,
+            (w2v_destination){path, "vector file", is_vector_file,
+                              whole && format == &w2v_format_safetensors ? W2V_HOLDS_MODEL
+                                                                         : W2V_HOLDS_VECTORS});
+        W2V_CHECK(add_companion(arguments, i, format, &all));
+    }
+    add(&all, (w2v_destination){arguments->side_file, kind, is_kind});
+    return guard_with_records(arguments, &all);
 }

@@ -82,7 +82,7 @@ done:
 static w2v_status run_svd(const w2v_arguments *arguments) {
     if (arguments->rank == 0)
         return W2V_BAD_USAGE("say how many dimensions to keep, with --rank R");
-    W2V_CHECK(w2v_guard_vectors(arguments, "file of factors", is_factors_file));
+    W2V_CHECK(w2v_guard_vectors(arguments, false, "file of factors", is_factors_file));
     return w2v_with_vectors(arguments, decompose);
 }
 

@@ -8,7 +8,7 @@
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/report.h"
-#include "model/formats.h"
+#include "cli/vectors.h"
 #include "text/vocab_file.h"
 #include "train/device.h"
 
@@ -33,16 +33,7 @@ static const w2v_option train_options[] = {
 };
 /* clang-format on */
 
-/* NULL stands for a list of classes. */
-static w2v_status choose_format(const w2v_arguments *arguments, const char *path,
-                                const w2v_format **out) {
-    *out = arguments->clusters || arguments->format == W2V_AUTO
-               ? NULL
-               : w2v_named_formats[arguments->format];
-    return *out || arguments->clusters ? w2v_ok() : w2v_format_for_path(path, out);
-}
-
-/* One output that fails does not cost the others. */
+/* One output that fails does not cost the others. Those without a format are lists of classes. */
 static w2v_status save_all(const w2v_arguments *arguments, const w2v_model *model,
                            const w2v_format *const *formats) {
     const w2v_list *paths = &arguments->outputs;
@@ -79,12 +70,13 @@ static w2v_status train(const w2v_arguments *arguments) {
     const w2v_settings *settings = &arguments->settings;
     const w2v_list *outputs = &arguments->outputs;
     const w2v_format *formats[W2V_MAX_OUTPUTS] = {0};
-    for (size_t i = 0; i < outputs->count && i < W2V_MAX_OUTPUTS; i++)
-        W2V_CHECK(choose_format(arguments, outputs->items[i], &formats[i]));
+    W2V_CHECK(w2v_guard_count(arguments, NULL));
+    for (size_t i = 0; i < outputs->count && !arguments->clusters; i++)
+        W2V_CHECK(w2v_output_format(arguments, outputs->items[i], &formats[i]));
     if (w2v_is_first_rank())
         W2V_CHECK(arguments->clusters
-                      ? w2v_guard_command(arguments, "list of classes", w2v_is_word_number_file)
-                      : w2v_guard_command(arguments, "vector file", w2v_is_vector_file));
+                      ? w2v_guard_command(arguments, "list of classes", w2v_is_classes_file, NULL)
+                      : w2v_guard_vectors(arguments, true, NULL, NULL));
     if (arguments->dry_run) return estimate(arguments);
     W2V_CHECK(w2v_device_check(settings));
 

@@ -35,6 +35,13 @@ w2v_status w2v_with_vectors(const w2v_arguments *arguments,
     return status;
 }
 
+w2v_status w2v_output_format(const w2v_arguments *arguments, const char *path,
+                             const w2v_format **out) {
+    if (arguments->format == W2V_AUTO) return w2v_format_for_path(path, out);
+    *out = w2v_named_formats[arguments->format];
+    return w2v_ok();
+}
+
 w2v_status w2v_save_vectors(const w2v_arguments *arguments, w2v_model *model) {
     size_t bad_row;
     W2V_CHECK(w2v_model_measure(model, w2v_threads(W2V_AUTO), &bad_row));

@@ -3,9 +3,7 @@
 #define W2V_CLI_VECTORS_H
 
 #include "cli/cli.h"
-#include "model/model.h"
-
-#include <limits.h>
+#include "model/formats.h"
 
 extern const w2v_option w2v_vectors_options[];
 
@@ -14,6 +12,10 @@ extern const w2v_option w2v_vectors_options[];
     {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o', \
      .help = ".safetensors, .bin, .txt, .vec, .npy, .tsv or - (text); may be repeated"}
 /* clang-format on */
+
+/* By --format, or else by the extension. */
+w2v_status w2v_output_format(const w2v_arguments *arguments, const char *path,
+                             const w2v_format **out);
 
 /* Writes each -o. */
 w2v_status w2v_save_vectors(const w2v_arguments *arguments, w2v_model *model);

@@ -14,7 +14,7 @@ static const w2v_option vocab_options[] = {
 /* clang-format on */
 
 static w2v_status run_vocab(const w2v_arguments *arguments) {
-    W2V_CHECK(w2v_guard_command(arguments, "vocabulary file", w2v_is_vocab_file));
+    W2V_CHECK(w2v_guard_command(arguments, "vocabulary file", w2v_is_vocab_file, NULL));
     w2v_corpus *corpus;
     w2v_status status = w2v_read_named_corpus(arguments, &arguments->settings, &corpus);
     for (size_t i = 0; i < arguments->outputs.count && status.code == W2V_OK; i++)

@@ -113,17 +113,25 @@ static w2v_status detect(w2v_input *input, const w2v_format **out) {
     return W2V_BAD_DATA("%s is not a vector file; if it is UTF-16 text, save it as UTF-8", name);
 }
 
-/* Lines of whole numbers may pass for text vectors, but are far more likely a corpus of IDs. */
-bool w2v_is_vector_file(const char *path) {
+static w2v_content content_of(const char *path, const w2v_format *format, w2v_span head) {
+    if (format == &w2v_format_safetensors) return w2v_safetensors_content(head);
+    if (format == &w2v_format_fasttext) return W2V_HOLDS_MODEL;
+    /* Lines of whole numbers may pass for text vectors, but are far more likely a corpus of IDs. */
+    if (format == &w2v_format_text && !memchr(head.data, '.', head.size)) return W2V_HOLDS_OTHER;
+    return format->companion && !has_companion(format, path) ? W2V_HOLDS_OTHER : W2V_HOLDS_VECTORS;
+}
+
+w2v_content w2v_content_of(const char *path, bool *own) {
     w2v_input *input;
     const w2v_format *format;
     w2v_span head;
-    bool matches = w2v_input_create(path, &input).code == W2V_OK &&
-                   detect(input, &format).code == W2V_OK && format->write &&
-                   w2v_input_peek(input, 1, &head).code == W2V_OK &&
-                   (format != &w2v_format_text || memchr(head.data, '.', head.size));
+    bool known = w2v_input_create(path, &input).code == W2V_OK &&
+                 detect(input, &format).code == W2V_OK &&
+                 w2v_input_peek(input, 1, &head).code == W2V_OK;
+    w2v_content content = known ? content_of(path, format, head) : W2V_HOLDS_OTHER;
+    *own = content != W2V_HOLDS_OTHER && format->write;
     w2v_input_destroy(input);
-    return matches;
+    return content;
 }
 
 static w2v_status read_model(w2v_source *source, w2v_model *model) {

@@ -54,8 +54,17 @@ w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *voc
                                   const char *path);
 w2v_status w2v_model_save_as(const w2v_model *model, const char *path, const w2v_format *format);
 
-/* Whether the file starts as one that w2v_model_save writes. */
-bool w2v_is_vector_file(const char *path);
-bool w2v_is_checkpoint_file(const char *path);
+/* Each has all that the one before has. */
+typedef enum {
+    W2V_HOLDS_OTHER,
+    W2V_HOLDS_VECTORS,
+    W2V_HOLDS_MODEL,
+    W2V_HOLDS_CHECKPOINT
+} w2v_content;
+
+/* Goes by the file's start. A model has weights besides the vectors. `own` tells whether
+ * w2v_model_save writes such files. */
+w2v_content w2v_content_of(const char *path, bool *own);
+w2v_content w2v_safetensors_content(w2v_span head);
 
 #endif

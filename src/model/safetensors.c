@@ -109,8 +109,19 @@ static w2v_status read_model(const w2v_source *source, w2v_model *model) {
     return status;
 }
 
-bool w2v_is_checkpoint_file(const char *path) {
-    return w2v_file_starts_with_mark(path, "\"progress\":\"{");
+static bool mentions(w2v_span head, const char *text) {
+    return memmem(head.data, head.size, text, strlen(text));
+}
+
+w2v_content w2v_safetensors_content(w2v_span head) {
+    if (!mentions(head, "\"format\":\"w2v\"")) return W2V_HOLDS_OTHER;
+    if (mentions(head, "\"progress\":\"{")) return W2V_HOLDS_CHECKPOINT;
+    for (int table = W2V_OUTPUT; table < W2V_TABLES; table++) {
+        char key[32];
+        snprintf(key, sizeof key, "\"checksum.%s\"", w2v_table_names[table]);
+        if (mentions(head, key)) return W2V_HOLDS_MODEL;
+    }
+    return W2V_HOLDS_VECTORS;
 }
 
 const w2v_format w2v_format_safetensors = {"safetensors", {".safetensors"}, w2v_tensors_match,

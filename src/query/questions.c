@@ -20,12 +20,20 @@ typedef struct {
 
 static bool is_numeric(const char *field) { return *field >= '0' && *field <= '9'; }
 
+/* What programs write for a number that they lack. */
+static bool is_missing(const char *field) {
+    const char *const names[] = {"nan", "na", "n/a", "null", "none", "inf", "infinity"};
+    for (size_t i = 0; i < W2V_COUNT(names); i++)
+        if (strcasecmp(field, names[i]) == 0) return true;
+    return *field == '#' && field[1] >= 'A' && field[1] <= 'Z';
+}
+
 static row_kind split_row(char *line, bool analogies, char *fields[MAX_FIELDS], double *rating) {
     bool delimited;
     int count = w2v_split_fields(line, 3, fields, MAX_FIELDS, &delimited);
     if (count == 3 && strchr(fields[2], ',')) *strchr(fields[2], ',') = '.'; /* a decimal comma */
     if (count == 3 && w2v_parse_real(fields[2], rating)) return PAIR;
-    if (count == 3) return is_numeric(fields[2]) ? FAULTY : TRIPLE;
+    if (count == 3) return is_numeric(fields[2]) || is_missing(fields[2]) ? FAULTY : TRIPLE;
     /* SimLex-999 and WordSim-353 come with more columns, of which the first number
      * is the rating. */
     for (int i = 2; i < count && !analogies && !is_numeric(fields[0]) && delimited; i++)

@@ -67,29 +67,44 @@ w2v_status w2v_vocab_save(const w2v_vocab *vocab, const char *path) {
     return w2v_output_finish(output, w2v_ok());
 }
 
-/* Distinct words, and `falling` counts, tell these files from an edge list or a corpus of IDs. */
-static bool lists_words(const char *path, bool falling) {
+/* Of a file's first lines. */
+typedef struct {
+    bool lists_words;     /* each once and with a number, unlike an edge list or a corpus of IDs */
+    bool has_name;        /* a word that is no number */
+    bool falls, has_zero; /* the numbers */
+} survey;
+
+static survey survey_file(const char *path) {
     enum { LINES_TO_TRY = 1000 };
     w2v_input *input;
-    if (w2v_input_create(path, &input).code != W2V_OK) return false;
+    survey found = {w2v_input_create(path, &input).code == W2V_OK, .falls = true};
     w2v_vocab seen = {0};
-    bool matches = true, has_name = falling;
-    uint64_t previous = UINT64_MAX, count = 0;
-    for (size_t row = 0; row < LINES_TO_TRY && matches; row++) {
+    uint64_t previous = UINT64_MAX, count;
+    for (size_t row = 0; row < LINES_TO_TRY && found.lists_words; row++) {
         w2v_span line = {0};
         const char *word;
-        matches = w2v_input_line(input, &line).code == W2V_OK;
+        found.lists_words = w2v_input_line(input, &line).code == W2V_OK;
         if (!line.data) break;
-        matches = matches && split_line(line.data, &word, &count) && count <= previous &&
-                  w2v_vocab_add_text(&seen, word, strlen(word), 0).code == W2V_OK &&
-                  seen.size == row + 1;
-        has_name = has_name || (matches && word[strspn(word, "0123456789 \t")]);
-        if (matches && falling && strcmp(word, W2V_SENTENCE_MARKER) != 0) previous = count;
+        found.lists_words = found.lists_words && split_line(line.data, &word, &count) &&
+                            w2v_vocab_add_text(&seen, word, strlen(word), 0).code == W2V_OK &&
+                            seen.size == row + 1;
+        if (!found.lists_words) break;
+        found.has_name |= word[strspn(word, "0123456789 \t")] != '\0';
+        found.falls &= count <= previous;
+        found.has_zero |= count == 0;
+        if (strcmp(word, W2V_SENTENCE_MARKER) != 0) previous = count;
     }
     w2v_vocab_free(&seen);
     w2v_input_destroy(input);
-    return matches && has_name;
+    return found;
 }
 
-bool w2v_is_vocab_file(const char *path) { return lists_words(path, true); }
-bool w2v_is_word_number_file(const char *path) { return lists_words(path, false); }
+bool w2v_is_vocab_file(const char *path) {
+    survey found = survey_file(path);
+    return found.lists_words && found.falls;
+}
+
+bool w2v_is_classes_file(const char *path) {
+    survey found = survey_file(path);
+    return found.lists_words && found.has_name && (!found.falls || found.has_zero);
+}

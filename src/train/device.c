@@ -80,7 +80,7 @@ w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device) {
     W2V_CHECK(w2v_gpu_choices(plan->settings.device, indices, &count));
     if (*indices == W2V_ON_CPU) return w2v_device_use_cpu(plan, "", device);
     if (*indices != W2V_AUTO) return use_gpu(plan, indices, count, "", device);
-    if (is_small(plan))
+    if (w2v_backend_cuda.create && is_small(plan)) /* a build without CUDA says that instead */
         return w2v_device_use_cpu(plan, "the job is too small to gain from a GPU", device);
     *indices = w2v_gpu_of_rank();
     w2v_status status =

@@ -22,10 +22,11 @@ w2v_status w2v_start_load(w2v_session *session, const w2v_settings *settings,
     session->keeps_vocab = settings->keep_vocab;
     w2v_ngrams ngrams;
     W2V_CHECK(w2v_ngrams_of(settings, &ngrams));
-    if (ngrams.longest && w2v_has_subwords(init) &&
-        memcmp(&ngrams, &init->ngrams, sizeof ngrams) != 0)
-        return W2V_BAD_USAGE("%s was trained with --subwords %s --buckets %u; pass those again",
-                             name, init->settings.subwords, init->ngrams.buckets);
+    if (w2v_has_subwords(init) && memcmp(&ngrams, &init->ngrams, sizeof ngrams) != 0)
+        return W2V_BAD_USAGE(
+            "%s was trained with --subwords %s --buckets %u; pass those again, or start from its "
+            "words' vectors alone, as `w2v convert` writes them to a .bin",
+            name, init->settings.subwords, init->ngrams.buckets);
     if (init->dim > W2V_MAX_DIM)
         return W2V_BAD_DATA("%s has %d dimensions, and training takes up to %d", name, init->dim,
                             W2V_MAX_DIM);

@@ -31,7 +31,8 @@ static void fuzz_vectors(void) {
     w2v_model *model;
     w2v_match best[2];
     size_t found;
-    bool probabilities;
+    bool probabilities, own;
+    w2v_content_of(path, &own);
     if (w2v_model_open(path, SIZE_MAX, &model).code != W2V_OK) return;
     const char *words[] = {w2v_model_word(model, model->vocab.size - 1), "unseen"};
     for (size_t count = 1; count <= 2 && model->dim < 4096; count++) {
