@@ -14,7 +14,9 @@
 
 corpus=$1 model=$2
 shift 2
-srun --mpi=pmix --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+# --wait ends the job if a rank dies. --kill-on-bad-exit would also kill the ranks that are a moment
+# later to exit with 75, and srun would then give 137.
+srun --mpi=pmix --kill-on-bad-exit=0 --wait=60 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
     w2v train "$corpus" -o "$model" --checkpoint "${model%.*}.checkpoint.safetensors" "$@"
 code=$?
 [ "$code" -ne 75 ] || scontrol requeue "$SLURM_JOB_ID"
