@@ -157,8 +157,8 @@ TEST(stored_models_and_checkpoints_still_open) {
                 "resumed.safetensors");
     assert_contains(read_text("err"), "resuming from");
     assert_runs("w2v similarity resumed.safetensors cat dog");
-    assert_near(strtod(read_text("out"), NULL), 0.872961,
-                0.05); /* noise may be shared otherwise now */
+    /* Versions may share noise among centres in other ways. */
+    assert_near(strtod(read_text("out"), NULL), 0.872961, 0.05);
 }
 
 RUN_TESTS(T(a_silent_pipe_does_not_hold_up_a_signal), T(signals_and_kills_lose_nothing),
