@@ -1,4 +1,5 @@
 /* The program, as a shell runs it. `w2v` is on the PATH, and W2V_SOURCE names the source tree. */
+#include "kernels/backend.h"
 #include "support.h"
 
 #include <unistd.h>
@@ -174,12 +175,14 @@ TEST(divergence_is_exit_4_and_writes_nothing) {
 }
 
 TEST(cuda_never_falls_back) {
+    const char *reason =
+        w2v_backend_cuda.create ? "the job is too small to gain from a GPU" : "built without CUDA";
     write_repeated("c", "oak elm ash\n", 50);
     assert_exits(3, "cannot use --device cuda",
                  "CUDA_VISIBLE_DEVICES= W2V_SHIM_DEVICES=0 " TRAIN "c --device cuda -o g.bin");
     assert_exits(3, "cannot use --device cuda:99", TRAIN "c --device cuda:99 -o g.bin");
     assert_runs("w2v train c -o g.bin");
-    assert_contains(read_text("err"), "the job is too small to gain from a GPU");
+    assert_contains(read_text("err"), reason);
 }
 
 TEST(a_faulty_or_full_gpu_is_exit_3) {
