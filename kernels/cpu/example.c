@@ -45,6 +45,10 @@ static void differentiate(w2v_worker *worker, scratch *s, int terms) {
     worker->loss.terms += terms;
 }
 
+INLINE void fetch_row(const w2v_worker *worker, uint32_t row) {
+    prefetch_row(worker->job, row, source_row(worker, row));
+}
+
 static void train_example(w2v_worker *worker, uint32_t unit, uint32_t next) {
     const w2v_job *job = worker->job;
     scratch *s = worker->scratch;
@@ -52,7 +56,7 @@ static void train_example(w2v_worker *worker, uint32_t unit, uint32_t next) {
     w2v_example example = w2v_example_at(job, worker->batch, unit);
     w2v_example upcoming =
         w2v_example_at(job, worker->batch, next < worker->batch->units ? next : unit);
-    prefetch_row(worker, upcoming.inputs[upcoming.input_count - 1]);
+    fetch_row(worker, upcoming.inputs[upcoming.input_count - 1]);
 
     memset(s->hidden, 0, stride * sizeof(float));
     memset(s->gradient, 0, stride * sizeof(float));
@@ -61,7 +65,7 @@ static void train_example(w2v_worker *worker, uint32_t unit, uint32_t next) {
     vector hidden_squares = {0}, output_squares = {0};
     dot(s->hidden, s->hidden, stride, &hidden_squares);
     for (int term = 0; term < example.terms; term++) {
-        if (term < upcoming.terms) prefetch_row(worker, w2v_term_row(job, &upcoming, term));
+        if (term < upcoming.terms) fetch_row(worker, w2v_term_row(job, &upcoming, term));
         s->row[term] = w2v_term_row(job, &example, term);
         s->label[term] = w2v_term_label(&example, term);
         s->score[term] = dot(s->hidden, source_row(worker, s->row[term]), stride, &output_squares);

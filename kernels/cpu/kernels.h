@@ -21,7 +21,7 @@ typedef struct {
     float *sink;
     /* The thread's copies of the busiest rows, which take the place of both: `own_words` input
      * rows, `own_ngrams` n-gram rows, `own_words` output rows, then `own_nodes` nodes from the root
-     * down. The counts may be 0. */
+     * down. The counts are 0 unless `sink` is `source` and there is no journal. */
     float *own;
     uint32_t own_words, own_ngrams, own_nodes;
     w2v_journal *journal; /* if set, takes the place of `sink`, and has room for one more unit */

@@ -2,7 +2,7 @@
 #ifndef W2V_KERNELS_CPU_OPERANDS_H
 #define W2V_KERNELS_CPU_OPERANDS_H
 
-#include "kernels/cpu/vector.h"
+#include "kernels/cpu/rows.h"
 
 enum {
     SLACK = 2 * W2V_TILE, /* for loops that run on to a whole vector or group */
@@ -65,11 +65,9 @@ static void tabulate_window(const w2v_job *job, operands *o) {
     o->has_window = true;
 }
 
-INLINE int add_slot(const w2v_worker *worker, operand *to, uint32_t row, uint32_t mask,
-                    float load) {
+INLINE int add_slot(operand *to, uint32_t row, uint32_t mask, float load) {
     int slot = to->count++;
     to->row[slot] = row;
-    to->data[slot] = source_row(worker, row);
     to->mask[slot] = mask;
     to->load[slot] = load;
     return slot;
@@ -97,7 +95,7 @@ static void list_band(const w2v_worker *worker, const w2v_tile *tile, operands *
             int stop = at + tile->left < line_end ? at + tile->left + 1 : line_end;
             int shift = W2V_TILE + job->right - at;
             if (first > stop || stop > W2V_TILE) __builtin_unreachable();
-            int slot = add_slot(worker, &o->band, base + w2v_token_word(tile->centres[at]),
+            int slot = add_slot(&o->band, base + w2v_token_word(tile->centres[at]),
                                 (1U << stop) - (1U << first),
                                 o->window_sums[shift + stop] - o->window_sums[shift + first]);
             EACH_CENTRE(i) {
@@ -141,7 +139,7 @@ static void list_sampled(const w2v_worker *worker, const w2v_tile *tile, const o
         }
         float load = add_lanes(sum);
         for (int k = first; k < first + job->noise_span; k++) {
-            int slot = add_slot(worker, &o->outputs, job->output_base + tile->noise[k], mask, load);
+            int slot = add_slot(&o->outputs, job->output_base + tile->noise[k], mask, load);
             EACH_CENTRE(i) {
                 AT(o->outputs.weight[slot].of + i) = (vector){0};
                 AT(o->total[slot].of + i) = AT(share.of + i);
@@ -149,19 +147,17 @@ static void list_sampled(const w2v_worker *worker, const w2v_tile *tile, const o
         }
     }
     for (int k = 0; k < targets->count; k++) {
-        int slot =
-            add_slot(worker, &o->outputs, targets->row[k], targets->mask[k], targets->load[k]);
+        int slot = add_slot(&o->outputs, targets->row[k], targets->mask[k], targets->load[k]);
         EACH_CENTRE(i)
             AT(o->total[slot].of + i) = AT(o->outputs.weight[slot].of + i) =
                 AT(targets->weight[k].of + i);
     }
 }
 
-INLINE void add_twig(const w2v_worker *worker, const w2v_node *node, uint32_t centre, operands *o) {
+INLINE void add_twig(const w2v_node *node, uint32_t centre, operands *o) {
     twig_list *twigs = &o->twigs;
     int k = twigs->count++;
     twigs->row[k] = node->row;
-    twigs->data[k] = source_row(worker, node->row);
     twigs->centre[k] = centre;
     twigs->total[k] = o->pairs.of[centre];
     twigs->weight[k] = o->pairs.of[centre] * (float)(node->middle - node->begin);
@@ -177,7 +173,7 @@ static void list_nodes(const w2v_worker *worker, const w2v_tile_nodes *list, con
     for (const w2v_node *node = list->nodes; node < list->nodes + list->count; node++) {
         int begin = node->begin, middle = node->middle, end = node->end;
         if (worker->job->cbow && end == begin + 1) {
-            add_twig(worker, node, list->order[begin], o);
+            add_twig(node, list->order[begin], o);
             continue;
         }
         uint32_t mask = targets->mask[list->order[begin]];
@@ -186,7 +182,7 @@ static void list_nodes(const w2v_worker *worker, const w2v_tile_nodes *list, con
             mask |= targets->mask[list->order[k]];
             load += targets->load[list->order[k]];
         }
-        int slot = add_slot(worker, &o->outputs, node->row, mask, load);
+        int slot = add_slot(&o->outputs, node->row, mask, load);
         EACH_CENTRE(i) {
             vector before = AT(o->sums[begin].of + i);
             AT(o->outputs.weight[slot].of + i) = AT(o->sums[middle].of + i) - before;
@@ -204,9 +200,8 @@ static operand *list_operands(const w2v_worker *worker, uint32_t unit, const w2v
     if (job->cbow) combine_band(job, o);
     o->centres.count = 0;
     for (int i = 0; i < tile->count; i++)
-        add_slot(worker, &o->centres,
-                 (job->cbow ? job->output_base : 0) + w2v_token_word(tile->centres[i]), 1U << i,
-                 o->pairs.of[i] * (job->cbow ? 1.0F : job->input_terms));
+        add_slot(&o->centres, (job->cbow ? job->output_base : 0) + w2v_token_word(tile->centres[i]),
+                 1U << i, o->pairs.of[i] * (job->cbow ? 1.0F : job->input_terms));
 
     const operand *targets = job->cbow ? &o->centres : &o->band;
     o->outputs.count = o->twigs.count = 0;
@@ -215,10 +210,14 @@ static operand *list_operands(const w2v_worker *worker, uint32_t unit, const w2v
     w2v_tile_nodes list = w2v_nodes_at(job, worker->batch, unit, tile);
     if (job->tree) list_nodes(worker, &list, targets, o);
 
+    operand *inputs = job->cbow ? &o->band : &o->centres;
+    locate(worker, inputs->row, inputs->count, inputs->data);
+    locate(worker, o->outputs.row, o->outputs.count, o->outputs.data);
+    locate(worker, o->twigs.row, o->twigs.count, o->twigs.data);
     o->probe_count = job->sampled || list.count > W2V_TILE ? W2V_TILE : list.count;
     for (int k = 0; k < o->probe_count; k++)
         o->probes[k] = job->sampled ? o->outputs.data[k] : source_row(worker, list.nodes[k].row);
-    return job->cbow ? &o->band : &o->centres;
+    return inputs;
 }
 
 #endif

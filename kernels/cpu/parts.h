@@ -2,7 +2,7 @@
 #ifndef W2V_KERNELS_CPU_PARTS_H
 #define W2V_KERNELS_CPU_PARTS_H
 
-#include "kernels/cpu/vector.h"
+#include "kernels/cpu/rows.h"
 
 /* Adds `weight` times the word's vector. */
 INLINE void add_word(const w2v_worker *worker, const uint32_t *word, float weight, float *to) {
@@ -23,7 +23,7 @@ INLINE void add_word(const w2v_worker *worker, const uint32_t *word, float weigh
 INLINE void update_row(const w2v_worker *worker, uint32_t row, float rate, float own, float length2,
                        float scale, const float *change) {
     float step = w2v_step_size(worker->job, rate, worker->job->busy[row] + own, length2);
-    add_scaled(zeroed_sink_row(worker, row), step * scale, change, worker->job->stride);
+    add_scaled(zeroed(worker, sink_row(worker, row)), step * scale, change, worker->job->stride);
 }
 
 #endif

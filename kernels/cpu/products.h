@@ -34,28 +34,30 @@ INLINE void score_block(const float *const rows[SCORE_ROWS], const float *centre
     }
 }
 
-/* out[r] += scale[r] * (sum over k in `terms` of weights[k * term_step + r *
- * row_step] * rows[k]) */
+/* out[r] += scale[r] * sum(weights[k * term_step + r * row_step] * rows[k]), for k in `terms` */
 typedef struct {
     float *out[SUM_ROWS];
     float scale[SUM_ROWS];
     bool overwrite;
     const float *const *rows;
     const float *weights;
-    const uint32_t *terms;
-    int term_count;
+    const uint32_t *terms; /* a set, as bits */
+    int term_words;
 } weighted_sum;
 
 INLINE void sum_columns(const weighted_sum *s, size_t term_step, size_t row_step, int column,
                         int lines) {
     static const float zeros[SUM_LINES * LINE_FLOATS] ALIGNED;
     vector sum[SUM_ROWS][SUM_LINES * LINE_VECTORS] = {0};
-    for (const uint32_t *term = s->terms; term < s->terms + s->term_count; term++) {
-        size_t k = *term;
-        const float *row = opaque(s->rows[k] + column), *weight = s->weights + k * term_step;
-        UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++) {
-            vector value = load_once(row + (size_t)v * LANES);
-            UNROLLED for (int r = 0; r < SUM_ROWS; r++) sum[r][v] += weight[r * row_step] * value;
+    for (int word = 0; word < s->term_words; word++) {
+        for (uint32_t left = s->terms[word]; left; left &= left - 1) {
+            size_t k = 32 * word + __builtin_ctz(left);
+            const float *row = opaque(s->rows[k] + column), *weight = s->weights + k * term_step;
+            UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++) {
+                vector value = load_once(row + (size_t)v * LANES);
+                UNROLLED for (int r = 0; r < SUM_ROWS; r++) sum[r][v] +=
+                    weight[r * row_step] * value;
+            }
         }
     }
     UNROLLED for (int r = 0; r < SUM_ROWS; r++) {
@@ -71,8 +73,15 @@ INLINE void sum_columns(const weighted_sum *s, size_t term_step, size_t row_step
 INLINE void sum_block(const weighted_sum *s, size_t term_step, size_t row_step, int stride) {
     for (int column = 0, left = stride / LINE_FLOATS; left > 0;) {
         int lines = left <= SUM_LINES ? left : left == SUM_LINES + 1 ? (left + 1) / 2 : SUM_LINES;
-        UNROLLED for (int n = 1; n <= SUM_LINES; n++) if (lines == n)
-            sum_columns(s, term_step, row_step, column, n);
+        /* Each call has a constant width, which keeps its sums in registers. */
+        if (lines == SUM_LINES)
+            sum_columns(s, term_step, row_step, column, SUM_LINES);
+        else if (lines == 1)
+            sum_columns(s, term_step, row_step, column, 1);
+        else if (lines == 2 && SUM_LINES > 2)
+            sum_columns(s, term_step, row_step, column, 2);
+        else if (SUM_LINES > 3)
+            sum_columns(s, term_step, row_step, column, 3);
         column += lines * LINE_FLOATS;
         left -= lines;
     }

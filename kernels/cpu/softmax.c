@@ -7,7 +7,7 @@
 
 #include "base/blas.h"
 #include "base/memory.h"
-#include "kernels/cpu/vector.h"
+#include "kernels/cpu/rows.h"
 
 #include <omp.h>
 

@@ -14,6 +14,7 @@ typedef struct {
     float unused[W2V_MAX_DIM] ALIGNED;            /* where the spare rows of a last block go */
     uint32_t terms[MAX_SLOTS * W2V_TILE / LANES]; /* lists for one loop */
     uint32_t upcoming[MAX_SLOTS]; /* the next tile's rows, fetched a few at a time */
+    const float *upcoming_data[MAX_SLOTS];
     int upcoming_count, fetched;
     /* With subwords, each input slot's vector, and later its change. */
     float words[(W2V_MAX_BAND + SUM_ROWS) * W2V_MAX_DIM] ALIGNED;
@@ -30,10 +31,10 @@ static void list_upcoming(const w2v_worker *worker, uint32_t unit, uint32_t next
     if (job->sampled || !job->cbow)
         for (int i = 0; i < tile.count; i++)
             *row++ = (job->cbow ? job->output_base : 0) + w2v_token_word(tile.centres[i]);
+    for (int k = 0; !same_run && k < job->shared; k++) *row++ = job->output_base + tile.noise[k];
     if (job->sampled || job->cbow)
         for (int at = same_run ? tile.right : tile.begin; at < tile.end; at++)
             *row++ = (job->cbow ? 0 : job->output_base) + w2v_token_word(tile.centres[at]);
-    for (int k = 0; !same_run && k < job->shared; k++) *row++ = job->output_base + tile.noise[k];
     w2v_tile_nodes list = w2v_nodes_at(job, worker->batch, next, &tile);
     for (int k = 0; k < list.count; k++) {
         *row = list.nodes[k].row;
@@ -43,25 +44,25 @@ static void list_upcoming(const w2v_worker *worker, uint32_t unit, uint32_t next
          job->parts && at < (job->cbow ? tile.end : tile.count); at++) {
         uint32_t word = w2v_token_word(tile.centres[at]);
         w2v_parts parts = w2v_parts_of(job, &word);
-        for (int k = 1; k < parts.count && row < s->upcoming + MAX_SLOTS - 1; k++) {
+        for (int k = 1; k < parts.count && row < s->upcoming + MAX_SLOTS - SLACK; k++) {
             *row = parts.rows[k];
             row += *row < job->output_base - worker->own_ngrams;
         }
     }
     s->upcoming_count = (int)(row - s->upcoming);
+    locate(worker, s->upcoming, s->upcoming_count, s->upcoming_data);
 }
 
 /* Called between blocks of arithmetic, which then hide the wait for memory. */
-INLINE void fetch_ahead(const w2v_worker *worker, scratch *s) {
-    if (s->fetched < s->upcoming_count) prefetch_row(worker, s->upcoming[s->fetched++]);
+INLINE void fetch_ahead(const w2v_worker *worker, scratch *s, int rows) {
+    for (int end = W2V_MIN(s->fetched + rows, s->upcoming_count); s->fetched < end; s->fetched++)
+        prefetch_row(worker->job, s->upcoming[s->fetched], s->upcoming_data[s->fetched]);
 }
 
 /* Lets loops run on to a whole block or vector. */
 static void pad(operand *o, const scratch *s) {
-    for (int slot = o->count; slot < o->count + 4; slot++) {
-        o->data[slot] = s->hidden;
-        o->mask[slot] = 0;
-    }
+    for (int slot = o->count; slot < o->count + 4; slot++) o->data[slot] = s->hidden;
+    memset(o->mask + o->count, 0, SLACK * sizeof *o->mask);
 }
 
 static void score(const w2v_worker *worker, const operand *outputs, scratch *s) {
@@ -71,7 +72,7 @@ static void score(const w2v_worker *worker, const operand *outputs, scratch *s) 
         UNROLLED for (int r = 0; r < SCORE_ROWS; r++) mask |= outputs->mask[slot + r];
         while (mask) {
             int first = __builtin_ctz(mask | 1U << (W2V_TILE - 4));
-            fetch_ahead(worker, s);
+            fetch_ahead(worker, s, 1);
             score_block(outputs->data + slot, s->hidden + (size_t)first * stride, stride,
                         s->scores[slot].of + first);
             mask &= ~(15U << first);
@@ -143,9 +144,22 @@ INLINE void aim(const w2v_worker *worker, const operand *o, float *local, int sl
     sum->overwrite = worker->journal != NULL;
     UNROLLED for (int r = 0; r < SUM_ROWS; r++) {
         bool real = slot + r < o->count;
-        sum->out[r] = real ? sink_row(worker, o->row[slot + r]) : s->unused;
+        sum->out[r] = real ? sink_of(worker, o->row[slot + r], o->data[slot + r]) : s->unused;
         sum->scale[r] = real ? o->step[slot + r] : 0;
     }
+}
+
+/* Sets the bits of the slots that serve any of `centres`. Returns the number of words. */
+INLINE int find_slots(const operand *o, uint32_t centres, uint32_t *slots) {
+    int words = (o->count + 31) / 32;
+    for (int word = 0; word < words; word++) {
+        const uint32_t *mask = o->mask + (size_t)32 * word;
+        uint32_t found = 0;
+#pragma omp simd reduction(| : found)
+        for (int i = 0; i < 32; i++) found |= (uint32_t)((mask[i] & centres) != 0) << i;
+        slots[word] = found;
+    }
+    return words;
 }
 
 /* For each centre, the sum of the slots' rows by their weights: into `local`, or its
@@ -156,15 +170,9 @@ static void gather(const w2v_worker *worker, const operand *from, int centres, c
     for (int first = 0; first < centres; first += SUM_ROWS) {
         weighted_sum sum = {
             .rows = from->data, .weights = from->weight[0].of + first, .terms = s->terms};
-        uint32_t wanted = ((1U << SUM_ROWS) - 1) << first;
-        int count = 0;
-        for (int slot = 0, slots = from->count; slot < slots; slot++) {
-            s->terms[count] = slot;
-            count += (from->mask[slot] & wanted) != 0;
-        }
-        sum.term_count = count;
+        sum.term_words = find_slots(from, ((1U << SUM_ROWS) - 1) << first, s->terms);
         aim(worker, to, local, first, s, &sum);
-        fetch_ahead(worker, s);
+        fetch_ahead(worker, s, SUM_ROWS);
         sum_block(&sum, W2V_TILE, 1, stride);
     }
 }
@@ -173,12 +181,12 @@ static void gather(const w2v_worker *worker, const operand *from, int centres, c
 static void scatter(const w2v_worker *worker, const float *const centres[W2V_TILE],
                     const operand *to, float *local, scratch *s) {
     for (int slot = 0; slot < to->count; slot += SUM_ROWS) {
-        uint32_t terms[W2V_TILE], mask = 0;
-        weighted_sum sum = {.rows = centres, .weights = to->weight[slot].of, .terms = terms};
+        uint32_t mask = 0;
+        weighted_sum sum = {
+            .rows = centres, .weights = to->weight[slot].of, .terms = &mask, .term_words = 1};
         UNROLLED for (int r = 0; r < SUM_ROWS; r++) mask |= to->mask[slot + r];
-        for (; mask; mask &= mask - 1) terms[sum.term_count++] = __builtin_ctz(mask);
         aim(worker, to, local, slot, s, &sum);
-        fetch_ahead(worker, s);
+        fetch_ahead(worker, s, SUM_ROWS);
         sum_block(&sum, 1, W2V_TILE, worker->job->stride);
     }
 }
@@ -194,7 +202,7 @@ INLINE void differentiate_twigs(w2v_worker *worker, int first, int end, float ra
             centres[r] = s->hidden + (size_t)twigs->centre[k + r] * job->stride;
             twigs->step[k + r] = job->busy[twigs->row[k + r]];
         }
-        fetch_ahead(worker, s);
+        fetch_ahead(worker, s, 1);
         *(quad *)(twigs->score + k) = four_dots(twigs->data + k, centres, job->stride);
     }
     float loss[TWIG_GROUP] ALIGNED = {0}, sum = 0, terms = 0;
@@ -228,10 +236,11 @@ static void train_twigs(w2v_worker *worker, float rate, float length2, scratch *
         size_t centre = twigs->centre[first];
         float *out[TWIG_GROUP], scales[TWIG_GROUP];
         for (count = 0; first + count < end && twigs->centre[first + count] == centre; count++) {
-            out[count] = zeroed_sink_row(worker, twigs->row[first + count]);
+            out[count] = zeroed(
+                worker, sink_of(worker, twigs->row[first + count], twigs->data[first + count]));
             scales[count] = twigs->step[first + count] * twigs->weight[first + count];
         }
-        fetch_ahead(worker, s);
+        fetch_ahead(worker, s, 1);
         exchange(twigs->data + first, twigs->weight + first, s->gradient + centre * stride, out,
                  scales, s->hidden + centre * stride, count, stride);
     }
@@ -251,7 +260,7 @@ static void update_parts(const w2v_worker *worker, const operand *inputs, const 
     for (int slot = 0; slot < inputs->count; slot++) {
         w2v_parts parts = w2v_parts_of(worker->job, inputs->row + slot);
         for (int k = 0; k < parts.count; k++) {
-            fetch_ahead(worker, s);
+            fetch_ahead(worker, s, 1);
             update_row(worker, parts.rows[k], rate, inputs->step[slot], length2, 1,
                        changes + (size_t)slot * worker->job->stride);
         }

@@ -13,7 +13,11 @@
 #define W2V_FOR_ISA(name) W2V_PASTE(name, W2V_ISA)
 
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 #define ALIGNED __attribute__((aligned(64)))
 
 enum { LANES = W2V_LANES, LINE_FLOATS = 16 };
@@ -53,14 +57,20 @@ INLINE const float *opaque(const float *pointer) {
     PICK4(__VA_ARGS__, 0), PICK4(__VA_ARGS__, 4), PICK4(__VA_ARGS__, 8), PICK4(__VA_ARGS__, 12)
 #endif
 #ifdef __clang__
-#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, PICKS(__VA_ARGS__))
+#define PERMUTE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (bits){PICKS(__VA_ARGS__)})
+#define PERMUTE(a, b, ...) __builtin_shuffle(a, b, (bits){__VA_ARGS__})
 #endif
+#define SHUFFLE(a, b, ...) PERMUTE(a, b, PICKS(__VA_ARGS__))
 
 INLINE quad add_quads(vector v) {
+#if W2V_LANES == 16
+    v += PERMUTE(v, v, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7);
+#endif
     quad sum = {v[0], v[1], v[2], v[3]};
-    UNROLLED for (int i = 4; i < LANES; i += 4) sum += (quad){v[i], v[i + 1], v[i + 2], v[i + 3]};
+#if W2V_LANES > 4
+    sum += (quad){v[4], v[5], v[6], v[7]};
+#endif
     return sum;
 }
 
@@ -81,43 +91,6 @@ INLINE void add_scaled(float *to, float scale, const float *from, int stride) {
     for (int d = 0; d < stride; d += LINE_FLOATS)
         UNROLLED for (int v = 0; v < LINE_FLOATS; v += LANES) AT(to + d + v) +=
             scale * AT(from + d + v);
-}
-
-/* The row in the thread's copies if it is among them, and else in `tables`. It does not branch. */
-INLINE float *place_of(const w2v_worker *worker, const float *tables, uint32_t row) {
-    const w2v_job *job = worker->job;
-    uint32_t words = worker->own_words, middle = worker->own_ngrams + words,
-             output = row - job->output_base + worker->own_ngrams, node = job->rows - 1 - row;
-    uint32_t is_input = -(uint32_t)(row < words), is_node = -(uint32_t)(node < worker->own_nodes);
-    uint32_t is_output = -(uint32_t)((output < middle) & (row < job->node_base));
-    uint32_t index =
-        row ^ (is_output & (row ^ (words + output))) ^ (is_node & (row ^ (words + middle + node)));
-    const float *bases[2] = {tables, worker->own};
-    return (float *)bases[(is_input | is_output | is_node) & 1] + (size_t)index * job->stride;
-}
-
-INLINE const float *source_row(const w2v_worker *worker, uint32_t row) {
-    return place_of(worker, worker->source, row);
-}
-
-/* Where a row's change goes. A journal's row starts as garbage, a table's is added to. */
-INLINE float *sink_row(const w2v_worker *worker, uint32_t row) {
-    w2v_journal *journal = worker->journal;
-    if (!journal) return place_of(worker, worker->sink, row);
-    journal->rows[journal->count] = row;
-    return journal->changes + journal->count++ * worker->job->stride;
-}
-
-/* As sink_row, for code that always adds. */
-INLINE float *zeroed_sink_row(const w2v_worker *worker, uint32_t row) {
-    float *sink = sink_row(worker, row);
-    return worker->journal ? memset(sink, 0, worker->job->stride * sizeof(float)) : sink;
-}
-
-INLINE void prefetch_row(const w2v_worker *worker, uint32_t row) {
-    const float *data = source_row(worker, row);
-    for (int d = 0; d < worker->job->stride; d += LINE_FLOATS) __builtin_prefetch(data + d, 0, 2);
-    __builtin_prefetch(worker->job->busy + row, 0, 2);
 }
 
 #endif

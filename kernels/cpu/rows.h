@@ -1,0 +1,57 @@
+/* Where a worker reads a row, and where it puts the row's change. */
+#ifndef W2V_KERNELS_CPU_ROWS_H
+#define W2V_KERNELS_CPU_ROWS_H
+
+#include "kernels/cpu/vector.h"
+
+/* In the thread's copies if it is among them, and else in the tables. Having no branch, it is
+ * vectorised in `locate`. */
+INLINE const float *source_row(const w2v_worker *worker, uint32_t row) {
+    const w2v_job *job = worker->job;
+    uint32_t words = worker->own_words, middle = worker->own_ngrams + words,
+             output = row - job->output_base + worker->own_ngrams, node = job->rows - 1 - row;
+    uint32_t is_input = -(uint32_t)(row < words), is_node = -(uint32_t)(node < worker->own_nodes);
+    uint32_t is_output = -(uint32_t)((output < middle) & (row < job->node_base));
+    uint32_t index =
+        row ^ (is_output & (row ^ (words + output))) ^ (is_node & (row ^ (words + middle + node)));
+    uintptr_t is_own = (uintptr_t)(int32_t)(is_input | is_output | is_node);
+    uintptr_t tables = (uintptr_t)worker->source;
+    uintptr_t base = tables ^ (is_own & (tables ^ (uintptr_t)worker->own));
+    uint32_t row_bytes = job->stride * sizeof(float);
+    return (float *)(base + (uint64_t)index * row_bytes); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* source_row of many rows. It runs on to a whole vector of them. */
+static inline void locate(const w2v_worker *worker, const uint32_t *restrict rows, int count,
+                          const float **restrict places) {
+    for (int first = 0; first < count; first += LANES, rows += LANES, places += LANES) {
+#pragma omp simd
+        for (int i = 0; i < LANES; i++) places[i] = source_row(worker, rows[i]);
+    }
+}
+
+/* Where the change goes of a row that was read at `source`. A journal's row starts as garbage, a
+ * table's is added to. */
+INLINE float *sink_of(const w2v_worker *worker, uint32_t row, const float *source) {
+    w2v_journal *journal = worker->journal;
+    if (!journal) return (float *)source + (worker->sink - worker->source);
+    journal->rows[journal->count] = row;
+    return journal->changes + journal->count++ * worker->job->stride;
+}
+
+INLINE float *sink_row(const w2v_worker *worker, uint32_t row) {
+    return sink_of(worker, row, source_row(worker, row));
+}
+
+/* For code that always adds. */
+INLINE float *zeroed(const w2v_worker *worker, float *sink) {
+    return worker->journal ? memset(sink, 0, worker->job->stride * sizeof(float)) : sink;
+}
+
+/* Into the first cache: fetching only as far as the second makes a tile a tenth slower on Zen 5. */
+INLINE void prefetch_row(const w2v_job *job, uint32_t row, const float *source) {
+    for (int d = 0; d < job->stride; d += LINE_FLOATS) __builtin_prefetch(source + d);
+    __builtin_prefetch(job->busy + row);
+}
+
+#endif
