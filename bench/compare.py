@@ -9,6 +9,7 @@ the Spearman correlations, times 100.
 import argparse
 import importlib.util
 import json
+import math
 import random
 import shutil
 import statistics
@@ -157,23 +158,30 @@ def score(options: argparse.Namespace, vectors: Path) -> float:
     return 100 * statistics.fmean(r.get("accuracy") or r.get("spearman") or 0.0 for r in results)
 
 
+def train(options: argparse.Namespace, tool: Tool, job: Job, folder: Path) -> tuple[float, float]:
+    """Return the seconds and the score, which is NaN where there is none."""
+    vectors = folder / f"vectors{tool.suffix}"
+    seconds = run(*tool.program, *tool.arguments(job, vectors) or ()).seconds
+    quality = score(options, vectors) if options.eval and job.scored else math.nan
+    for made in folder.glob("vectors.*"):
+        made.unlink()
+    return seconds, quality
+
+
 def run_cell(options: argparse.Namespace, cell: str, job: Job, folder: Path) -> None:
     with job.corpus.open("rb") as text:
         words = job.epochs * sum(len(line.split()) for line in text)
+    tools = [tool for tool in options.tools if tool.arguments(job, folder)]
+    # The tools take turns, so that a slow spell of the machine falls on all of them.
+    rounds = [[train(options, t, job, folder) for t in tools] for _ in range(options.repeats)]
     ours: dict[bool, float] = {}
-    for tool in options.tools:
-        vectors = folder / f"vectors{tool.suffix}"
-        arguments = tool.arguments(job, vectors)
-        if arguments is None:
-            continue
-        seconds = run(*tool.program, *arguments).seconds
-        quality = f"{score(options, vectors):.1f}" if options.eval and job.scored else ""
+    for tool, *runs in zip(tools, *rounds, strict=True):
+        seconds, quality = map(statistics.median, zip(*runs, strict=True))
         ratio = seconds / ours.setdefault(tool.on_gpu, seconds)
         faster = "" if tool.name.startswith("w2v") else f"{ratio:.1f}"
+        scored = "" if math.isnan(quality) else f"{quality:.1f}"
         speed = words / seconds / 1e6
-        print_row(cell, tool.name, f"{seconds:.1f}", f"{speed:.2f}", quality, faster)
-        for made in folder.glob("vectors.*"):
-            made.unlink()
+        print_row(cell, tool.name, f"{seconds:.2f}", f"{speed:.2f}", scored, faster)
 
 
 def main() -> None:
@@ -183,6 +191,7 @@ def main() -> None:
     parser.add_argument("--cells", nargs="+", default=["reference"], help="of the grid, or 'all'")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=1, help="runs, whose median is printed")
     parser.add_argument(
         "--skip", nargs="+", default=[], metavar="TOOL", help="as the table names it"
     )
@@ -192,6 +201,8 @@ def main() -> None:
     options = parser.parse_args()
     if not options.corpus.is_file():
         parser.error(f"{options.corpus} is not a file")
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1")
     options.tools = find_tools(options)
 
     with tempfile.TemporaryDirectory() as folder:
