@@ -22,7 +22,7 @@ typedef struct {
  * The arrays are sized for the limits; pages that a job does not reach are never touched. */
 typedef struct {
     per_centre weight[MAX_SLOTS];
-    const float *data[MAX_SLOTS];
+    const float *data[MAX_SLOTS]; /* of the inputs and the outputs only */
     uint32_t row[MAX_SLOTS];
     uint32_t mask[MAX_SLOTS]; /* the centres whose weight is not zero */
     float load[MAX_SLOTS];    /* the slot's loss terms, summed over the centres */

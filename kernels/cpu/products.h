@@ -74,6 +74,7 @@ INLINE void sum_block(const weighted_sum *s, size_t term_step, size_t row_step, 
     for (int column = 0, left = stride / LINE_FLOATS; left > 0;) {
         int lines = left <= SUM_LINES ? left : left == SUM_LINES + 1 ? (left + 1) / 2 : SUM_LINES;
         /* Each call has a constant width, which keeps its sums in registers. */
+        _Static_assert(SUM_LINES <= 4, "each width needs its call");
         if (lines == SUM_LINES)
             sum_columns(s, term_step, row_step, column, SUM_LINES);
         else if (lines == 1)
