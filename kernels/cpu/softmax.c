@@ -110,14 +110,25 @@ static block block_at(const softmax *s, size_t index, bool compute) {
     return b;
 }
 
+/* Lane by lane, since Clang does not vectorise a reduction to the maximum. */
+static float largest(const float *values, size_t count) {
+    float most[LANES];
+    for (int i = 0; i < LANES; i++) most[i] = values[0];
+    for (; count >= LANES; count -= LANES, values += LANES) {
+#pragma omp simd
+        for (int i = 0; i < LANES; i++) most[i] = W2V_MAX(values[i], most[i]);
+    }
+    for (size_t i = 0; i < count; i++) most[i] = W2V_MAX(values[i], most[i]);
+    for (int i = 1; i < LANES; i++) most[0] = W2V_MAX(most[i], most[0]);
+    return most[0];
+}
+
 static void measure_slab(const softmax *s, size_t slab) {
     for (size_t index = slab; index < s->blocks; index += s->slabs) {
         block b = block_at(s, index, true);
         for (size_t c = 0; c < s->centres; c++) {
             const float *z = b.scores + c * BLOCK;
-            float max = z[0], sum = 0;
-#pragma omp simd reduction(max : max)
-            for (size_t v = 0; v < b.size; v++) max = z[v] > max ? z[v] : max;
+            float max = largest(z, b.size), sum = 0;
 #pragma omp simd reduction(+ : sum)
             for (size_t v = 0; v < b.size; v++) sum += w2v_exp_negative(max - z[v]);
             w2v_exp_sum *total = &s->sums[slab * s->centres + c], part = {max, sum};
