@@ -44,16 +44,22 @@ ISA_avx2 := -DW2V_LANES=8 -DW2V_REGISTERS=16 -mavx2 -mfma -mbmi -mtune=haswell
 ISA_neon := -DW2V_LANES=4 -DW2V_REGISTERS=32
 ISA_plain := -DW2V_LANES=4 -DW2V_REGISTERS=16
 STEPS := tile example softmax replay peak
+# These differ from the set that they are named after only in their products.
+BF16_x86_64 := avx512bf16
+BF16_aarch64 := neonbf16
+ISA_avx512bf16 := $(ISA_avx512) -DW2V_BF16 -mavx512bf16
+ISA_neonbf16 := $(ISA_neon) -DW2V_BF16 -march=armv8.2-a+bf16
+BF16_STEPS := $(foreach isa,$(BF16_$(MACHINE)),$(isa)/tile $(isa)/peak)
 
 define isa_rule
 $$(BUILD)/obj/$(1)/%.o: kernels/cpu/%.c Makefile
 	@mkdir -p $$(@D)
 	$$(CC) $$(C_FLAGS) -DW2V_ISA=$(1) $$(ISA_$(1)) -c $$< -o $$@
 endef
-$(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+$(foreach isa,$(ISAS) $(BF16_$(MACHINE)),$(eval $(call isa_rule,$(isa))))
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
-STEP_OBJECTS := $(foreach isa,$(ISAS),$(call objects,$(STEPS:%=$(isa)/%)))
+STEP_OBJECTS := $(foreach isa,$(ISAS),$(call objects,$(STEPS:%=$(isa)/%))) $(call objects,$(BF16_STEPS))
 HOST_SOURCES := $(filter-out src/cli/% src/mpi/%,$(wildcard src/*/*.c)) kernels/cuda/select.c \
                 $(filter-out $(STEPS:%=kernels/cpu/%.c),$(wildcard kernels/cpu/*.c))
 HOST_OBJECTS := $(call objects,$(HOST_SOURCES)) $(STEP_OBJECTS)
@@ -94,8 +100,11 @@ $(BUILD)/obj/%.c.o: %.c Makefile
 
 $(BUILD)/obj/%.cu.o: %.cu Makefile
 	@mkdir -p $(@D)
-	$(NVCC) -std=c++17 -O3 -lineinfo $(GENCODE) -Iinclude -Isrc -I. $(if $(WERROR),-Werror all-warnings) \
+	$(NVCC) -std=c++17 -O3 -lineinfo $(NVCC_MATH) $(GENCODE) -Iinclude -Isrc -I. $(if $(WERROR),-Werror all-warnings) \
 	    -Xcompiler -fPIC,-fvisibility=hidden -MMD -MP -c $< -o $@
+
+# Allowing for subnormal numbers would nearly double the instructions of a sigmoid.
+$(BUILD)/obj/kernels/cuda/tile.cu.o: NVCC_MATH := -ftz=true -prec-sqrt=false -prec-div=false
 
 # Relinks when CUDA is turned on or off.
 $(BUILD)/obj/cuda-$(CUDA):

@@ -1,5 +1,6 @@
 # make gpu-kit packs all that make gpu-check needs into one archive. Where the libraries' headers are
-# missing, as on a borrowed GPU node, gpu-check uses the archive as it finds it.
+# missing, as on a borrowed GPU node, gpu-check uses the archive as it finds it. Without make,
+# run bench/gpu-check on the archive.
 #   CORPUS  the text to train on, plain or compressed [the demo's dictionary]
 #   EVAL    analogy and word-pair files to score with [analogies made from bench/relations.txt]
 #   REPORT  where the report goes
@@ -7,7 +8,7 @@
 KIT ?= $(BUILD)/gpu-kit.tar.xz
 REPORT ?= $(BUILD)/gpu-check.txt
 CORPUS ?= $(DEMO_CORPUS)
-KIT_PROGRAMS := $(addprefix $(BUILD)/device/,w2v test_kernels test_worked test_training test_resuming test_search test_analysis test_bench test_workers test_subwords)
+KIT_PROGRAMS := $(addprefix $(BUILD)/device/,w2v test_kernels test_worked test_training test_resuming test_continuing test_search test_analysis test_bench test_workers test_subwords test_quality)
 CAN_BUILD = $(shell $(CC) -E -include Random123/philox.h -include ini.h -x c /dev/null >/dev/null 2>&1 && echo yes)
 
 .PHONY: gpu-kit gpu-check
@@ -16,5 +17,4 @@ gpu-kit: $(KIT_PROGRAMS)
 
 gpu-check:
 	$(if $(or $(CAN_BUILD),$(if $(wildcard $(KIT)),,yes)),$(MAKE) gpu-kit)
-	rm -rf $(BUILD)/gpu-kit && mkdir -p $(BUILD)/gpu-kit && tar -xJf $(KIT) -C $(BUILD)/gpu-kit
-	bench/gpu-check $(BUILD)/gpu-kit $(REPORT)
+	bench/gpu-check $(KIT) $(REPORT)

@@ -15,7 +15,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define W2V_VERSION "0.2.0"
+#define W2V_VERSION "0.3.0"
 
 /* ---- Results ---- */
 
@@ -47,14 +47,6 @@ typedef enum { W2V_WEIGHTS_AUTO = W2V_AUTO, W2V_WEIGHTS_LINEAR, W2V_WEIGHTS_FLAT
 typedef enum { W2V_COMBINE_MEAN, W2V_COMBINE_SUM } w2v_combine;
 typedef enum { W2V_TILES, W2V_EXAMPLES } w2v_batching;
 typedef enum { W2V_TOKENIZE_SPACE, W2V_TOKENIZE_WORDS } w2v_tokenize;
-
-typedef enum {
-    W2V_KERNEL_AUTO = W2V_AUTO,
-    W2V_KERNEL_NARROW,
-    W2V_KERNEL_WIDE,
-    W2V_KERNEL_AHEAD,
-    W2V_KERNEL_BULK
-} w2v_gpu_kernel;
 
 /* Context words on each side of a centre; both W2V_WINDOW_LINE for the whole line. */
 typedef struct {
@@ -98,13 +90,19 @@ typedef struct {
     double checkpoint_every, time_limit; /* seconds */
     const char *init;
     const char *freeze;
-    w2v_gpu_kernel kernel;
     int merges;
     const char *subwords;
     int buckets;
     double lr_end;
     bool keep_vocab;
     const struct w2v_model *init_model; /* in place of `init`; it must outlive the corpus */
+    double offset; /* as W2V_AUTO is -1, w2v_settings_set is the way to an offset of -1 */
+    /* The model is to hold no output weights, which spares a GPU their download. A run with a
+     * checkpoint keeps them all the same. */
+    bool vectors_only;
+    /* With a starting model, a field that is at its default takes the model's value, unless
+     * w2v_settings_set has marked it here. */
+    uint64_t given;
 } w2v_settings;
 
 w2v_settings w2v_settings_default(void);
@@ -145,7 +143,8 @@ typedef struct w2v_corpus w2v_corpus;
 
 /* Reads files, folders and "-" (standard input), each plain or compressed, in one pass.
  * With `checkpoint` or `init` the corpus belongs to that run: pass the same settings to w2v_train.
- * It holds the checkpoint's lock until it is destroyed. */
+ * It holds the checkpoint's lock until it is destroyed. CUDA starts meanwhile if `device` names a
+ * GPU, or is "auto" and the corpus is large. */
 w2v_status w2v_corpus_read(const char *const *paths, size_t count, const w2v_settings *settings,
                            const w2v_monitor *monitor, w2v_corpus **out);
 
@@ -236,6 +235,7 @@ typedef struct {
     int workers;                   /* GPUs, or ranks on CPUs; each trains a replica */
     uint64_t merges, merged_bytes; /* of the replicas; the bytes are what one worker puts in */
     double merge_seconds;          /* NaN on GPUs, which merge while the host goes on */
+    void *strings;                 /* holds those of `settings` that a model records */
 } w2v_report;
 
 /* `report` may be NULL; otherwise release it with w2v_report_clear, after a failure too.

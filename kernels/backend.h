@@ -13,6 +13,10 @@ extern "C" {
 
 enum { W2V_MAX_GPUS = 64 }; /* in one process */
 
+/* Batches that a GPU holds. While the host refills its shuffle buffer, the queued ones keep the GPU
+ * busy. */
+enum { W2V_GPU_BUFFERS = 4 };
+
 /* Everything here is borrowed for the life of the backend. */
 typedef struct {
     const w2v_job *job;
@@ -73,6 +77,9 @@ extern const w2v_backend w2v_backend_cuda;
 w2v_status w2v_gpu_count(int *count);
 w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu);
 
+/* Creates the context that every thread of this process will use on that GPU. */
+w2v_status w2v_gpu_start(int device);
+
 /* Leaves each query's matches as a heap. */
 w2v_status w2v_gpu_search(int device, const w2v_search_job *job, w2v_match *matches);
 
@@ -86,7 +93,7 @@ void w2v_gpu_multiply_release(void *state);
  * tables of the job's shape. */
 w2v_status w2v_gpu_row_rate(int device, const w2v_job *job, double seconds, double *rate);
 
-/* How many of the job's tiles fit on one multiprocessor at once. */
+/* How many of the job's tiles a GPU holds in flight at once. */
 w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles);
 
 #ifdef __cplusplus

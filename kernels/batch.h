@@ -23,19 +23,19 @@ typedef struct {
     uint32_t left_cut : 12, right_cut : 12; /* by which its window falls short of the job's */
 } w2v_run_head;
 
-/* A unit is a tile or an example. Every array lies within [data, data + size_bytes). */
+/* A unit is a run or an example. Every array lies within [data, data + size_bytes). */
 typedef struct {
     uint32_t units;
     float rate, rate_fall; /* unit u learns at rate - u * rate_fall */
     const void *data;
     size_t size_bytes;
 
-    const uint32_t *noise; /* [runs, shared] or [units, negative] words */
+    const uint32_t *noise; /* [units, shared] or [units, negative] words */
 
     /* Tiles: */
-    const uint32_t *tokens;          /* [runs, left + W2V_RUN + right] centres with their margins */
-    const w2v_run_head *heads;       /* [runs] */
-    const w2v_tile_list *tile_lists; /* [units], with a tree */
+    const uint32_t *tokens;    /* [units, left + W2V_RUN + right] centres with their margins */
+    const w2v_run_head *heads; /* [units] */
+    const w2v_tile_list *tile_lists; /* [units, W2V_RUN_TILES], with a tree */
     const uint32_t *lists;
 
     /* Examples: */
@@ -48,80 +48,96 @@ W2V_SHARED float w2v_unit_rate(const w2v_batch *batch, uint32_t unit) {
 }
 
 /* ---- Sharing out units ----
- * Each worker takes a stretch of consecutive units, so that the units in flight at one time come
- * from different runs. An example stands for one centre of a tile. In rounds, the units
- * wait P tiles on average if there are 2P of them. */
+ * P counts tiles, so a run stands for four of them, and an example for one centre of one. Each
+ * worker takes a stretch of consecutive units, so that the examples in flight at one time come from
+ * different runs. In rounds, the units wait P tiles on average if there are 2P of them. */
 
 W2V_SHARED uint32_t w2v_worker_count(const w2v_job *job) {
-    return (uint32_t)job->in_flight * (job->examples ? W2V_TILE : 1) *
-           (job->deterministic || job->softmax ? 2 : 1);
+    uint32_t tiles = (uint32_t)job->in_flight * (job->deterministic || job->softmax ? 2 : 1);
+    return job->examples ? tiles * W2V_TILE : (tiles + W2V_RUN_TILES - 1) / W2V_RUN_TILES;
 }
 
 W2V_SHARED uint32_t w2v_units_per_worker(const w2v_job *job, const w2v_batch *batch) {
-    uint32_t together = job->examples ? 1 : W2V_RUN_TILES, all = together * w2v_worker_count(job);
-    return (batch->units + all - 1) / all * together;
+    return (batch->units + w2v_worker_count(job) - 1) / w2v_worker_count(job);
 }
 
-/* ---- Tiles ---- */
+/* ---- Runs ---- */
 
 W2V_SHARED int w2v_run_width(const w2v_job *job) { return job->left + W2V_RUN + job->right; }
 
-/* Centre i is centres[i]. The band, centres[begin .. end), is all that their windows reach. */
+/* A run, or one of its tiles. Centre i is centres[i]. The band, centres[begin .. end), is all that
+ * their windows reach. */
 typedef struct {
     const uint32_t *centres;
     const uint32_t *noise;
-    int count;       /* not positive in an empty tile */
+    int count;       /* at least 1 */
     int left, right; /* the window */
     int begin, end;
-} w2v_tile;
+} w2v_run;
 
-W2V_SHARED w2v_tile w2v_tile_at(const w2v_job *job, const w2v_batch *batch, uint32_t unit) {
-    size_t run = unit / W2V_RUN_TILES;
-    w2v_run_head head = batch->heads[run];
-    int first = (int)(unit % W2V_RUN_TILES) * W2V_TILE, rest = (int)head.length - first;
-    w2v_tile tile = {batch->tokens + run * w2v_run_width(job) + job->left + first,
-                     batch->noise + run * job->shared,
-                     rest < W2V_TILE ? rest : W2V_TILE,
-                     job->left - (int)head.left_cut,
-                     job->right - (int)head.right_cut,
-                     0,
-                     0};
-    if (tile.count > 0) {
-        tile.begin = -w2v_reach_left(tile.centres, tile.left);
-        tile.end = tile.count + w2v_reach_right(tile.centres + tile.count - 1, tile.right);
-    }
-    return tile;
+W2V_SHARED w2v_run w2v_with_band(w2v_run run) {
+    run.begin = -w2v_reach_left(run.centres, run.left);
+    run.end = run.count + w2v_reach_right(run.centres + run.count - 1, run.right);
+    return run;
+}
+
+/* Its `begin` and `end` are left as far out as the window goes, whatever the lines. */
+W2V_SHARED w2v_run w2v_run_with_margins(const w2v_job *job, const w2v_batch *batch, uint32_t unit) {
+    w2v_run_head head = batch->heads[unit];
+    int left = job->left - (int)head.left_cut, right = job->right - (int)head.right_cut;
+    w2v_run run = {batch->tokens + (size_t)unit * w2v_run_width(job) + job->left,
+                   batch->noise + (size_t)unit * job->shared,
+                   (int)head.length,
+                   left,
+                   right,
+                   -left,
+                   (int)head.length + right};
+    return run;
+}
+
+W2V_SHARED w2v_run w2v_run_at(const w2v_job *job, const w2v_batch *batch, uint32_t unit) {
+    return w2v_with_band(w2v_run_with_margins(job, batch, unit));
+}
+
+W2V_SHARED int w2v_tile_count(const w2v_run *run) { return (run->count + W2V_TILE - 1) / W2V_TILE; }
+
+W2V_SHARED w2v_run w2v_tile_of(const w2v_run *run, int index) {
+    w2v_run tile = *run;
+    int first = index * W2V_TILE;
+    tile.centres += first;
+    tile.count = run->count - first < W2V_TILE ? run->count - first : W2V_TILE;
+    return w2v_with_band(tile);
 }
 
 /* A random window's mean gives its words the less gradient the more they are. Their rate makes up
  * for that, as in word2vec, or far words would count for almost nothing. */
-W2V_SHARED float w2v_input_rate(const w2v_job *job, const w2v_tile *tile, float rate) {
+W2V_SHARED float w2v_input_rate(const w2v_job *job, const w2v_run *run, float rate) {
     if (!job->shrinks || !job->cbow || job->sum) return rate;
     int twice_mean = job->left + (job->left > 0) + job->right + (job->right > 0);
-    return rate * W2V_DIVIDE((float)(2 * (tile->left + tile->right)), (float)twice_mean);
+    return rate * W2V_DIVIDE((float)(2 * (run->left + run->right)), (float)twice_mean);
 }
 
-/* The words that a tile predicts: the band for skip-gram, the centres for CBOW. */
-W2V_SHARED int w2v_first_target(const w2v_job *job, const w2v_tile *tile) {
-    return job->cbow ? 0 : tile->begin;
+/* The words that a run predicts: the band for skip-gram, the centres for CBOW. */
+W2V_SHARED int w2v_first_target(const w2v_job *job, const w2v_run *run) {
+    return job->cbow ? 0 : run->begin;
 }
 
-W2V_SHARED int w2v_target_count(const w2v_job *job, const w2v_tile *tile) {
-    return job->cbow ? tile->count : tile->end - tile->begin;
+W2V_SHARED int w2v_target_count(const w2v_job *job, const w2v_run *run) {
+    return job->cbow ? run->count : run->end - run->begin;
 }
 
-/* One centre of a tile. */
+/* One centre of a run. */
 typedef struct {
     int first, last; /* the offsets that its window reaches */
     float scale;     /* of its context, in CBOW */
     float pairs;     /* the weight of its targets together */
 } w2v_centre;
 
-W2V_SHARED w2v_centre w2v_centre_at(const w2v_job *job, const w2v_tile *tile, int index) {
+W2V_SHARED w2v_centre w2v_centre_at(const w2v_job *job, const w2v_run *run, int index) {
     w2v_centre centre = {0, -1, 0, 0};
-    if (index >= tile->count) return centre;
-    centre.first = -w2v_reach_left(tile->centres + index, tile->left);
-    centre.last = w2v_reach_right(tile->centres + index, tile->right);
+    if (index >= run->count) return centre;
+    centre.first = -w2v_reach_left(run->centres + index, run->left);
+    centre.last = w2v_reach_right(run->centres + index, run->right);
     for (int offset = centre.first; offset <= centre.last; offset++)
         centre.pairs += w2v_window_weight(job, offset);
     if (job->cbow && centre.pairs > 0) {
@@ -141,19 +157,23 @@ W2V_SHARED float w2v_target_weight(const w2v_job *job, const w2v_centre *centre,
     return job->cbow ? (float)(offset == 0) * centre->pairs : w2v_window_weight(job, offset);
 }
 
+/* The tree nodes above one tile's targets. */
 typedef struct {
-    const uint32_t *order;
+    int first_centre, first_target; /* as places in the run */
+    int targets;
+    const uint32_t *order; /* of the targets by their codes, counted from the first */
     const w2v_node *nodes;
     int count;
 } w2v_tile_nodes;
 
 W2V_SHARED w2v_tile_nodes w2v_nodes_at(const w2v_job *job, const w2v_batch *batch, uint32_t unit,
-                                       const w2v_tile *tile) {
-    w2v_tile_nodes list = {NULL, NULL, 0};
-    if (!job->tree) return list;
-    list.order = batch->lists + batch->tile_lists[unit].offset;
-    list.nodes = (const w2v_node *)(list.order + w2v_target_count(job, tile));
-    list.count = (int)batch->tile_lists[unit].node_count;
+                                       const w2v_run *run, int index) {
+    w2v_run tile = w2v_tile_of(run, index);
+    w2v_tile_list place = batch->tile_lists[(size_t)unit * W2V_RUN_TILES + index];
+    const uint32_t *order = batch->lists + place.offset;
+    int first = index * W2V_TILE, targets = w2v_target_count(job, &tile);
+    w2v_tile_nodes list = {first, first + w2v_first_target(job, &tile), targets,
+                           order, (const w2v_node *)(order + targets),  (int)place.node_count};
     return list;
 }
 
@@ -204,6 +224,10 @@ W2V_SHARED float w2v_term_label(const w2v_example *example, int term) {
     return example->code << (term - example->sampled_terms) >> 63 ? 0.0F : 1.0F;
 }
 
+W2V_SHARED float w2v_term_offset(const w2v_job *job, const w2v_example *example, int term) {
+    return term < example->sampled_terms ? job->offset : 0.0F;
+}
+
 /* The terms that an example puts on an input row, if all its inputs are that row. */
 W2V_SHARED float w2v_example_input_load(const w2v_example *example) {
     return (float)(example->terms * example->input_count) * example->input_weight;
@@ -211,10 +235,9 @@ W2V_SHARED float w2v_example_input_load(const w2v_example *example) {
 
 /* ---- Bounds ---- */
 
-W2V_SHARED int w2v_most_band(const w2v_job *job) { return job->left + W2V_TILE + job->right; }
-
+/* Of a tile or an example. */
 W2V_SHARED int w2v_most_targets(const w2v_job *job) {
-    return job->examples ? 1 : job->cbow ? W2V_TILE : w2v_most_band(job);
+    return job->examples ? 1 : job->cbow ? W2V_TILE : job->left + W2V_TILE + job->right;
 }
 
 W2V_SHARED size_t w2v_most_nodes(const w2v_job *job) {
@@ -222,13 +245,14 @@ W2V_SHARED size_t w2v_most_nodes(const w2v_job *job) {
     return on_paths < job->words ? on_paths : job->words;
 }
 
+W2V_SHARED int w2v_most_inputs(const w2v_job *job) {
+    return job->examples ? w2v_example_width(job) : job->cbow ? w2v_run_width(job) : W2V_RUN;
+}
+
 W2V_SHARED size_t w2v_most_rows_in_unit(const w2v_job *job) {
-    int rows = job->examples ? w2v_example_width(job) + 1 + job->negative
-                             : W2V_TILE + w2v_most_band(job) + job->shared;
-    size_t inputs = job->examples ? w2v_example_width(job)
-                    : job->cbow   ? w2v_most_band(job)
-                                  : W2V_TILE;
-    return rows + w2v_most_nodes(job) + inputs * job->most_parts;
+    size_t inputs = (size_t)w2v_most_inputs(job) * (job->parts ? job->most_parts : 1);
+    if (job->examples) return inputs + 1 + job->negative + w2v_most_nodes(job);
+    return inputs + job->shared + w2v_run_width(job) + W2V_RUN_TILES * w2v_most_nodes(job);
 }
 
 #endif

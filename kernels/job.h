@@ -10,14 +10,21 @@
 #include <string.h>
 
 enum {
-    W2V_TILE = 16,         /* centres in a tile */
-    W2V_RUN_TILES = 4,     /* tiles that share one draw of noise */
-    W2V_RUN = 64,          /* centres in a run */
+    W2V_TILE = 16,     /* centres in a tile, which is the height of a matrix instruction */
+    W2V_RUN_TILES = 4, /* tiles in a run */
+    W2V_RUN = 64, /* centres in a run, which share one draw of noise and are trained together */
     W2V_ROW_ALIGN = 16,    /* rows are padded with zeros to a multiple of this many floats */
     W2V_MAX_SHARED = 1024, /* noise rows of a run */
-    W2V_MAX_BAND = W2V_TILE + 2 * W2V_MAX_WINDOW,
+    W2V_MAX_BAND = W2V_RUN + 2 * W2V_MAX_WINDOW,
     W2V_MAX_DEPTH = 63 /* of the Huffman tree */
 };
+
+/* What holds one row's steps back. */
+typedef struct __attribute__((aligned(8))) {
+    float busy; /* the loss terms that are expected in flight on it */
+    float
+        pace; /* its share of the learning rate: below 1 for an old word, and 0 for a frozen one */
+} w2v_row_limit;
 
 /* All tables lie in one array of rows: `words` input rows, then those of any n-grams, the output
  * rows, then the tree's nodes. A table that the loss does not use has no rows. */
@@ -33,24 +40,23 @@ typedef struct {
     int left, right; /* the window */
     float left_fall, right_fall; /* of the weights with each place; 0 if they are flat */
     int negative;                /* K, noise terms for each true pair */
+    float offset;                /* added to the score of every negative-sampling term */
     int shared;                  /* S, noise rows of a run */
-    int noise_span;              /* centres of a tile that meet each of them: 4, 8 or 16 */
 
     int depth;       /* of the tree */
     int score_block; /* for tests: the most words whose scores softmax keeps; 0 for any number */
 
-    float cap;         /* c of the step cap */
+    float cap;         /* of w2v_step_size; training lowers it between batches if the loss climbs */
     float input_terms; /* loss terms that a unit of weight puts on an input row */
-    w2v_gpu_kernel kernel;
-    int in_flight;      /* P */
+    int in_flight;     /* P */
     bool deterministic; /* rounds of 2P tiles that read the same tables */
 
     /* A CPU thread keeps copies of the first `own_words` rows of both word tables and of the last
      * `own_ngrams` n-gram rows and `own_nodes` nodes, and trades changes with the tables after
-     * every `own_tiles` tiles. */
-    uint32_t own_words, own_ngrams, own_nodes, own_tiles;
+     * every `own_runs` runs. */
+    uint32_t own_words, own_ngrams, own_nodes, own_runs;
 
-    const float *busy; /* [rows] loss terms expected in flight on each row */
+    const w2v_row_limit *limits; /* [rows] */
 
     /* The tree. Word w passes the rows paths[path_starts[w] .. path_starts[w + 1]) from the root,
      * and turns at each as the next bit of codes[w] says, from the top. Bit 0 is label 1. */
@@ -69,14 +75,17 @@ typedef struct {
     int count;
 } w2v_parts;
 
-/* As in fastText each part takes the word's whole change, so that the mean moves as
- * one row would. */
-W2V_SHARED w2v_parts w2v_parts_of(const w2v_job *job, const uint32_t *word) {
-    w2v_parts parts = {word, 1};
-    if (!job->parts) return parts;
-    parts.rows = job->parts + job->part_starts[*word];
-    parts.count = (int)(job->part_starts[*word + 1] - job->part_starts[*word]);
+W2V_SHARED w2v_parts w2v_subword_parts(const w2v_job *job, uint32_t word) {
+    w2v_parts parts = {job->parts + job->part_starts[word],
+                       (int)(job->part_starts[word + 1] - job->part_starts[word])};
     return parts;
+}
+
+/* The rows that make up a word, which without subwords is its own alone. As in fastText each part
+ * takes the word's whole change, so that the mean moves as one row would. */
+W2V_SHARED w2v_parts w2v_parts_of(const w2v_job *job, const uint32_t *word) {
+    w2v_parts own = {word, 1};
+    return job->parts ? w2v_subword_parts(job, *word) : own;
 }
 
 #ifdef __CUDA_ARCH__
@@ -97,28 +106,29 @@ W2V_SHARED float w2v_window_weight(const w2v_job *job, int offset) {
                       : 1.0F - (float)(offset - 1) * job->right_fall;
 }
 
-/* The centres of a tile that meet noise row k, as bits. */
-W2V_SHARED uint32_t w2v_noise_centres(const w2v_job *job, int k) {
-    return ((1U << job->noise_span) - 1) << (k % W2V_TILE & -job->noise_span);
+/* The weight of a centre's term with each noise row, for each true pair. */
+W2V_SHARED float w2v_noise_weight(const w2v_job *job) {
+    return W2V_DIVIDE((float)job->negative, (float)job->shared);
 }
 
-/* The weight of a centre's term with a noise row that it meets, for each true pair. */
-W2V_SHARED float w2v_noise_weight(const w2v_job *job) {
-    return W2V_DIVIDE((float)(job->negative * W2V_TILE), (float)(job->shared * job->noise_span));
-}
+/* The overlap of a set of rows says how far a step against one of them moves the scores of the
+ * others. It is the root mean square of W2V_PROBES dot products: of row k with row
+ * w2v_probe_partner(k), both taken modulo the number of rows. */
+enum { W2V_PROBES = 16 };
+W2V_SHARED int w2v_probe_partner(int k) { return k + 7; }
 
 /* The rate for one row. Terms that are computed from the same stale value all push the same way,
- * so their joint step must stay below what the loss's curvature allows. `crowd` counts the terms
- * on the row, in flight and in this tile; `length2` is the mean squared length of the rows that
- * it meets. */
-W2V_SHARED float w2v_step_size(const w2v_job *job, float rate, float crowd, float length2) {
-    float cap = W2V_DIVIDE(job->cap, crowd * (4.0F + length2));
-    return cap < rate ? cap : rate;
+ * so their joint step must stay below what the loss's curvature allows. `own` counts this unit's
+ * terms on the row, and `overlap` is that of the rows which it meets. Those rows move too, which
+ * the 1 allows for. */
+W2V_SHARED float w2v_step_size(const w2v_job *job, float rate, w2v_row_limit limit, float own,
+                               float overlap) {
+    float cap = W2V_DIVIDE(job->cap, (limit.busy + own) * (1.0F + overlap));
+    return cap < rate * limit.pace ? cap : rate * limit.pace;
 }
 
 #ifdef __CUDA_ARCH__
 W2V_SHARED float w2v_exp_negative(float x) { return __expf(-x); }
-W2V_SHARED float w2v_log1p_unit(float x) { return __logf(1.0F + x); }
 #else
 /* exp(-x) for x >= 0, to 4e-6, without a branch, so that compilers vectorise it. It stops at
  * exp(-40), short of the slow subnormal numbers. */
@@ -146,9 +156,17 @@ W2V_SHARED float w2v_log1p_unit(float x) {
 /* One score under logistic terms of weight `total`, of which `positive` have label 1.
  * Adds their loss to `loss`, and returns minus its derivative by the score. */
 W2V_SHARED float w2v_logistic(float score, float positive, float total, float *loss) {
+#ifdef __CUDA_ARCH__
+    /* A GPU's exp and log take any argument, so the sign needs no care. */
+    score = score < -80.0F ? -80.0F : score;
+    float sigmoid = W2V_DIVIDE(1.0F, 1.0F + __expf(-score));
+    *loss += total * (score - __logf(sigmoid));
+    *loss -= positive * score;
+#else
     float tail = w2v_exp_negative(fabsf(score));
     float sigmoid = 0.5F + copysignf(W2V_DIVIDE(1.0F, 1.0F + tail) - 0.5F, score);
     *loss += total * (0.5F * (score + fabsf(score)) + w2v_log1p_unit(tail)) - positive * score;
+#endif
     return positive - total * sigmoid;
 }
 

@@ -44,7 +44,7 @@ typedef struct {
 } w2v_round_totals;
 
 W2V_SHARED size_t w2v_round_centres(const w2v_job *job) {
-    return (size_t)w2v_worker_count(job) * W2V_TILE;
+    return (size_t)w2v_worker_count(job) * W2V_RUN;
 }
 W2V_SHARED int w2v_hidden_stride(const w2v_job *job) { return job->stride + 4; }
 
@@ -56,11 +56,11 @@ W2V_SHARED float w2v_round_rate(const w2v_job *job, const w2v_batch *batch, uint
 /* Centre `index` of a round, and its token. It has no pairs if there is no such centre. */
 W2V_SHARED w2v_centre w2v_round_centre(const w2v_job *job, const w2v_batch *batch, uint32_t round,
                                        size_t index, const uint32_t **token) {
-    uint32_t unit = (uint32_t)(index / W2V_TILE) * w2v_units_per_worker(job, batch) + round;
-    w2v_tile tile = {batch->tokens, NULL, 0, 0, 0, 0, 0};
-    if (unit < batch->units) tile = w2v_tile_at(job, batch, unit);
-    *token = tile.centres + index % W2V_TILE;
-    return w2v_centre_at(job, &tile, (int)(index % W2V_TILE));
+    uint32_t unit = (uint32_t)(index / W2V_RUN) * w2v_units_per_worker(job, batch) + round;
+    w2v_run run = {batch->tokens, NULL, 0, 0, 0, 0, 0};
+    if (unit < batch->units) run = w2v_run_with_margins(job, batch, unit);
+    *token = run.centres + index % W2V_RUN;
+    return w2v_centre_at(job, &run, (int)(index % W2V_RUN));
 }
 
 /* Fills the columns lane, lane + lanes, ... of a centre's rows of H and dH. */
@@ -89,11 +89,12 @@ W2V_SHARED w2v_gathered w2v_softmax_gather(const w2v_job *job, const float *tabl
     return found;
 }
 
-/* The step of a row that bears `crowd` terms in this round. */
+/* The step of a row that bears `crowd` terms in this round. The mean squared length of the rows
+ * that it meets is the most that their overlap can be. */
 W2V_SHARED float w2v_softmax_step(const w2v_job *job, const w2v_round_totals *totals, float rate,
                                   uint32_t row, float crowd) {
     w2v_fixed squares = row < job->output_base ? totals->target_squares : totals->hidden_squares;
-    return w2v_step_size(job, rate, job->busy[row] + crowd + 1e-9F,
+    return w2v_step_size(job, rate, job->limits[row], crowd + 1e-9F,
                          (float)squares / ((float)totals->pairs + 1));
 }
 

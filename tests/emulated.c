@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-extern const w2v_cpu_shape w2v_tiles_neon, w2v_examples_neon;
+extern const w2v_cpu_shape w2v_tiles_neon, w2v_tiles_neonbf16, w2v_examples_neon;
 
 /* Each array arrives as its size and its bytes. */
 static char *receive(void) {
@@ -20,10 +20,11 @@ static const void *moved(const void *array, const void *old_base, const char *ba
     return array ? base + ((const char *)array - (const char *)old_base) : NULL;
 }
 
+/* Returns the worst error as a share of its tolerance. */
 static double check(char *const parts[7]) {
     w2v_job *job = (w2v_job *)parts[0];
     w2v_batch *batch = (w2v_batch *)parts[1];
-    job->busy = (float *)parts[3];
+    job->limits = (w2v_row_limit *)parts[3];
     job->codes = (uint64_t *)parts[4];
     job->path_starts = (uint64_t *)parts[5];
     job->paths = (uint32_t *)parts[6];
@@ -34,7 +35,9 @@ static double check(char *const parts[7]) {
     batch->lists = moved(batch->lists, batch->data, parts[2]);
     batch->inputs = moved(batch->inputs, batch->data, parts[2]);
     batch->targets = moved(batch->targets, batch->data, parts[2]);
-    return cpu_step_error(job->examples ? &w2v_examples_neon : &w2v_tiles_neon, job, batch);
+    if (job->examples) return cpu_step_error(&w2v_examples_neon, job, batch) / CPU_TOLERANCE;
+    return fmax(cpu_step_error(&w2v_tiles_neon, job, batch) / CPU_TOLERANCE,
+                cpu_step_error(&w2v_tiles_neonbf16, job, batch) / BF16_TOLERANCE);
 }
 
 int main(void) {
@@ -46,6 +49,6 @@ int main(void) {
         worst = fmax(worst, check(parts));
         for (int i = 0; i < 7; i++) free(parts[i]);
     }
-    printf("neon: %d batches, worst error %.2g\n", count, worst);
-    return count > 0 && worst < 1e-4 ? 0 : 1;
+    printf("neon: %d batches, worst error %.2g of its tolerance\n", count, worst);
+    return count > 0 && worst < 1 ? 0 : 1;
 }

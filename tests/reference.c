@@ -6,14 +6,18 @@ typedef struct {
     double sum, weight;
 } mean;
 
-/* One tile or example, or a round of full softmax. */
+/* One run or example, or a round of full softmax. */
 typedef struct {
     const w2v_job *job;
     const double *tables;
-    double *gradient;                    /* [rows, stride] */
-    double *load;                        /* [rows] the terms on each row */
-    double input_haste;                  /* input rows learn at rate * (1 + this) */
-    mean hidden_lengths, output_lengths; /* squared */
+    double *gradient;   /* [rows, stride] */
+    double *load;       /* [rows] the terms on each row */
+    double input_haste; /* input rows learn at rate * (1 + this) */
+    /* What the cap takes for the overlap of the hidden vectors, and of the output rows. For an
+     * example and for full softmax that is their mean squared length. */
+    mean hidden_overlap, output_overlap;
+    int centres;
+    double hiddens[W2V_TILE][W2V_MAX_DIM];
     w2v_loss loss;
 } unit;
 
@@ -44,7 +48,7 @@ static void measure(mean *m, double weight, double value) {
 }
 
 static void measure_output(unit *u, uint32_t row, double weight) {
-    measure(&u->output_lengths, weight, dot(u, row_of(u, row), row_of(u, row)));
+    measure(&u->output_overlap, weight, dot(u, row_of(u, row), row_of(u, row)));
 }
 
 static void add_input(hidden *h, uint32_t row, double weight) {
@@ -59,7 +63,9 @@ static void forward(unit *u, hidden *h) {
         if (!u->job->sum) h->weights[k] /= total;
         add_scaled(u, h->value, h->weights[k], row_of(u, h->rows[k]));
     }
-    if (!u->job->softmax) measure(&u->hidden_lengths, 1, dot(u, h->value, h->value));
+    if (u->job->examples) measure(&u->hidden_overlap, 1, dot(u, h->value, h->value));
+    if (!u->job->softmax && u->centres < W2V_TILE)
+        memcpy(u->hiddens[u->centres++], h->value, sizeof h->value);
 }
 
 static void backward(unit *u, const hidden *h, double terms) {
@@ -71,7 +77,8 @@ static void backward(unit *u, const hidden *h, double terms) {
 }
 
 static void logistic_term(unit *u, hidden *h, uint32_t row, int label, double weight) {
-    double score = dot(u, h->value, row_of(u, row)), sigmoid = 1 / (1 + exp(-score));
+    double offset = row < u->job->node_base ? u->job->offset : 0;
+    double score = dot(u, h->value, row_of(u, row)) + offset, sigmoid = 1 / (1 + exp(-score));
     u->loss.sum -= weight * log(label ? sigmoid : 1 - sigmoid);
     u->loss.terms += weight;
     add_scaled(u, h->gradient, weight * (label - sigmoid), row_of(u, row));
@@ -95,7 +102,7 @@ static void softmax_term(unit *u, hidden *h, uint32_t word, double weight) {
         u->loss.sum -= weight * observed * log(chance);
     }
     u->loss.terms += weight;
-    measure(&u->hidden_lengths, weight, dot(u, h->value, h->value));
+    measure(&u->hidden_overlap, weight, dot(u, h->value, h->value));
     measure_output(u, job->output_base + word, weight);
 }
 
@@ -117,8 +124,7 @@ static double window_weight(const w2v_job *job, w2v_run_head head, const uint32_
     return offset == 0 ? 0 : job->flat || job->shrinks ? 1 : (side + 1.0 - abs(offset)) / side;
 }
 
-static void run_centre(unit *u, w2v_run_head head, const uint32_t *centre, int index,
-                       const uint32_t *noise) {
+static void run_centre(unit *u, w2v_run_head head, const uint32_t *centre, const uint32_t *noise) {
     const w2v_job *job = u->job;
     hidden h = {0};
     double pairs = 0;
@@ -135,31 +141,43 @@ static void run_centre(unit *u, w2v_run_head head, const uint32_t *centre, int i
         pairs += weight;
     }
 
-    int met = job->shared * job->noise_span / 16;
     for (int k = 0; k < job->shared; k++)
-        if (k % 16 / job->noise_span == index / job->noise_span)
-            logistic_term(u, &h, job->output_base + noise[k], 0, pairs * job->negative / met);
+        logistic_term(u, &h, job->output_base + noise[k], 0, pairs * job->negative / job->shared);
     backward(u, &h, pairs * job->input_terms);
 }
 
-static void run_tile(unit *u, const w2v_batch *batch, uint32_t index) {
+static mean overlap(const unit *u, const double *const *rows, int count) {
+    double squares = 0;
+    for (int k = 0; k < 16 && count > 0; k++)
+        squares += pow(dot(u, rows[k % count], rows[(k + 7) % count]), 2);
+    return (mean){sqrt(squares / 16), 1};
+}
+
+/* The first tile's hidden vectors and the first 16 output slots stand for all in the cap. */
+static void run_tile(unit *u, const w2v_batch *batch, uint32_t run, int tile) {
     const w2v_job *job = u->job;
-    size_t run = index / 4;
-    const uint32_t *centres = batch->tokens + run * (job->left + 64 + job->right) + job->left;
-    const uint32_t *noise = batch->noise + run * job->shared;
-    for (uint32_t i = index % 4 * 16; i < index % 4 * 16 + 16 && i < batch->heads[run].length; i++)
-        run_centre(u, batch->heads[run], centres + i, (int)i % 16, noise);
-    if (job->softmax || u->hidden_lengths.weight == 0) return;
+    const uint32_t *centres =
+        batch->tokens + (size_t)run * (job->left + 64 + job->right) + job->left;
+    const uint32_t *noise = batch->noise + (size_t)run * job->shared;
+    for (int i = 16 * tile; i < 16 * tile + 16 && i < (int)batch->heads[run].length; i++)
+        run_centre(u, batch->heads[run], centres + i, noise);
+    if (job->softmax || tile > 0) return;
     w2v_run_head head = batch->heads[run];
     double mean_width =
         (job->left ? job->left + 1 : 0) / 2.0 + (job->right ? job->right + 1 : 0) / 2.0;
     if (job->shrinks && job->cbow && !job->sum)
         u->input_haste = (job->left - head.left_cut + job->right - head.right_cut) / mean_width - 1;
-    /* The cap on input rows goes by the tile's first 16 output slots. */
-    w2v_tile tile = w2v_tile_at(job, batch, index);
-    w2v_tile_nodes list = w2v_nodes_at(job, batch, index, &tile);
-    for (int k = 0; k < 16 && (job->sampled || k < list.count); k++)
-        measure_output(u, job->sampled ? job->output_base + noise[k] : list.nodes[k].row, 1);
+    w2v_run whole = w2v_run_at(job, batch, run);
+    w2v_tile_nodes list =
+        job->tree ? w2v_nodes_at(job, batch, run, &whole, 0) : (w2v_tile_nodes){0};
+    const double *rows[16];
+    int count = 0;
+    for (; count < 16 && count < (job->sampled ? job->shared : list.count); count++)
+        rows[count] =
+            row_of(u, job->sampled ? job->output_base + noise[count] : list.nodes[count].row);
+    u->output_overlap = overlap(u, rows, count);
+    for (int i = 0; i < u->centres; i++) rows[i] = u->hiddens[i];
+    u->hidden_overlap = overlap(u, rows, u->centres);
 }
 
 static void run_example(unit *u, const w2v_batch *batch, uint32_t index) {
@@ -185,19 +203,22 @@ static void run_example(unit *u, const w2v_batch *batch, uint32_t index) {
     }
 }
 
-static void apply(const unit *u, double rate, reference_result result, double *changes) {
+/* Moves the rows from `first_row` on. */
+static void apply(const unit *u, size_t first_row, double rate, reference_result result,
+                  double *changes) {
     const w2v_job *job = u->job;
-    for (size_t row = 0; row < job->rows; row++) {
+    for (size_t row = first_row; row < job->rows; row++) {
         if (u->load[row] == 0) continue;
-        mean other = row < job->output_base ? u->output_lengths : u->hidden_lengths;
+        mean other = row < job->output_base ? u->output_overlap : u->hidden_overlap;
         bool composed = job->parts && row < job->words;
         uint64_t first = composed ? job->part_starts[row] : 0,
                  parts = composed ? job->part_starts[row + 1] - first : 1;
         for (uint64_t k = 0; changes && k < parts; k++) {
             size_t part = composed ? job->parts[first + k] : row;
-            double crowd = job->busy[part] + u->load[row];
-            double step = fmin(row < job->output_base ? rate * (1 + u->input_haste) : rate,
-                               job->cap / (crowd * (4 + other.sum / other.weight)));
+            double crowd = job->limits[part].busy + u->load[row];
+            double step = fmin(job->limits[part].pace *
+                                   (row < job->output_base ? rate * (1 + u->input_haste) : rate),
+                               job->cap / (crowd * (1 + other.sum / other.weight)));
             add_scaled(u, changes + part * job->stride,
                        result == REFERENCE_UPDATE ? step : 1.0 / (double)parts,
                        u->gradient + row * job->stride);
@@ -233,10 +254,16 @@ w2v_loss reference_batch(const w2v_job *job, const w2v_batch *batch, const doubl
     uint32_t steps = job->softmax ? w2v_units_per_worker(job, batch) : batch->units;
     for (uint32_t step = 0; step < steps; step++) {
         unit u = {job, composed, gradient, load, .loss = loss};
-        for (uint32_t index = step; index < batch->units; index += steps)
-            (job->examples ? run_example : run_tile)(&u, batch, index);
         uint64_t done = (uint64_t)step * batch->units / steps;
-        apply(&u, batch->rate - (double)done * batch->rate_fall, result, changes);
+        double rate = batch->rate - (double)done * batch->rate_fall;
+        for (uint32_t index = step; index < batch->units; index += steps) {
+            if (job->examples) run_example(&u, batch, index);
+            for (int tile = 0; !job->examples && tile < 4; tile++) {
+                run_tile(&u, batch, index, tile);
+                apply(&u, job->node_base, rate, result, changes); /* each tile has its own nodes */
+            }
+        }
+        apply(&u, 0, rate, result, changes);
         loss = u.loss;
     }
     free(composed);

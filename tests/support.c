@@ -137,6 +137,17 @@ w2v_model *train_on(const char *path, w2v_settings settings, w2v_report *report)
     return model;
 }
 
+w2v_status try_training(const char *path, w2v_settings settings) {
+    w2v_corpus *corpus;
+    w2v_model *model;
+    W2V_CHECK(w2v_corpus_read(&path, 1, &settings, NULL, &corpus));
+    w2v_status status = w2v_train(corpus, &settings, NULL, &model, NULL);
+    assert_true((model != NULL) == (status.code == W2V_OK));
+    w2v_model_destroy(model);
+    w2v_corpus_destroy(corpus);
+    return status;
+}
+
 const float *vector_of(const w2v_model *model, const char *word) {
     size_t row;
     assert_ok(w2v_model_find(model, word, &row));
@@ -178,4 +189,9 @@ void batches_free(batches *b) {
 void need_gpu(void) {
     int count;
     if (w2v_gpu_count(&count).code != W2V_OK) skip();
+}
+
+bool is_shim(void) {
+    w2v_gpu gpu;
+    return w2v_gpu_describe(0, &gpu).code == W2V_OK && strcmp(gpu.name, "shim") == 0;
 }

@@ -90,6 +90,7 @@ __attribute__((format(printf, 1, 2))) w2v_settings settings_from(const char *for
 
 w2v_corpus *read_corpus(const char *path, const w2v_settings *settings);
 w2v_model *train_on(const char *path, w2v_settings settings, w2v_report *report);
+w2v_status try_training(const char *path, w2v_settings settings);
 const float *vector_of(const w2v_model *model, const char *word);
 
 bool same_tables(const w2v_model *a, const w2v_model *b);
@@ -110,5 +111,6 @@ void batches_free(batches *b);
 
 /* Skips the test unless there is a GPU, real or the shim's. */
 void need_gpu(void);
+bool is_shim(void);
 
 #endif

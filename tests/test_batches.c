@@ -33,10 +33,10 @@ TEST(a_basket_gives_every_ordered_pair_once) {
     batches_free(&b);
 
     start_on(&b, "c", settings_from("window=line"));
-    w2v_tile tile = w2v_tile_at(&b.plan.job, &b.batch, 0);
-    assert_int_equal(tile.count, 8);
+    w2v_run run = w2v_run_at(&b.plan.job, &b.batch, 0);
+    assert_int_equal(run.count, 8);
     for (int i = 0; i < 8; i++)
-        assert_near(w2v_centre_at(&b.plan.job, &tile, i).pairs, i < 6 ? 5 : 1, 0);
+        assert_near(w2v_centre_at(&b.plan.job, &run, i).pairs, i < 6 ? 5 : 1, 0);
     batches_free(&b);
 }
 
@@ -76,10 +76,10 @@ TEST(margins_hold_the_neighbours_that_stay) {
         memset((void *)centre_at, 0, sizeof centre_at);
         size_t centres = 0;
         for (uint32_t unit = 0; unit < b.batch.units; unit++) {
-            w2v_tile tile = w2v_tile_at(&b.plan.job, &b.batch, unit);
-            for (int i = 0; i < tile.count; i++, centres++) {
-                assert_null(centre_at[place(&b, tile.centres[i])]);
-                centre_at[place(&b, tile.centres[i])] = tile.centres + i;
+            w2v_run run = w2v_run_at(&b.plan.job, &b.batch, unit);
+            for (int i = 0; i < run.count; i++, centres++) {
+                assert_null(centre_at[place(&b, run.centres[i])]);
+                centre_at[place(&b, run.centres[i])] = run.centres + i;
             }
         }
         assert_near(centres, b.plan.kept, s ? 4 * sqrt(b.plan.kept) : 0);
@@ -103,7 +103,7 @@ TEST(margins_hold_the_neighbours_that_stay) {
 TEST(runs_are_shuffled_anew_each_epoch) {
     batches b;
     start_on(&b, write_numbers(20000), settings_from("epochs=2"));
-    int first[2], in_order = 0, runs = (int)b.batch.units / W2V_RUN_TILES;
+    int first[2], in_order = 0, runs = (int)b.batch.units;
     for (int epoch = 0; epoch < 2; epoch++, batches_next(&b)) {
         const uint32_t *centres = b.batch.tokens + b.plan.job.left;
         size_t width = w2v_run_width(&b.plan.job);
@@ -137,8 +137,8 @@ TEST(subsampling_follows_word2vec) {
     start_on(&b, "c", settings_from("sample=0.01"));
     double chance[] = {sqrt(0.01 / 0.9) + 0.01 / 0.9, sqrt(0.01 / 0.1) + 0.01 / 0.1}, kept[2] = {0};
     for (uint32_t unit = 0; unit < b.batch.units; unit++) {
-        w2v_tile tile = w2v_tile_at(&b.plan.job, &b.batch, unit);
-        for (int i = 0; i < tile.count; i++) kept[w2v_token_word(tile.centres[i])]++;
+        w2v_run run = w2v_run_at(&b.plan.job, &b.batch, unit);
+        for (int i = 0; i < run.count; i++) kept[w2v_token_word(run.centres[i])]++;
     }
     assert_near(kept[0] / 90000, chance[0], 0.005);
     assert_near(kept[1] / 10000, chance[1], 0.02);

@@ -63,7 +63,7 @@ TEST(mistakes_are_refused_before_any_timing) {
     assert_exits(1, "is not a chart", BENCH "-o %s", WRITE("logo.svg", "<svg/>"));
 }
 
-/* One line of 16 words at window 1 has 30 pairs, and each centre meets 4 of the 16 noise rows. */
+/* One line of 16 words at window 1 has 30 pairs, and each centre meets the 8 noise rows. */
 TEST(work_counts_the_terms_with_a_weight) {
     batches b;
     w2v_work work = {0};
@@ -71,8 +71,8 @@ TEST(work_counts_the_terms_with_a_weight) {
     batches_start(&b, read_corpus(WRITE("c", "a b c d e f g h i j k l m n o p\n"), &settings),
                   settings);
     w2v_work_add(&work, &b.plan.job, &b.batch);
-    assert_near(work.multiply_adds, 3 * 10 * (30 + 16 * 4), 0);
-    assert_near(work.rows, 3 * 16, 0);
+    assert_near(work.multiply_adds, 3 * 10 * (30 + 16 * 8), 0);
+    assert_near(work.rows, 16 + 16 + 8, 0);
     batches_free(&b);
 }
 

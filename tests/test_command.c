@@ -105,7 +105,7 @@ TEST(word2vec_flags_keep_their_defaults_and_files) {
     assert_string_equal(read_text("words"), "</s> 50\noak 100\ncaf\xe9 50\nelm 50\n");
     assert_runs("sed -n 2p classic | grep -Ex '</s>( -?[0-9]\\.[0-9]{6}){2} '");
     assert_runs("w2v -train c -output classic -read-vocab words -min-count 60 -cbow 0 -hs 1 "
-                "-negative 0 -binary 1 --json");
+                "-negative 0 -sample 0 -binary 1 --json");
     assert_contains(read_text("out"), "\"loss\": \"hs\"");
     assert_near(number_at("out", "settings", "lr"), 0.025, 0);
     assert_runs("test $(wc -c <classic) = $((6 + 5 + 4 + 2 * 401))");

@@ -6,18 +6,21 @@
 
 #include <sys/mman.h>
 
-/* f32 with 4e-6 in the sigmoid; and f16 operands, which round at 5e-4. */
-#define CPU_TOLERANCE 1e-4
+/* f16 operands round at 5e-4. tests/steps.h has the CPU's tolerances. */
 #define CUDA_TOLERANCE 2e-3
 #define TF32_TOLERANCE 5e-3
 
-/* With 25 words nearly every tile repeats rows and has noise words among its contexts. Lines of up
- * to 40 tokens break within tiles, and 150 tokens leave a partial tile and two empty ones. */
+/* With 25 words every run repeats rows and has noise words among its contexts. Lines of up to 40
+ * tokens break within tiles, and 151 tokens leave a run of one tile and an odd part of another. 300
+ * words give a tile more nodes than a kernel takes at once. */
 static void start_case(batches *b, const char *options, const char *batching) {
     w2v_corpus *corpus;
     bool wide = strstr(options, "window=64") || strstr(options, "window=500");
-    assert_ok(w2v_corpus_generate(25, 150, wide ? 300 : 40, 7, &corpus));
+    assert_ok(w2v_corpus_generate(strstr(options, "max-vocab") ? 300 : 25, 151, wide ? 300 : 40, 7,
+                                  &corpus));
     batches_start(b, corpus, settings_from("%s batching=%s", options, batching));
+    for (uint32_t row = 0; row < b->plan.job.rows; row += 3)
+        b->plan.limits[row].pace = (float)(row % 4) / 8;
 }
 
 static const char *const cases[] = {
@@ -32,10 +35,12 @@ static const char *const cases[] = {
     "dim=20 window-weights=flat negative=15",
     "dim=20 window=64",
     "dim=8 window=500 negative=2",
+    "dim=130 window=500 model=cbow loss=ns+hs",
     "dim=20 window=0,3",
     "dim=20 window=7,2",
     "dim=20 window=line",
     "dim=20 lr=0.001",
+    "dim=20 offset=0",
     "dim=20 lr=0.9 in-flight=7",
     "dim=20 deterministic=yes",
     "dim=1 model=cbow",
@@ -50,6 +55,7 @@ static const char *const cases[] = {
     "dim=300 loss=hs window=2",
     "dim=20 loss=hs window=64",
     "dim=20 loss=ns+hs",
+    "dim=20 loss=hs window=64 window-weights=flat max-vocab=300",
     "dim=100 model=cbow loss=hs",
     "dim=20 model=cbow loss=hs deterministic=yes",
     "dim=20 model=cbow negative=40",
@@ -57,13 +63,9 @@ static const char *const cases[] = {
     "dim=20 subwords=1,3",
     "dim=40 subwords=2,4 buckets=7 model=cbow loss=ns+hs",
     "dim=300 subwords=3,6 deterministic=yes window=2",
-    "dim=100 kernel=wide",
-    "dim=300 kernel=narrow window=2",
-    "dim=40 kernel=ahead",
-    "dim=40 kernel=ahead model=cbow loss=hs",
-    "dim=40 kernel=bulk loss=ns+hs",
-    "dim=300 kernel=bulk model=cbow",
-    "dim=20 kernel=bulk deterministic=yes",
+    "dim=200 window=10",
+    "dim=400 model=cbow loss=hs",
+    "dim=400 subwords=2,3 model=cbow window=2",
     "dim=20 loss=softmax deterministic=yes",
     "dim=1 loss=softmax",
     "dim=50 loss=softmax lr=0.9",
@@ -93,7 +95,7 @@ static void check_variant(const batches *b, const char *options, const void *con
     require_close(
         b, options,
         cpu_step_error(job->examples ? kernels->examples : kernels->tiles, job, &b->batch),
-        CPU_TOLERANCE);
+        strstr(kernels->name, "bf16") && !job->examples ? BF16_TOLERANCE : CPU_TOLERANCE);
 }
 
 static void check_isa(const char *name) {
@@ -105,12 +107,16 @@ static void check_isa(const char *name) {
 TEST(plain_matches_reference) { check_isa("plain"); }
 TEST(avx2_matches_reference) { check_isa("avx2"); }
 TEST(avx512_matches_reference) { check_isa("avx512"); }
+TEST(avx512bf16_matches_reference) { check_isa("avx512bf16"); }
 
-/* AVX-512's block shapes and shuffles, compiled for any CPU. */
+/* AVX-512's block shapes and shuffles, compiled for any CPU, with float and with packed products.
+ */
 TEST(sixteen_lanes_match_reference) {
-    extern const w2v_cpu_shape w2v_tiles_wide, w2v_examples_wide;
-    for_each_case(check_variant,
-                  &(w2v_cpu_kernels){.tiles = &w2v_tiles_wide, .examples = &w2v_examples_wide});
+    extern const w2v_cpu_shape w2v_tiles_wide, w2v_tiles_widebf16, w2v_examples_wide;
+    for_each_case(check_variant, &(w2v_cpu_kernels){"wide", .tiles = &w2v_tiles_wide,
+                                                    .examples = &w2v_examples_wide});
+    for_each_case(check_variant, &(w2v_cpu_kernels){"widebf16", .tiles = &w2v_tiles_widebf16,
+                                                    .examples = &w2v_examples_wide});
 }
 
 static void send_case(const batches *b, const char *options, const void *context) {
@@ -118,12 +124,12 @@ static void send_case(const batches *b, const char *options, const void *context
     const w2v_job *job = &b->plan.job;
     if (job->softmax || job->parts) return;
     size_t leaves = job->tree ? job->words : 0;
-    const void *parts[] = {job,        &b->batch,        b->batch.data, job->busy,
+    const void *parts[] = {job,        &b->batch,        b->batch.data, job->limits,
                            job->codes, job->path_starts, job->paths};
     size_t sizes[] = {sizeof *job,
                       sizeof b->batch,
                       b->batch.size_bytes,
-                      job->rows * sizeof(float),
+                      job->rows * sizeof *job->limits,
                       leaves * sizeof(uint64_t),
                       (leaves + job->tree) * sizeof(uint64_t),
                       job->tree ? job->path_starts[leaves] * sizeof(uint32_t) : 0};
@@ -137,6 +143,7 @@ TEST(neon_matches_reference) {
     const char *emulated = getenv("W2V_NEON_CHECK");
     if (!emulated || !*emulated) {
         check_isa("neon");
+        check_isa("neonbf16");
         return;
     }
     FILE *file = fopen("batches", "w");
@@ -146,10 +153,17 @@ TEST(neon_matches_reference) {
     require(shell("%s <batches", emulated) == 0, "%s", read_text("out"));
 }
 
+/* The best instruction set that works in floats throughout. */
+static const char *float_isa(void) {
+    const w2v_cpu_kernels *const *variant = w2v_cpu_variants;
+    while (!(*variant)->supported() || strstr((*variant)->name, "bf16")) variant++;
+    return (*variant)->name;
+}
+
 static void check_backend(const batches *b, const char *options, const void *context) {
     const w2v_job *job = &b->plan.job;
-    if (context == &w2v_backend_cuda && job->examples && b->batch.units > 2000)
-        return; /* slow on the shim */
+    if (context == &w2v_backend_cuda && job->examples && b->batch.units > 2000 && is_shim())
+        return; /* it would take minutes there */
     size_t values = (size_t)job->rows * job->stride;
     float *tables = calloc(2 * values, sizeof(float));
     fill_tables(job, tables);
@@ -158,7 +172,8 @@ static void check_backend(const batches *b, const char *options, const void *con
         w2v_probe_batch(context,
                         (w2v_backend_setup){.tables = tables,
                                             .changes = tables + values,
-                                            .threads = job->deterministic || job->softmax ? 3 : 1},
+                                            .threads = job->deterministic || job->softmax ? 3 : 1,
+                                            .isa = float_isa()},
                         &b->plan, &loss));
     bool exact = context == &w2v_backend_cpu || job->examples;
     require_close(b, options,
@@ -174,6 +189,15 @@ TEST(cpu_backend_matches_reference) { for_each_case(check_backend, &w2v_backend_
 TEST(cuda_backend_matches_reference) {
     need_gpu();
     for_each_case(check_backend, &w2v_backend_cuda);
+}
+
+/* A T4 adds one float at a time, and has the least shared memory, so its slabs are narrow. */
+TEST(the_oldest_gpu_matches_reference) {
+    need_gpu();
+    if (!is_shim()) skip();
+    setenv("W2V_SHIM_ARCH", "75", 1);
+    for_each_case(check_backend, &w2v_backend_cuda);
+    unsetenv("W2V_SHIM_ARCH");
 }
 
 /* 1,100 words make three blocks on the CPU, and `score_block` makes it compute each twice. */
@@ -222,6 +246,23 @@ static void check_finite_differences(const batches *b, const char *options, cons
 }
 
 TEST(reference_passes_finite_differences) { for_each_case(check_finite_differences, NULL); }
+
+/* Enough runs to fill a GPU, with the widest rows and with deep trees. */
+TEST(large_cuda_batches_match_reference) {
+    const char *const objectives[] = {"dim=128", "dim=300 deterministic=yes", "dim=1024 model=cbow",
+                                      "dim=100 loss=ns+hs subwords=3,6",
+                                      "dim=300 model=cbow loss=hs"};
+    need_gpu();
+    if (is_shim()) skip();
+    for (size_t i = 0; i < W2V_COUNT(objectives); i++) {
+        batches b;
+        w2v_corpus *corpus;
+        assert_ok(w2v_corpus_generate(2000, 40000, 100, 7, &corpus));
+        batches_start(&b, corpus, settings_from("in-flight=1024 %s", objectives[i]));
+        check_backend(&b, objectives[i], &w2v_backend_cuda);
+        batches_free(&b);
+    }
+}
 
 TEST(cuda_passes_its_self_check) {
     need_gpu();
@@ -275,10 +316,12 @@ static void train_far_rows(const w2v_backend *backend, const batches *b, uint32_
     size_t table = (size_t)job.words * job.stride;
     job.output_base += gap;
     job.node_base = job.rows += gap;
-    float *tables = untouched_floats((size_t)job.rows * job.stride),
-          *busy = untouched_floats(job.rows);
+    float *tables = untouched_floats((size_t)job.rows * job.stride);
+    w2v_row_limit *limits = (w2v_row_limit *)untouched_floats(2 * (size_t)job.rows);
     float *outputs = tables + (size_t)job.output_base * job.stride;
-    job.busy = busy;
+    job.limits = limits;
+    for (uint32_t word = 0; word < job.words; word++)
+        limits[word].pace = limits[job.output_base + word].pace = 1;
     fill_tables(&b->plan.job, result);
     memcpy(tables, result, table * sizeof(float));
     memcpy(outputs, result + table, table * sizeof(float));
@@ -303,7 +346,7 @@ static void train_far_rows(const w2v_backend *backend, const batches *b, uint32_
         result[i] = (i < table ? tables[i] : outputs[i - table]) - result[i];
     backend->destroy(state);
     w2v_feed_free(&feed);
-    munmap(busy, job.rows * sizeof(float));
+    munmap(limits, job.rows * sizeof *limits);
     munmap(tables, (size_t)job.rows * job.stride * sizeof(float));
 }
 
@@ -331,9 +374,10 @@ TEST(large_cuda_tables_reach_values_beyond_32_bits) {
 }
 
 RUN_TESTS(T(reference_passes_finite_differences), T(plain_matches_reference),
-          T(avx2_matches_reference), T(avx512_matches_reference), T(sixteen_lanes_match_reference),
-          T(neon_matches_reference), T(cpu_backend_matches_reference),
-          T(cuda_backend_matches_reference), T(cpu_softmax_works_in_blocks),
+          T(avx2_matches_reference), T(avx512_matches_reference), T(avx512bf16_matches_reference),
+          T(sixteen_lanes_match_reference), T(neon_matches_reference),
+          T(cpu_backend_matches_reference), T(cuda_backend_matches_reference),
+          T(the_oldest_gpu_matches_reference), T(cpu_softmax_works_in_blocks),
           T(cuda_softmax_works_in_blocks), T(cuda_passes_its_self_check),
-          T(copies_of_busy_rows_reach_the_tables), T(cpu_reaches_values_beyond_32_bits),
-          T(large_cuda_tables_reach_values_beyond_32_bits))
+          T(large_cuda_batches_match_reference), T(copies_of_busy_rows_reach_the_tables),
+          T(cpu_reaches_values_beyond_32_bits), T(large_cuda_tables_reach_values_beyond_32_bits))

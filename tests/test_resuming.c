@@ -1,4 +1,4 @@
-/* Checkpoints, corpora on disk and continued training, through the library. */
+/* Checkpoints and corpora on disk, through the library. */
 #include "model/model.h"
 #include "support.h"
 
@@ -57,11 +57,15 @@ TEST(divergence_leaves_the_last_good_checkpoint) {
     const char *const job = "dim=8 epochs=30 sample=auto deterministic=yes checkpoint=diverging";
     w2v_model *model;
     write_topics("c", 4000, false);
-    assert_fails(run("c", settings_from("%s lr=3", job), &(countdown){.left = 1}, NULL),
+    assert_fails(run("c", settings_from("%s lr=0.2", job), &(countdown){.left = 1}, NULL),
                  W2V_STOPPED, "on request");
+    /* A run that starts well seldom diverges, so this one is told that it began at a wild rate. */
+    assert_ok(w2v_model_load("diverging", &model));
+    json_object_set_new(model->recorded, "lr", json_real(30));
+    assert_ok(w2v_model_save_format(model, "diverging", "safetensors"));
+    w2v_model_destroy(model);
     assert_runs("cp diverging before");
-    assert_fails(run("c", settings_from("%s lr=3", job), NULL, NULL), W2V_ERROR_DIVERGED,
-                 "rate of 3");
+    assert_fails(run("c", settings_from("%s", job), NULL, NULL), W2V_ERROR_DIVERGED, "rate of 30");
     assert_runs("cmp diverging before");
     assert_ok(run("c", settings_from("%s lr=0.2", job), NULL, &model));
     assert_true(topic_purity(model) > 0.95);
@@ -75,6 +79,8 @@ TEST(a_resume_in_mid_epoch_is_exact) {
     check_exact_resume("dim=4 epochs=4 batching=examples sample=auto", 4);
     check_exact_resume("dim=4 epochs=4 model=cbow loss=ns+hs", 4);
     check_exact_resume("dim=4 epochs=4 loss=softmax", 4);
+    write_topics("c", 4000, false);
+    check_exact_resume("dim=8 epochs=12 sample=auto lr=3", 12); /* the cap is halved on the way */
 }
 
 /* The shim runs warps in another order each time, as a GPU does. */
@@ -235,93 +241,9 @@ TEST(a_job_stopped_while_reading_keeps_what_it_read) {
     w2v_corpus_destroy(whole);
 }
 
-static bool same_row(const w2v_model *a, const w2v_model *b, w2v_table_kind table,
-                     const char *word) {
-    size_t a_row, b_row;
-    assert_ok(w2v_model_find(a, word, &a_row));
-    assert_ok(w2v_model_find(b, word, &b_row));
-    return memcmp((const void *)w2v_model_row(a, table, a_row),
-                  (const void *)w2v_model_row(b, table, b_row), a->dim * sizeof(float)) == 0;
-}
-
-TEST(init_adds_new_words_and_keeps_old_ones) {
-    w2v_model *old =
-        train_on(write_repeated("c", "oak elm ash\n", 200), settings_from("dim=8"), NULL);
-    assert_ok(w2v_model_save(old, "old.safetensors"));
-    w2v_model *new = train_on(write_repeated("c", "oak fir\n", 200),
-                              settings_from("init=old.safetensors"), NULL);
-    assert_int_equal(w2v_model_size(new), 4);
-    assert_memory_equal(new->vocab.counts, ((uint64_t[]){200, 200, 400, 200}),
-                        4 * sizeof(uint64_t));
-    assert_true(same_row(old, new, W2V_INPUT, "elm") && same_row(old, new, W2V_INPUT, "ash") &&
-                same_row(old, new, W2V_OUTPUT, "ash"));
-    assert_false(same_row(old, new, W2V_INPUT, "oak"));
-    assert_true(1 / new->inverse_lengths[3] > 0.5); /* `fir` started below 0.36 */
-    assert_fails(run("c", settings_from("init=old.safetensors dim=9"), NULL, NULL), W2V_ERROR_USAGE,
-                 "has 8 dimensions");
-    w2v_model_destroy(new);
-    w2v_model_destroy(old);
-}
-
-TEST(init_keeps_the_tree_if_no_word_is_new) {
-    w2v_report before, after;
-    w2v_model *old = train_on(write_repeated("c", "oak elm\nash fir\nash fir\n", 200),
-                              settings_from("dim=8 loss=hs"), &before);
-    assert_ok(w2v_model_save(old, "old.safetensors"));
-    write_repeated("c", "oak elm\noak elm\noak elm\nash fir\n", 5);
-    w2v_model *new = train_on("c", settings_from("init=old.safetensors loss=hs epochs=1"), &after);
-    assert_memory_equal(new->vocab.counts, old->vocab.counts, 4 * sizeof(uint64_t));
-    assert_true(after.loss[0] < 2 * before.loss[4]);
-    w2v_report_clear(&after);
-    w2v_report_clear(&before);
-    w2v_model_destroy(new);
-    w2v_model_destroy(old);
-}
-
-static void check_freezing(const char *device) {
-    const char *const options[] = {"init=v.txt", "init=v.bin batching=examples",
-                                   "init=v.txt loss=softmax"};
-    w2v_model *old;
-    assert_ok(w2v_model_load(WRITE("v.txt", "2 3\noak 0.5 -0.0 1e-41\nfir 0.1 0.2 0.3\n"), &old));
-    assert_ok(w2v_model_save(old, "v.bin"));
-    WRITE("frozen", "\xef\xbb\xbfoak\r\n\r\nyew\r\n");
-    for (size_t i = 0; i < W2V_COUNT(options); i++) {
-        w2v_settings settings =
-            settings_from("freeze=frozen epochs=1 device=%s %s", device, options[i]);
-        w2v_model *new = train_on(write_repeated("c", "oak fir\n", 200), settings, NULL);
-        assert_true(same_row(old, new, W2V_INPUT, "oak"));
-        assert_false(same_row(old, new, W2V_INPUT, "fir"));
-        w2v_model_destroy(new);
-    }
-    assert_fails(run("c", settings_from("freeze=frozen"), NULL, NULL), W2V_ERROR_USAGE,
-                 "needs --init");
-    w2v_model_destroy(old);
-}
-
-TEST(frozen_rows_keep_their_bits) { check_freezing("cpu"); }
-
-TEST(cuda_keeps_frozen_rows) {
-    need_gpu();
-    check_freezing("cuda");
-}
-
-/* Restoring the row at the end would hide one that had moved in between. */
-TEST(a_frozen_row_takes_steps_of_zero) {
-    batches b;
-    WRITE("v.txt", "2 1\noak 0.5\nfir 0.1\n");
-    w2v_settings settings = settings_from("init=v.txt freeze=%s", WRITE("frozen", "fir"));
-    batches_start(&b, read_corpus(WRITE("c", "oak fir\n"), &settings), settings);
-    assert_true(w2v_step_size(&b.plan.job, 0.05F, b.plan.busy[0] + 1, 1) > 0);
-    assert_true(w2v_step_size(&b.plan.job, 0.05F, b.plan.busy[1] + 1, 1) == 0);
-    batches_free(&b);
-}
-
 RUN_TESTS(T(a_changed_starting_model_is_refused), T(divergence_leaves_the_last_good_checkpoint),
           T(a_resume_in_mid_epoch_is_exact), T(cuda_is_deterministic_for_every_objective),
           T(cuda_resumes_a_run_from_the_cpu), T(only_the_same_job_resumes),
           T(damage_is_never_trained_on), T(a_checkpoint_serves_one_job_at_a_time),
           T(counts_stay_exact_within_a_small_budget), T(a_corpus_on_disk_trains_to_the_same_bytes),
-          T(a_job_stopped_while_reading_keeps_what_it_read),
-          T(init_adds_new_words_and_keeps_old_ones), T(init_keeps_the_tree_if_no_word_is_new),
-          T(frozen_rows_keep_their_bits), T(cuda_keeps_frozen_rows),
-          T(a_frozen_row_takes_steps_of_zero))
+          T(a_job_stopped_while_reading_keeps_what_it_read))

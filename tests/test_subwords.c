@@ -89,8 +89,8 @@ TEST(cpu_learns_unseen_words) {
     assert_prints("elms\telm\n", "w2v nearest m.safetensors --queries %s -k 1 | cut -c 1-8",
                   WRITE("q", "elms\n"));
     assert_runs("w2v plot m.safetensors oaken -k 5 -o map.svg && grep -q '>oaken<' map.svg");
-    assert_exits(2, "--subwords 2,4 --buckets 2000000; pass those again",
-                 "w2v train c --init m.safetensors -o m.safetensors");
+    assert_exits(2, "--subwords 2,4 --buckets 2000000; keep those",
+                 "w2v train c --init m.safetensors --subwords 3,6 -o m.safetensors");
     assert_exits(1, "'zzz' has a zero vector", "w2v nearest m.safetensors zzz");
 }
 

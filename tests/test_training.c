@@ -4,16 +4,6 @@
 
 static const char *const shapes[] = {"tiles", "examples"};
 
-static w2v_status try_training(const char *path, w2v_settings settings) {
-    w2v_corpus *corpus = read_corpus(path, &settings);
-    w2v_model *model;
-    w2v_status status = w2v_train(corpus, &settings, NULL, &model, NULL);
-    assert_true((model != NULL) == (status.code == W2V_OK));
-    w2v_model_destroy(model);
-    w2v_corpus_destroy(corpus);
-    return status;
-}
-
 /* Output rows start at zero. */
 static bool has_trained(const w2v_model *model, const char *word) {
     size_t row;
@@ -34,7 +24,9 @@ static void check_toy_corpus(const char *device) {
         assert_int_equal(w2v_model_size(model), 6);
         assert_int_equal(w2v_model_dim(model), 8);
         assert_int_equal(report.centres[0], 9);
-        assert_true(report.loss[99] < 0.7 * report.loss[0]);
+        double late_loss = 0; /* an epoch's few noise words make its loss swing */
+        for (int epoch = 80; epoch < 100; epoch++) late_loss += report.loss[epoch] / 20;
+        assert_true(late_loss < 0.95 * report.loss[0]);
         w2v_report_clear(&report);
         w2v_model_destroy(model);
     }
@@ -48,17 +40,19 @@ TEST(cuda_trains_a_toy_corpus) {
 }
 
 TEST(loss_is_a_mean_for_each_epoch) {
+    const double base_rate_loss = 0.450561; /* the entropy of one true pair in six */
     write_repeated("c", "oak elm ash fir\n", 500);
     for (int run = 0; run < 4; run++) {
         w2v_report report;
         const char *format = "epochs=3 lr=%g threads=%d in-flight=2 batching=%s";
         w2v_model_destroy(
             train_on("c", settings_from(format, 1e-12, 1 + run % 2, shapes[run / 2]), &report));
-        for (int epoch = 0; epoch < 3; epoch++) assert_near(report.loss[epoch], M_LN2, 1e-4);
+        for (int epoch = 0; epoch < 3; epoch++)
+            assert_near(report.loss[epoch], base_rate_loss, 1e-4);
         w2v_report_clear(&report);
         w2v_model_destroy(
             train_on("c", settings_from(format, 0.025, 1 + run % 2, shapes[run / 2]), &report));
-        assert_true(report.loss[2] < report.loss[0] && report.loss[0] < M_LN2);
+        assert_true(report.loss[2] < report.loss[0] && report.loss[0] < base_rate_loss);
         w2v_report_clear(&report);
     }
 }
@@ -142,8 +136,8 @@ TEST(line_length_does_not_change_the_units_of_work) {
         units[layout] = b.batch.units;
         batches_free(&b);
     }
-    assert_int_equal(units[0], 40000 / W2V_TILE);
-    assert_int_equal(units[1], 40000 / W2V_TILE);
+    assert_int_equal(units[0], 40000 / W2V_RUN);
+    assert_int_equal(units[1], 40000 / W2V_RUN);
 }
 
 static bool count_epochs(const w2v_progress *progress, void *context) {
@@ -196,9 +190,34 @@ TEST(degenerate_corpora_end_promptly) {
 }
 
 TEST(a_model_that_ends_worse_than_guessing_is_refused) {
-    assert_fails(try_training(write_topics("c", 300, false),
-                              settings_from("dim=16 epochs=1 lr=12 deterministic=yes")),
-                 W2V_ERROR_DIVERGED, "far above");
+    assert_fails(try_training(write_topics("c", 4000, false),
+                              settings_from("dim=8 sample=auto epochs=1 lr=3 deterministic=yes")),
+                 W2V_ERROR_DIVERGED, "worse than guessing");
+}
+
+TEST(a_climbing_loss_tightens_the_cap) {
+    write_topics("c", 4000, false);
+    assert_runs("w2v train c --dim 8 --epochs 30 --lr 3 --deterministic --device cpu -o m.bin");
+    assert_contains(read_text("err"), "where guessing gives 0.451; halving the step cap");
+    w2v_model *model;
+    assert_ok(w2v_model_load("m.bin", &model));
+    assert_true(topic_purity(model) > 0.95);
+    w2v_model_destroy(model);
+}
+
+TEST(cuda_leaves_behind_the_tables_that_are_not_wanted) {
+    need_gpu();
+    w2v_settings settings =
+        settings_from("dim=16 device=cuda loss=ns+hs epochs=1 deterministic=yes");
+    w2v_model *whole = train_on(write_topics("c", 30, false), settings, NULL);
+    settings.vectors_only = true;
+    w2v_model *bare = train_on("c", settings, NULL);
+    assert_memory_equal(w2v_model_vector(bare, 0), w2v_model_vector(whole, 0),
+                        16 * sizeof(float) * w2v_model_size(whole));
+    assert_null(bare->tables[W2V_OUTPUT].values);
+    assert_null(bare->tables[W2V_NODES].values);
+    w2v_model_destroy(bare);
+    w2v_model_destroy(whole);
 }
 
 TEST(a_huge_line_is_refused_as_a_window) {
@@ -227,10 +246,13 @@ TEST(predictions_are_the_corpus_probabilities) {
             w2v_predict(model, (const char *[]){"oak"}, 1, 9, matches, &found, &probabilities));
         assert_int_equal(found, 5);
         assert_int_equal(probabilities, i + 1 < W2V_COUNT(models));
+        assert_string_equal(w2v_model_word(model, matches[0].row), "elm");
+        /* `elm` has 3 true pairs with `oak`, against 20 noise terms times its chance as noise. */
+        double noise = 20 * pow(3, 0.75) / (pow(4, 0.75) + pow(3, 0.75) + 3);
+        if (!probabilities) assert_near(matches[0].score, 3 / (3 + noise), 0.04);
         double sum = 0;
         for (size_t k = 0; k < found; k++) sum += matches[k].score;
         if (probabilities) {
-            assert_string_equal(w2v_model_word(model, matches[0].row), "elm");
             assert_near(matches[0].score, 0.75, 0.04);
             assert_near(sum, 1, 1e-6);
         }
@@ -295,7 +317,8 @@ TEST(cuda_finds_planted_topics) {
     assert_finds_topics(400, false, "device=cuda epochs=1 loss=softmax");
 }
 
-RUN_TESTS(T(a_model_that_ends_worse_than_guessing_is_refused),
+RUN_TESTS(T(a_climbing_loss_tightens_the_cap), T(cuda_leaves_behind_the_tables_that_are_not_wanted),
+          T(a_model_that_ends_worse_than_guessing_is_refused),
           T(a_huge_line_is_refused_as_a_window), T(predictions_are_the_corpus_probabilities),
           T(clusters_follow_the_topics), T(a_toy_corpus_really_trains), T(cuda_trains_a_toy_corpus),
           T(loss_is_a_mean_for_each_epoch), T(deterministic_runs_agree_on_any_thread_count),

@@ -12,7 +12,8 @@ typedef struct {
 
 /* With a rate of 1 and no cap to speak of, the changes are minus the gradient. */
 static w2v_job plain_job(int negative) {
-    static const float idle[2 * WORDS];
+    static w2v_row_limit idle[2 * WORDS];
+    for (int row = 0; row < 2 * WORDS; row++) idle[row].pace = 1;
     return (w2v_job){.dim = 3,
                      .stride = STRIDE,
                      .words = WORDS,
@@ -28,7 +29,7 @@ static w2v_job plain_job(int negative) {
                      .cap = 1e9F,
                      .input_terms = 1,
                      .in_flight = 1,
-                     .busy = idle};
+                     .limits = idle};
 }
 
 /* Returns the batch's memory, which now holds `words`. */
@@ -105,8 +106,8 @@ static void check_cbow_softmax(const w2v_backend *backend) {
     const uint32_t words[1 + 1 + W2V_RUN + 1] = {1, W2V_LINE_START | 0, 2, 1};
     void *state, *memory = start(backend, &w, words, sizeof words, &state);
     finish(backend, &w, state,
-           (w2v_batch){W2V_RUN_TILES, 1, 0, memory, sizeof words, memory,
-                       .tokens = (uint32_t *)memory + 1, .heads = memory});
+           (w2v_batch){1, 1, 0, memory, sizeof words, memory, .tokens = (uint32_t *)memory + 1,
+                       .heads = memory});
     assert_near(exp(-w.loss.sum), 0.731059, 2e-4); /* a GPU's TF32 rounds at 5e-4 */
     assert_near(w.loss.sum, 0.313262, 2e-4);
     for (int context = 0; context < 2; context++)

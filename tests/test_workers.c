@@ -3,6 +3,8 @@
 #include "model/model.h"
 #include "support.h"
 
+#include <dlfcn.h>
+
 /* Open MPI keeps memory to the end, which is no leak of ours. */
 #define MPIRUN                                                                                     \
     "ASAN_OPTIONS=detect_leaks=0 timeout 120 mpirun --allow-run-as-root --oversubscribe -q "       \
@@ -16,10 +18,16 @@ static void need_mpi(void) {
         skip();
 }
 
+/* A machine with one GPU has no need of it. */
+static void need_nccl(void) {
+    if (!is_shim() && !dlopen("libnccl.so.2", RTLD_LAZY | RTLD_LOCAL)) skip();
+}
+
 static void need_two_gpus(void) {
     int count;
     setenv("W2V_SHIM_DEVICES", "2", 1);
     if (w2v_gpu_count(&count).code != W2V_OK || count < 2) skip();
+    need_nccl();
 }
 
 static void expect_topics(const char *path) {
@@ -36,14 +44,15 @@ TEST(rare_rows_are_summed_and_busy_ones_averaged) {
     assert_near(w2v_merge_weight(1e6F, 8), 0.125, 0);
 }
 
-/* Worker w moves every value by w + 1. The first row lies outside the span, and gives the first
- * column as the axis, along which alone the busy last row is averaged. */
+/* Worker w moves every value by w + 1. The first row lies outside the span, and has an overlap
+ * of 1 with itself. The second is rare, and on the third a worker gets half-way to its goal. */
 static void check_merge(int workers) {
     enum { ROWS = 3, STRIDE = 48, VALUES = ROWS * STRIDE };
-    const float shares[ROWS] = {0, 0, 1e9F}, busy[ROWS] = {0};
-    const w2v_job job = {.dim = STRIDE, STRIDE, ROWS, ROWS, ROWS, ROWS, .busy = busy};
+    const float shares[ROWS] = {0, 0, (float)M_LN2 / 2};
+    const w2v_row_limit limits[ROWS] = {0};
+    const w2v_job job = {.dim = STRIDE, STRIDE, ROWS, ROWS, ROWS, ROWS, .limits = limits};
     const w2v_backend *cuda = &w2v_backend_cuda;
-    const w2v_merge_span span = {1, 2, 1, 0};
+    const w2v_merge_span span = {1, 2, 1};
     float tables[VALUES];
     void *states[2] = {0};
     for (int w = 0; w < workers; w++) {
@@ -56,17 +65,16 @@ static void check_merge(int workers) {
     for (int w = 0; w < workers; w++) {
         for (int i = 0; i < VALUES; i++) tables[i] = (float)(i + w + 1);
         assert_ok(cuda->upload(states[w], 0, ROWS));
-        assert_ok(cuda->merge(states[w], W2V_MERGE_AIM, (w2v_merge_span){0, 1}));
+        assert_ok(cuda->merge(states[w], W2V_MERGE_MEASURE, (w2v_merge_span){0, 1}));
         assert_ok(cuda->merge(states[w], W2V_MERGE_PART, span));
     }
     assert_ok(cuda->sum(states, workers, span));
     for (int w = 0; w < workers; w++) {
-        double sum = workers * (workers + 1) / 2.0, moved[ROWS] = {w + 1, sum, sum};
+        double sum = workers * (workers + 1) / 2.0,
+               moved[ROWS] = {w + 1, sum, workers == 2 ? 0.75 * sum : sum};
         assert_ok(cuda->merge(states[w], W2V_MERGE_JOIN, span));
         assert_ok(cuda->download(states[w], 0, ROWS));
-        for (int i = 0; i < VALUES; i++)
-            assert_near(tables[i] - (float)i, i == 2 * STRIDE ? sum / workers : moved[i / STRIDE],
-                        1e-4);
+        for (int i = 0; i < VALUES; i++) assert_near(tables[i] - (float)i, moved[i / STRIDE], 1e-4);
     }
     cuda->disconnect(states, workers, false);
     for (int w = 0; w < workers; w++) cuda->destroy(states[w]);
@@ -74,6 +82,7 @@ static void check_merge(int workers) {
 
 TEST(cuda_merges_through_nccl_with_one_worker) {
     need_gpu();
+    need_nccl();
     check_merge(1);
 }
 
@@ -92,9 +101,7 @@ TEST(two_gpus_merge_and_train_one_model) {
 
 TEST(a_broken_link_frees_every_gpu) {
     need_two_gpus();
-    w2v_gpu gpu;
-    assert_ok(w2v_gpu_describe(0, &gpu));
-    if (!strstr(gpu.name, "shim")) skip(); /* only its links break on demand */
+    if (!is_shim()) skip(); /* only its links break on demand */
     write_topics("c", 200, false);
     assert_exits(3, "link 0 aborted\nlink 1 aborted\nw2v: NCCL failed",
                  "W2V_SHIM_LINK_FAULT=1 " TRAIN "c --device cuda:0,1 --window 1 -o m.bin");

@@ -7,8 +7,9 @@ SHIM_FLAGS = -std=c++17 -iquote tests/shim -Itests/shim $(INCLUDES) $(WARNINGS) 
 SHIM_OBJECTS := $(call objects,$(CUDA_SOURCES:%=shim/%) $(wildcard tests/shim/*.cpp))
 
 ISA_wide := -DW2V_LANES=16 -DW2V_REGISTERS=32 -Wno-psabi -O1
-$(eval $(call isa_rule,wide))
-SUPPORT := $(call objects,tests/support.c tests/reference.c tests/steps.c wide/tile wide/example)
+ISA_widebf16 := $(ISA_wide) -DW2V_BF16
+$(foreach isa,wide widebf16,$(eval $(call isa_rule,$(isa))))
+SUPPORT := $(call objects,tests/support.c tests/reference.c tests/steps.c wide/tile wide/example widebf16/tile)
 
 $(BUILD)/obj/shim/%.cu.o: %.cu Makefile
 	@mkdir -p $(@D)
@@ -31,10 +32,11 @@ $(BUILD)/device/w2v: $(BUILD)/w2v
 # On x86, NEON is cross-compiled and run under qemu.
 ifneq ($(and $(filter x86_64,$(MACHINE)),$(shell command -v aarch64-linux-gnu-gcc),$(shell command -v qemu-aarch64)),)
 NEON_CHECK := $(BUILD)/neon-check
+NEON_CC = aarch64-linux-gnu-gcc -std=gnu11 -O2 -fopenmp-simd $(INCLUDES) $(WARNINGS) $(MATH)
 $(NEON_CHECK): tests/emulated.c tests/steps.c tests/reference.c kernels/cpu/tile.c kernels/cpu/example.c \
-               $(wildcard kernels/*.h kernels/cpu/*.h)
-	aarch64-linux-gnu-gcc -std=gnu11 -O3 -static -fopenmp-simd $(INCLUDES) $(WARNINGS) $(MATH) \
-	    -DW2V_ISA=neon $(ISA_neon) $(filter %.c,$^) -lm -o $@
+               $(wildcard kernels/*.h kernels/cpu/*.h tests/*.h)
+	$(NEON_CC) -DW2V_ISA=neonbf16 $(ISA_neonbf16) -c kernels/cpu/tile.c -o $@-bf16.o
+	$(NEON_CC) -DW2V_ISA=neon $(ISA_neon) -static $(filter %.c,$^) $@-bf16.o -lm -o $@
 endif
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -50,6 +52,6 @@ sanitized-tests:
 PYTEST ?= $(shell command -v pytest-3)
 
 test: all device-tests sanitized-tests $(NEON_CHECK)
-	@W2V_NEON_CHECK='$(if $(NEON_CHECK),qemu-aarch64 $(abspath $(NEON_CHECK)))' \
+	@W2V_NEON_CHECK='$(if $(NEON_CHECK),qemu-aarch64 -cpu max $(abspath $(NEON_CHECK)))' \
 	    W2V_PYTEST='$(PYTEST)' W2V_LIBRARY=$(abspath $(BUILD)/libw2v.so) \
 	    tests/run $(BUILD)/device $(BUILD)/sanitized/shim

@@ -24,7 +24,7 @@ typedef struct {
     int threads;
     thread_state *thread;
     w2v_region batch, softmax_memory, base;
-    float axis[W2V_MAX_DIM];
+    float overlap; /* as the last merge measured it */
     w2v_loss loss;
 } cpu_backend;
 
@@ -123,13 +123,13 @@ static void trade_own_rows(const cpu_backend *cpu, const w2v_worker *worker) {
 
 static void train_freely(const cpu_backend *cpu, w2v_worker *worker) {
     const w2v_job *job = worker->job;
-    uint32_t units = worker->batch->units, stretch = 32 * (job->examples ? W2V_TILE : 1);
+    uint32_t units = worker->batch->units, stretch = 8 * (job->examples ? W2V_RUN : 1);
     worker->own = (float *)cpu->thread[omp_get_thread_num()].own.data;
     if (worker->own) {
         worker->own_words = job->own_words;
         worker->own_ngrams = job->own_ngrams;
         worker->own_nodes = job->own_nodes;
-        stretch = job->own_tiles * (job->examples ? W2V_TILE : 1);
+        stretch = job->own_runs * (job->examples ? W2V_RUN : 1);
     }
     trade_own_rows(cpu, worker);
 #pragma omp for schedule(dynamic) nowait
@@ -229,11 +229,19 @@ static w2v_status cpu_merge(void *state, w2v_merge_phase phase, w2v_merge_span s
     cpu_backend *cpu = state;
     const w2v_backend_setup *setup = &cpu->setup;
     int stride = setup->job->stride;
-    if (phase == W2V_MERGE_AIM) {
-        w2v_merge_aim((const float *)cpu->base.data, span, stride, 0, 1, cpu->axis);
+    if (phase == W2V_MERGE_MEASURE) {
+        const float *base = (const float *)cpu->base.data;
+        float squares = 0;
+        for (int k = 0; k < W2V_PROBES; k++) {
+            float product =
+                w2v_dot(base + w2v_merge_probe(span, k) * stride,
+                        base + w2v_merge_probe(span, w2v_probe_partner(k)) * stride, stride);
+            squares += product * product;
+        }
+        cpu->overlap = sqrtf(squares / W2V_PROBES);
         return w2v_ok();
     }
-    float length2 = w2v_dot(cpu->axis, cpu->axis, stride) + W2V_TINY_AXIS;
+    float pull = span.pull * (1 + cpu->overlap);
 #pragma omp parallel for num_threads(setup->threads) if (span.count > 256)
     for (size_t row = span.first_row; row < (size_t)span.first_row + span.count; row++) {
         float *values = setup->tables + row * stride,
@@ -241,8 +249,9 @@ static w2v_status cpu_merge(void *state, w2v_merge_phase phase, w2v_merge_span s
         if (phase == W2V_MERGE_PART)
             w2v_merge_part(values, base, stride, 0, 1);
         else
-            w2v_merge_join(values, base, cpu->axis, w2v_dot(values, cpu->axis, stride) / length2,
-                           span, setup->shares[row], setup->workers, stride, 0, 1);
+            w2v_merge_join(values, base,
+                           w2v_merge_weight(pull * setup->shares[row], setup->workers), stride, 0,
+                           1);
     }
     return w2v_ok();
 }

@@ -68,7 +68,8 @@ static void train_example(w2v_worker *worker, uint32_t unit, uint32_t next) {
         if (term < upcoming.terms) fetch_row(worker, w2v_term_row(job, &upcoming, term));
         s->row[term] = w2v_term_row(job, &example, term);
         s->label[term] = w2v_term_label(&example, term);
-        s->score[term] = dot(s->hidden, source_row(worker, s->row[term]), stride, &output_squares);
+        s->score[term] = dot(s->hidden, source_row(worker, s->row[term]), stride, &output_squares) +
+                         w2v_term_offset(job, &example, term);
     }
     differentiate(worker, s, example.terms);
 

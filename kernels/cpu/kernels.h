@@ -43,6 +43,7 @@ typedef w2v_status w2v_cpu_softmax(w2v_worker *worker, w2v_region *memory, int t
 typedef struct {
     const char *name;
     bool (*supported)(void);
+    bool (*gains)(void); /* whether it is faster on this CPU than those after it */
     const w2v_cpu_shape *tiles, *examples;
     w2v_cpu_softmax *softmax;
     /* Adds the journal's changes to the rows whose number is `part` modulo `parts`. */

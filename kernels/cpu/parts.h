@@ -20,9 +20,9 @@ INLINE void add_word(const w2v_worker *worker, const uint32_t *word, float weigh
 }
 
 /* Adds `scale` times `change` to a row, by a step that is capped for its `own` terms too. */
-INLINE void update_row(const w2v_worker *worker, uint32_t row, float rate, float own, float length2,
+INLINE void update_row(const w2v_worker *worker, uint32_t row, float rate, float own, float overlap,
                        float scale, const float *change) {
-    float step = w2v_step_size(worker->job, rate, worker->job->busy[row] + own, length2);
+    float step = w2v_step_size(worker->job, rate, worker->job->limits[row], own, overlap);
     add_scaled(zeroed(worker, sink_row(worker, row)), step * scale, change, worker->job->stride);
 }
 

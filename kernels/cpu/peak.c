@@ -1,15 +1,16 @@
 /* Computes: nothing. Independent multiply-adds in registers, to time this
  * instruction set's peak. */
-#include "kernels/cpu/vector.h"
+#include "kernels/cpu/packed.h"
 
 double W2V_FOR_ISA(w2v_peak)(void);
 double W2V_FOR_ISA(w2v_peak)(void) {
-    enum { CHAINS = 12, ROUNDS = 10000 };
+    enum { CHAINS = W2V_REGISTERS * 3 / 4, ROUNDS = 10000 };
     static const float one[1] = {1};
     vector sum[CHAINS], factor = *opaque(one) / 2 - (vector){0}, total = {0};
     UNROLLED for (int k = 0; k < CHAINS; k++) sum[k] = factor * (float)k;
     for (int round = 0; round < ROUNDS; round++)
-        UNROLLED for (int k = 0; k < CHAINS; k++) sum[k] = sum[k] * factor + factor;
+        UNROLLED for (int k = 0; k < CHAINS; k++) sum[k] =
+            add_products(sum[k], factor, factor, PACKS);
     UNROLLED for (int k = 0; k < CHAINS; k++) total += sum[k];
-    return (double)add_lanes(total) * ROUNDS; /* every lane of every chain has come to 1 */
+    return add_lanes(total) > 0 ? (double)CHAINS * ROUNDS * LANES * (PACKS ? 2 : 1) : 0;
 }

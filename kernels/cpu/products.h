@@ -1,62 +1,71 @@
-/* The register blocks of the tile step's three products. Rows are read where they lie in the
- * tables, and results are added straight to their destination. */
+/* The register blocks of the tile step's three products. Results are added straight to their
+ * destination. */
 #ifndef W2V_KERNELS_CPU_PRODUCTS_H
 #define W2V_KERNELS_CPU_PRODUCTS_H
 
-#include "kernels/cpu/vector.h"
+#include "kernels/cpu/packed.h"
 
 enum {
     /* A block of scores is SCORE_ROWS rows against four centres. */
     SCORE_ROWS = W2V_REGISTERS / 8,
     /* A block of sums is SUM_ROWS rows by up to SUM_LINES cache lines. */
     SUM_ROWS = W2V_LANES == 16 ? 4 : 2,
+    SET_BITS = 32, /* in each word of a set */
     LINE_VECTORS = LINE_FLOATS / LANES,
     SUM_LINES = W2V_LANES == 16 ? 4 : W2V_REGISTERS * 3 / 4 / SUM_ROWS / LINE_VECTORS
 };
 
-/* scores[r][c] = rows[r] . centres[c]; consecutive rows of `scores` lie W2V_TILE apart. */
-INLINE void score_block(const float *const rows[SCORE_ROWS], const float *centres, int stride,
-                        float *scores) {
+/* scores[slot * pitch + c] = rows[slot] . centres[c], for `count` slots and four centres. The rows
+ * have `length` cells. */
+INLINE void score_block(const float *const *rows, const int *slots, int count,
+                        const float *const centres[4], int length, float *scores, size_t pitch) {
     vector sum[SCORE_ROWS][4] = {0};
-    for (int d = 0; d < stride; d += LINE_FLOATS) {
-        UNROLLED for (int v = 0; v < LINE_FLOATS; v += LANES) {
-            vector row[SCORE_ROWS];
-            UNROLLED for (int r = 0; r < SCORE_ROWS; r++) row[r] = load_once(rows[r] + d + v);
-            UNROLLED for (int c = 0; c < 4; c++) {
-                vector centre = load_once(centres + (size_t)c * stride + d + v);
-                UNROLLED for (int r = 0; r < SCORE_ROWS; r++) sum[r][c] += centre * row[r];
-            }
+    int d = 0;
+    do {
+        vector row[SCORE_ROWS];
+        UNROLLED for (int r = 0; r < count; r++) row[r] = load_once(rows[slots[r]] + d);
+        UNROLLED for (int c = 0; c < 4; c++) {
+            vector centre = load_once(centres[c] + d);
+            UNROLLED for (int r = 0; r < count; r++) sum[r][c] =
+                add_products(sum[r][c], centre, row[r], PACKS);
         }
-    }
-    UNROLLED for (size_t r = 0; r < SCORE_ROWS; r++) {
+    } while ((d += LANES) < length);
+    UNROLLED for (int r = 0; r < count; r++) {
         quad four = add_lanes4(sum[r]);
-        memcpy(scores + r * W2V_TILE, &four, sizeof four);
+        memcpy(scores + slots[r] * pitch, &four, sizeof four);
     }
 }
 
-/* out[r] += scale[r] * sum(weights[k * term_step + r * row_step] * rows[k]), for k in `terms` */
+/* out[r] += scale[r] * sum(weights[k * term_step + r * row_step] * rows[k]). The terms k come in
+ * pairs: 2p and 2p + 1 for each p of a set, or only p itself where a cell holds both. */
 typedef struct {
     float *out[SUM_ROWS];
     float scale[SUM_ROWS];
     bool overwrite;
     const float *const *rows;
     const float *weights;
-    const uint32_t *terms; /* a set, as bits */
-    int term_words;
+    const uint32_t *pairs;
+    int pair_words;
 } weighted_sum;
 
-INLINE void sum_columns(const weighted_sum *s, size_t term_step, size_t row_step, int column,
-                        int lines) {
+INLINE void sum_columns(const weighted_sum *s, size_t term_step, size_t row_step, bool packed,
+                        int column, int lines) {
     static const float zeros[SUM_LINES * LINE_FLOATS] ALIGNED;
+    const size_t terms_in_pair = packed ? 1 : 2;
     vector sum[SUM_ROWS][SUM_LINES * LINE_VECTORS] = {0};
-    for (int word = 0; word < s->term_words; word++) {
-        for (uint32_t left = s->terms[word]; left; left &= left - 1) {
-            size_t k = 32 * word + __builtin_ctz(left);
-            const float *row = opaque(s->rows[k] + column), *weight = s->weights + k * term_step;
-            UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++) {
-                vector value = load_once(row + (size_t)v * LANES);
-                UNROLLED for (int r = 0; r < SUM_ROWS; r++) sum[r][v] +=
-                    weight[r * row_step] * value;
+    for (int word = 0; word < s->pair_words; word++) {
+        for (uint32_t left = s->pairs[word]; left; left &= left - 1) {
+            size_t first = terms_in_pair * (SET_BITS * word + __builtin_ctz(left));
+            UNROLLED for (size_t j = 0; j < terms_in_pair; j++) {
+                const float *row = opaque(s->rows[first + j] + column);
+                vector weight[SUM_ROWS];
+                UNROLLED for (int r = 0; r < SUM_ROWS; r++) weight[r] =
+                    spread(s->weights + (first + j) * term_step + r * row_step);
+                UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++) {
+                    vector value = load_once(row + (size_t)v * LANES);
+                    UNROLLED for (int r = 0; r < SUM_ROWS; r++) sum[r][v] =
+                        add_products(sum[r][v], weight[r], value, packed);
+                }
             }
         }
     }
@@ -70,19 +79,20 @@ INLINE void sum_columns(const weighted_sum *s, size_t term_step, size_t row_step
 
 /* Whole blocks first. A last block of one line would have too few sums in flight to hide the
  * latency of the multiply-add, so the two last blocks share their lines. */
-INLINE void sum_block(const weighted_sum *s, size_t term_step, size_t row_step, int stride) {
+INLINE void sum_block(const weighted_sum *s, size_t term_step, size_t row_step, bool packed,
+                      int stride) {
     for (int column = 0, left = stride / LINE_FLOATS; left > 0;) {
         int lines = left <= SUM_LINES ? left : left == SUM_LINES + 1 ? (left + 1) / 2 : SUM_LINES;
         /* Each call has a constant width, which keeps its sums in registers. */
         _Static_assert(SUM_LINES <= 4, "each width needs its call");
         if (lines == SUM_LINES)
-            sum_columns(s, term_step, row_step, column, SUM_LINES);
+            sum_columns(s, term_step, row_step, packed, column, SUM_LINES);
         else if (lines == 1)
-            sum_columns(s, term_step, row_step, column, 1);
+            sum_columns(s, term_step, row_step, packed, column, 1);
         else if (lines == 2 && SUM_LINES > 2)
-            sum_columns(s, term_step, row_step, column, 2);
+            sum_columns(s, term_step, row_step, packed, column, 2);
         else if (SUM_LINES > 3)
-            sum_columns(s, term_step, row_step, column, 3);
+            sum_columns(s, term_step, row_step, packed, column, 3);
         column += lines * LINE_FLOATS;
         left -= lines;
     }
@@ -125,13 +135,19 @@ INLINE void exchange(const float *const *rows, const float *weights, float *grad
         exchange_columns(rows, weights, gradient, out, scales, hidden, count, d, LINE_VECTORS);
 }
 
-INLINE float mean_squared_length(const float *const *rows, int count, int stride) {
-    vector sum[4] = {0};
-    for (int r = 0; r < count; r += 4)
-        for (int d = 0; d < stride; d += LANES)
-            UNROLLED for (int k = 0; k < 4; k++) if (r + k < count) sum[k] +=
-                AT(rows[r + k] + d) * AT(rows[r + k] + d);
-    return add_lanes(sum[0] + sum[1] + sum[2] + sum[3]) / (float)count;
+/* As kernels/job.h defines it. */
+INLINE float overlap_of(const float *const *rows, int count, int stride) {
+    quad squares = {0};
+    for (int first = 0; first < W2V_PROBES; first += 4) {
+        const float *a[4], *b[4];
+        UNROLLED for (int k = 0; k < 4; k++) {
+            a[k] = rows[(first + k) % count];
+            b[k] = rows[w2v_probe_partner(first + k) % count];
+        }
+        quad dots = four_dots(a, b, stride);
+        squares += dots * dots;
+    }
+    return sqrtf((squares[0] + squares[1] + squares[2] + squares[3]) / W2V_PROBES);
 }
 
 #endif

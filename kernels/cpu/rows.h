@@ -51,7 +51,7 @@ INLINE float *zeroed(const w2v_worker *worker, float *sink) {
 /* Into the first cache: fetching only as far as the second makes a tile a tenth slower on Zen 5. */
 INLINE void prefetch_row(const w2v_job *job, uint32_t row, const float *source) {
     for (int d = 0; d < job->stride; d += LINE_FLOATS) __builtin_prefetch(source + d);
-    __builtin_prefetch(job->busy + row);
+    __builtin_prefetch(job->limits + row);
 }
 
 #endif

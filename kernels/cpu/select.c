@@ -6,23 +6,29 @@
 #include <stdio.h>
 #include <strings.h>
 
-#define VARIANT(isa, supported)                                                                    \
-    extern const w2v_cpu_shape w2v_tiles_##isa, w2v_examples_##isa;                                \
+#define DECLARE(isa)                                                                               \
+    extern const w2v_cpu_shape w2v_examples_##isa;                                                 \
     w2v_cpu_softmax w2v_softmax_##isa;                                                             \
     void w2v_replay_##isa(const w2v_journal *, float *, int, int, int);                            \
-    void w2v_trade_##isa(float *, float *, float *, int);                                          \
+    void w2v_trade_##isa(float *, float *, float *, int)
+
+/* A variant has its own tile step, and takes the rest from `base`. */
+#define VARIANT(isa, base, supported, gains)                                                       \
+    extern const w2v_cpu_shape w2v_tiles_##isa;                                                    \
     double w2v_peak_##isa(void);                                                                   \
     static const w2v_cpu_kernels isa = {#isa,                                                      \
                                         supported,                                                 \
+                                        gains,                                                     \
                                         &w2v_tiles_##isa,                                          \
-                                        &w2v_examples_##isa,                                       \
-                                        w2v_softmax_##isa,                                         \
-                                        w2v_replay_##isa,                                          \
-                                        w2v_trade_##isa,                                           \
+                                        &w2v_examples_##base,                                      \
+                                        w2v_softmax_##base,                                        \
+                                        w2v_replay_##base,                                         \
+                                        w2v_trade_##base,                                          \
                                         w2v_peak_##isa}
 
 static bool always(void) { return true; }
-VARIANT(plain, always);
+DECLARE(plain);
+VARIANT(plain, plain, always, always);
 
 #ifdef __x86_64__
 static bool has_avx2(void) {
@@ -35,12 +41,29 @@ static bool has_avx512(void) {
            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
 }
 
-VARIANT(avx512, has_avx512);
-VARIANT(avx2, has_avx2);
-const w2v_cpu_kernels *const w2v_cpu_variants[] = {&avx512, &avx2, &plain, NULL};
+static bool has_avx512bf16(void) { return has_avx512() && __builtin_cpu_supports("avx512bf16"); }
+
+/* Intel's cores have the bf16 dot product too, but are reported to run it slower than floats. */
+static bool is_amd(void) { return __builtin_cpu_is("amd"); }
+
+DECLARE(avx512);
+DECLARE(avx2);
+VARIANT(avx512bf16, avx512, has_avx512bf16, is_amd);
+VARIANT(avx512, avx512, has_avx512, always);
+VARIANT(avx2, avx2, has_avx2, always);
+const w2v_cpu_kernels *const w2v_cpu_variants[] = {&avx512bf16, &avx512, &avx2, &plain, NULL};
 #elif defined(__aarch64__)
-VARIANT(neon, always);
-const w2v_cpu_kernels *const w2v_cpu_variants[] = {&neon, &plain, NULL};
+#include <sys/auxv.h>
+
+static bool has_bfdot(void) {
+    const unsigned long hwcap2_bf16 = 1UL << 14;
+    return getauxval(AT_HWCAP2) & hwcap2_bf16;
+}
+
+DECLARE(neon);
+VARIANT(neonbf16, neon, has_bfdot, always);
+VARIANT(neon, neon, always, always);
+const w2v_cpu_kernels *const w2v_cpu_variants[] = {&neonbf16, &neon, &plain, NULL};
 #else
 const w2v_cpu_kernels *const w2v_cpu_variants[] = {&plain, NULL};
 #endif
@@ -49,7 +72,7 @@ w2v_status w2v_cpu_select(const char *name, const w2v_cpu_kernels **out) {
     bool best = !name || strcasecmp(name, "auto") == 0, known = false;
     char usable[64] = "auto";
     for (const w2v_cpu_kernels *const *variant = w2v_cpu_variants; *variant; variant++) {
-        bool named = best || strcasecmp(name, (*variant)->name) == 0;
+        bool named = best ? (*variant)->gains() : strcasecmp(name, (*variant)->name) == 0;
         known = known || named;
         if (!(*variant)->supported()) continue;
         *out = *variant;

@@ -15,6 +15,8 @@ w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu) {
     return w2v_gpu_count(&device);
 }
 
+w2v_status w2v_gpu_start(int device) { return w2v_gpu_count(&device); }
+
 w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles) {
     (void)device, (void)job;
     return w2v_gpu_count(tiles);

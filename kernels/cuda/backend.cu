@@ -1,6 +1,6 @@
-/* The CUDA backend. The tables stay on the device. Batches take turns in two pinned buffers, so
- * that the host builds one while the last is copied and trained. One stream copies and one
- * computes: kernels never overlap, which keeps the number of tiles in flight at P. */
+/* The CUDA backend. The tables stay on the device. Batches take turns in a few pinned buffers, so
+ * that the host builds ahead while the earlier ones are copied and trained. One stream copies and
+ * one computes: kernels never overlap, which keeps the number of tiles in flight at P. */
 #include "kernels/backend.h"
 #include "kernels/cuda/merge.cuh"
 #include "kernels/cuda/softmax.cuh"
@@ -20,9 +20,11 @@ struct cuda_backend {
     w2v_backend_setup setup;
     w2v_device_step step;
     cudaStream_t copy_stream, compute_stream;
-    char *d_memory; /* one allocation holds all that follows */
+    w2v_kernel kernel;
+    unsigned resident_blocks; /* of `kernel` */
+    device_arrays memory;     /* holds all that follows */
     float *d_tables;
-    batch_buffer buffers[2];
+    batch_buffer buffers[W2V_GPU_BUFFERS];
     int next;
     w2v_softmax_memory softmax;
     cublasHandle_t blas;
@@ -32,13 +34,12 @@ struct cuda_backend {
 
 static size_t path_count(const w2v_job &job) { return job.tree ? job.path_starts[job.words] : 0; }
 
-static size_t lay_out(cuda_backend *gpu, char *base) {
+static void lay_out(cuda_backend *gpu, device_arrays &layout) {
     const w2v_job &job = *gpu->setup.job;
     const size_t values = (size_t)job.rows * job.stride, leaves = job.tree ? job.words : 0;
-    device_layout layout = {base, 0};
     w2v_device_step &step = gpu->step;
     step.job = job;
-    step.job.busy = layout.take<float>(job.rows);
+    step.job.limits = layout.take<w2v_row_limit>((size_t)job.rows + BLANK_ROWS);
     step.job.codes = layout.take<uint64_t>(leaves);
     step.job.path_starts = layout.take<uint64_t>(leaves + 1);
     step.job.paths = layout.take<uint32_t>(path_count(job));
@@ -54,7 +55,7 @@ static size_t lay_out(cuda_backend *gpu, char *base) {
     if (job.deterministic)
         step.pending = {layout.take<unsigned long long>(values), layout.take<unsigned>(job.rows),
                         layout.take<unsigned>(job.rows), layout.take<unsigned>(1)};
-    step.source = gpu->d_tables = layout.take<float>(values);
+    step.source = gpu->d_tables = layout.take<float>(values + (size_t)BLANK_ROWS * job.stride);
     step.sink = gpu->setup.changes ? layout.take<float>(values) : gpu->d_tables;
     if (gpu->setup.shares)
         gpu->replica = {gpu->setup.device,
@@ -64,9 +65,8 @@ static size_t lay_out(cuda_backend *gpu, char *base) {
                         gpu->d_tables,
                         layout.take<float>(values),
                         layout.take<float>(job.rows),
-                        layout.take<float>(job.stride),
+                        layout.take<float>(1),
                         nullptr};
-    return layout.size_bytes;
 }
 
 /* For memory that is not pinned, on the compute stream; returns when the copy is done. */
@@ -79,7 +79,9 @@ static w2v_status copy_now(cuda_backend *gpu, const void *to, const void *from, 
 }
 
 static w2v_status allocate(cuda_backend *gpu) {
-    const size_t needed = lay_out(gpu, nullptr);
+    device_arrays measured = {};
+    lay_out(gpu, measured);
+    const size_t needed = measured.size_bytes;
     size_t available, total;
     W2V_CUDA(cudaMemGetInfo(&available, &total));
     if (needed > available)
@@ -87,9 +89,9 @@ static w2v_status allocate(cuda_backend *gpu) {
                         "cuda:%d has %.2f GB free and the job needs %.2f GB; lower --dim, raise "
                         "--min-count, or use --device cpu",
                         gpu->setup.device, (double)available / 1e9, (double)needed / 1e9);
-    W2V_CUDA(cudaMalloc(&gpu->d_memory, needed));
-    lay_out(gpu, gpu->d_memory);
-    W2V_CUDA(cudaMemsetAsync(gpu->d_memory, 0, needed, gpu->compute_stream));
+    gpu->memory.stream = gpu->compute_stream;
+    lay_out(gpu, gpu->memory);
+    W2V_CHECK(gpu->memory.status());
     for (batch_buffer &buffer : gpu->buffers) {
         W2V_CUDA(cudaMallocHost(&buffer.pinned, gpu->setup.batch_bytes));
         W2V_CUDA(cudaMallocHost(&buffer.pinned_loss, sizeof(w2v_loss)));
@@ -99,11 +101,34 @@ static w2v_status allocate(cuda_backend *gpu) {
     return w2v_ok();
 }
 
+/* Chooses the job's kernel for a device, makes that the current one, and counts the thread blocks
+ * that it holds at once. */
+static w2v_status prepare_kernel(int device, const w2v_job *job, w2v_kernel &kernel,
+                                 unsigned &resident_blocks) {
+    int most_shared_bytes, multiprocessors, blocks;
+    W2V_CUDA(cudaSetDevice(device));
+    W2V_CUDA(cudaDeviceGetAttribute(&most_shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                    device));
+    W2V_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
+    kernel = job->examples ? w2v_example_kernel(job) : w2v_tile_kernel(job, most_shared_bytes);
+    /* The limit belongs to the function, which other jobs share, so each allows it the most. */
+    W2V_CUDA(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                  most_shared_bytes));
+    W2V_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, kernel.function, (int)kernel.threads, kernel.shared_bytes));
+    if (blocks == 0)
+        return W2V_FAIL(W2V_ERROR_DEVICE, "cuda:%d has too little shared memory for this job",
+                        device);
+    resident_blocks = blocks * multiprocessors;
+    return w2v_ok();
+}
+
 static w2v_status cuda_create(const w2v_backend_setup *setup, void **state) {
     cuda_backend *gpu = static_cast<cuda_backend *>(*state = calloc(1, sizeof(cuda_backend)));
     if (!gpu) return W2V_BAD_DATA("out of memory");
     gpu->setup = *setup;
-    W2V_CUDA(cudaSetDevice(setup->device));
+    W2V_CHECK(prepare_kernel(setup->device, setup->job, gpu->kernel, gpu->resident_blocks));
+    gpu->step.shape = gpu->kernel.shape;
     W2V_CUDA(cudaStreamCreateWithFlags(&gpu->copy_stream, cudaStreamNonBlocking));
     W2V_CUDA(cudaStreamCreateWithFlags(&gpu->compute_stream, cudaStreamNonBlocking));
     if (setup->job->softmax)
@@ -111,7 +136,7 @@ static w2v_status cuda_create(const w2v_backend_setup *setup, void **state) {
     W2V_CHECK(allocate(gpu));
     const w2v_job &job = *setup->job, &d_job = gpu->step.job;
     const cudaMemcpyKind up = cudaMemcpyHostToDevice;
-    W2V_CHECK(copy_now(gpu, d_job.busy, job.busy, job.rows * sizeof(float), up));
+    W2V_CHECK(copy_now(gpu, d_job.limits, job.limits, job.rows * sizeof *job.limits, up));
     if (job.parts) {
         W2V_CHECK(copy_now(gpu, d_job.part_starts, job.part_starts,
                            (job.words + 1) * sizeof(uint64_t), up));
@@ -142,7 +167,7 @@ static void cuda_destroy(void *state) {
         if (buffer.pinned_loss) cudaFreeHost(buffer.pinned_loss);
         if (buffer.pinned) cudaFreeHost(buffer.pinned);
     }
-    if (gpu->d_memory) cudaFree(gpu->d_memory);
+    gpu->memory.release();
     free(gpu);
 }
 
@@ -206,21 +231,19 @@ template <typename T> static void rebase(const T *&array, const batch_buffer &bu
                                         (reinterpret_cast<const char *>(array) - buffer.pinned));
 }
 
-static w2v_kernel kernel_for(const w2v_job *job) {
-    return job->examples ? w2v_example_kernel(job) : w2v_tile_kernel(job);
-}
-
 static w2v_status launch_batch(cuda_backend *gpu) {
     w2v_device_step &step = gpu->step;
     const w2v_job &job = step.job;
-    const w2v_kernel kernel = kernel_for(&job);
+    const w2v_kernel &kernel = gpu->kernel;
+    unsigned blocks = w2v_worker_count(&job) / kernel.workers;
+    if (job.deterministic && blocks > gpu->resident_blocks) blocks = gpu->resident_blocks;
     cudaStream_t stream = gpu->compute_stream;
     const uint32_t rounds =
         job.softmax || job.deterministic ? w2v_units_per_worker(&job, &step.batch) : 1;
     for (step.round = 0; step.round != rounds; step.round++) {
         W2V_CHECK(job.softmax ? w2v_softmax_launch(&step, &gpu->softmax, gpu->blas, stream)
-                              : launch(kernel.function, w2v_worker_count(&job) / kernel.workers,
-                                       kernel.threads, kernel.shared_bytes, stream, step));
+                              : launch(kernel.function, blocks, kernel.threads, kernel.shared_bytes,
+                                       stream, step));
         if (job.deterministic) W2V_CHECK(w2v_settle_launch(&step, stream));
     }
     return w2v_ok();
@@ -231,6 +254,7 @@ static w2v_status cuda_train(void *state, const w2v_batch *batch) {
     W2V_CHECK(enter(state, gpu));
     batch_buffer &buffer = gpu->buffers[gpu->next];
     w2v_device_step &step = gpu->step;
+    step.job.cap = gpu->setup.job->cap;
     step.loss = buffer.d_loss;
     step.batch = *batch;
     rebase(step.batch.noise, buffer);
@@ -253,15 +277,15 @@ static w2v_status cuda_train(void *state, const w2v_batch *batch) {
                              cudaMemcpyDeviceToHost, compute));
     W2V_CUDA(cudaEventRecord(buffer.finished, compute));
     buffer.pending = true;
-    gpu->next = 1 - gpu->next;
+    gpu->next = (gpu->next + 1) % W2V_GPU_BUFFERS;
     return w2v_ok();
 }
 
 static w2v_status cuda_collect(void *state, bool wait, w2v_loss *loss) {
     cuda_backend *gpu;
     W2V_CHECK(enter(state, gpu));
-    for (int i = 0; wait && i < 2; i++)
-        W2V_CHECK(take_loss(gpu, gpu->buffers[(gpu->next + i) % 2]));
+    for (int i = 0; wait && i < W2V_GPU_BUFFERS; i++)
+        W2V_CHECK(take_loss(gpu, gpu->buffers[(gpu->next + i) % W2V_GPU_BUFFERS]));
     loss->sum += gpu->loss.sum;
     loss->terms += gpu->loss.terms;
     gpu->loss = {};
@@ -321,15 +345,17 @@ w2v_status w2v_gpu_count(int *count) {
     return W2V_FAIL(W2V_ERROR_DEVICE, "no usable GPU: %s", cudaGetErrorString(error));
 }
 
-w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles) {
-    const w2v_kernel kernel = kernel_for(job);
-    if (!kernel.function)
-        return W2V_BAD_USAGE("the rows or the window are too wide for that --kernel; use wide");
-    int blocks;
+w2v_status w2v_gpu_start(int device) {
     W2V_CUDA(cudaSetDevice(device));
-    W2V_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        &blocks, kernel.function, (int)kernel.threads, kernel.shared_bytes));
-    *tiles = job->examples ? (blocks * (int)kernel.workers + W2V_TILE - 1) / W2V_TILE : blocks;
+    W2V_CUDA(cudaFree(nullptr)); /* before CUDA 12, only a call like this creates the context */
+    return w2v_ok();
+}
+
+w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles) {
+    w2v_kernel kernel;
+    unsigned blocks;
+    W2V_CHECK(prepare_kernel(device, job, kernel, blocks));
+    *tiles = (int)(job->examples ? blocks * kernel.workers / W2V_TILE : blocks * W2V_RUN_TILES);
     return w2v_ok();
 }
 

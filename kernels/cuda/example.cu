@@ -2,33 +2,32 @@
  *           row, all in f32.
  * Shapes:   a hidden vector from the example's input rows, against its labelled output rows.
  * Threads:  one warp for each example in flight, which takes a stretch of examples in turn.
- *           Lane l holds the columns 4l .. 4l + 3 of every 128.
+ *           Each lane holds four columns of every 128.
  * Races:    rows are read past L1 while other warps add to them; the step cap allows for that.
  * Shape of the launch: w2v_example_kernel. Reference: tests/reference.c. */
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/quad.cuh"
 
-enum { BLOCK_WARPS = 4, SPAN = 4 * WARP };
+enum { BLOCK_WARPS = 4 };
 
 /* A row in the registers of a warp. */
 template <int SPANS> struct warp_row {
     float4 part[SPANS];
 
-    __device__ static int column(int span) { return span * SPAN + 4 * (int)(threadIdx.x % WARP); }
+    __device__ static lane_columns<WARP, SPANS> columns(const w2v_device_step &step) {
+        return {step, 0, lane_index()};
+    }
 
     __device__ __forceinline__ static warp_row load(const w2v_device_step &step, uint32_t row) {
-        warp_row loaded = {};
-#pragma unroll
-        for (int s = 0; s < SPANS; s++)
-            if (column(s) < step.job.stride)
-                loaded.part[s] = load_fresh(source_row(step, row) + column(s));
+        warp_row loaded;
+        columns(step).load(step.source, row, loaded.part);
         return loaded;
     }
 
     __device__ __forceinline__ void add_to(const w2v_device_step &step, uint32_t row,
                                            float scale) const {
-#pragma unroll
-        for (int s = 0; s < SPANS; s++)
-            if (column(s) < step.job.stride) add_to_row(step, row, column(s), scale, part[s]);
+        warp_row change = {};
+        change.add(scale, *this);
+        columns(step).add(row, change.part);
     }
 
     __device__ __forceinline__ void add(float scale, const warp_row &other) {
@@ -63,8 +62,9 @@ static __device__ __forceinline__ void train_example(const w2v_device_step &step
     for (int term = 0; term < example.terms; term++) {
         const uint32_t row = w2v_term_row(job, &example, term);
         const warp_row<SPANS> output = warp_row<SPANS>::load(step, row);
-        const float size = w2v_step_size(job, rate, job->busy[row] + 1, hidden_length2);
-        const float score = warp_sum(hidden.lane_dot(output));
+        const float size = w2v_step_size(job, rate, job->limits[row], 1, hidden_length2);
+        const float score =
+            warp_sum(hidden.lane_dot(output)) + w2v_term_offset(job, &example, term);
         const float g = w2v_logistic(score, w2v_term_label(&example, term), 1, &loss);
         output_squares += output.lane_dot(output);
         gradient.add(g, output);
@@ -76,8 +76,8 @@ static __device__ __forceinline__ void train_example(const w2v_device_step &step
     for (int k = 0; k < example.input_count; k++) {
         const w2v_parts parts = w2v_parts_of(job, example.inputs + k);
         for (int p = 0; p < parts.count; p++) {
-            const float crowd = job->busy[parts.rows[p]] + w2v_example_input_load(&example);
-            const float size = w2v_step_size(job, rate, crowd, output_length2);
+            const float size = w2v_step_size(job, rate, job->limits[parts.rows[p]],
+                                             w2v_example_input_load(&example), output_length2);
             gradient.add_to(step, parts.rows[p], size * example.input_weight);
         }
     }
@@ -87,15 +87,17 @@ template <int SPANS>
 static __global__ void __launch_bounds__(BLOCK_WARPS *WARP, 1)
     example_kernel(const __grid_constant__ w2v_device_step step) {
     float loss = 0, terms = 0;
-    const unit_range units = units_of(step, blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP);
-    for (uint32_t unit = units.begin; unit < units.end; unit++)
-        train_example<SPANS>(step, unit, loss, terms);
+    each_unit(step, blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP, gridDim.x * BLOCK_WARPS,
+              [&](uint32_t unit, uint32_t) { train_example<SPANS>(step, unit, loss, terms); });
     add_loss(step, loss / WARP, terms / WARP); /* every lane has counted the same */
 }
 
 extern "C" w2v_kernel w2v_example_kernel(const w2v_job *job) {
-    return {job->stride <= SPAN       ? example_kernel<1>
-            : job->stride <= 3 * SPAN ? example_kernel<3>
-                                      : example_kernel<W2V_MAX_DIM / SPAN>,
-            BLOCK_WARPS * WARP, BLOCK_WARPS, 0};
+    return {job->stride <= WARP_SPAN       ? example_kernel<1>
+            : job->stride <= 3 * WARP_SPAN ? example_kernel<3>
+                                           : example_kernel<W2V_MAX_DIM / WARP_SPAN>,
+            BLOCK_WARPS * WARP,
+            BLOCK_WARPS,
+            0,
+            {}};
 }

@@ -7,7 +7,11 @@
 #include "kernels/cuda/ptx.cuh"
 
 enum { WARP = 32 };
-#define NO_ROW UINT32_MAX
+
+/* On a GPU, rows of zeros follow the job's, with limits of zero. They stand in for rows that are
+ * not there. Thread blocks use different ones, or they would all queue for the same line of the
+ * cache. */
+enum { BLANK_ROWS = 64 };
 
 /* The changes of a deterministic round, in fixed point: integer sums do not depend
  * on their order. */
@@ -18,6 +22,14 @@ struct w2v_pending {
     unsigned *rows, *count;   /* those touched */
 };
 
+/* How the tile kernel lays a run out in shared memory. */
+struct w2v_run_shape {
+    int spans;  /* of 32 columns in a slab */
+    int panels; /* of outputs in a group */
+    int blocks; /* with a weight in a group, at the most */
+    int slots;  /* that are listed, at the most */
+};
+
 /* A kernel's argument. Every pointer in it is the device's. */
 struct w2v_device_step {
     w2v_job job;
@@ -26,35 +38,24 @@ struct w2v_device_step {
     float *sink;
     w2v_loss *loss;
     w2v_pending pending;
+    w2v_run_shape shape;
     uint32_t round; /* when training in rounds, each worker does only this unit of its stretch */
 };
 
-/* The kernel that suits a job, and the shape of its blocks. It is all zeros if the job asks for one
- * that it does not fit. */
+/* The kernel that suits a job, and the shape of its thread blocks. */
 struct w2v_kernel {
     void (*function)(w2v_device_step);
     unsigned threads, workers;
     size_t shared_bytes;
+    w2v_run_shape shape;
 };
 
-extern "C" w2v_kernel w2v_tile_kernel(const w2v_job *job);
+extern "C" w2v_kernel w2v_tile_kernel(const w2v_job *job, size_t most_shared_bytes);
 extern "C" w2v_kernel w2v_example_kernel(const w2v_job *job);
 
 /* A launch is checked at once. A fault while running surfaces at the next wait. */
 extern "C" w2v_status w2v_randomize_launch(const w2v_job *job, float *d_tables, uint32_t first_row,
                                            uint32_t count, uint64_t seed, cudaStream_t stream);
-
-/* Hands out parts of one allocation; from a null base, it only measures. */
-struct device_layout {
-    char *base;
-    size_t size_bytes;
-
-    template <typename T> T *take(size_t count) {
-        T *part = base ? reinterpret_cast<T *>(base + size_bytes) : nullptr;
-        size_bytes += (count * sizeof(T) + 255) / 256 * 256;
-        return part;
-    }
-};
 
 extern "C" w2v_status w2v_settle_launch(const w2v_device_step *step, cudaStream_t stream);
 
@@ -64,6 +65,38 @@ static inline w2v_status w2v_cuda_status(cudaError_t error, const char *call) {
 }
 
 #define W2V_CUDA(call) W2V_CHECK(w2v_cuda_status(call, #call))
+
+/* Zeroed arrays on the current device. Each is an allocation of its own, so that a memory checker
+ * sees a kernel overrun it. Until it is given a stream, this only adds up their sizes. All zeros is
+ * none. */
+struct device_arrays {
+    cudaStream_t stream;
+    size_t size_bytes;
+    cudaError_t error; /* the first */
+    void *held[48];
+    int count;
+
+    template <typename T> T *take(size_t items) {
+        const size_t bytes = items * sizeof(T);
+        size_bytes += bytes;
+        if (!stream || bytes == 0 || error != cudaSuccess) return nullptr;
+        void *array = nullptr;
+        error = count < (int)(sizeof held / sizeof *held) ? cudaMalloc(&array, bytes)
+                                                          : cudaErrorMemoryAllocation;
+        if (error != cudaSuccess) return nullptr;
+        held[count++] = array;
+        error = cudaMemsetAsync(array, 0, bytes, stream);
+        return static_cast<T *>(array);
+    }
+
+    w2v_status status() const { return w2v_cuda_status(error, "an allocation"); }
+
+    /* No work may be using them. */
+    void release() {
+        while (count > 0) cudaFree(held[--count]);
+        size_bytes = 0;
+    }
+};
 
 template <typename... Parameters, typename... Arguments>
 static w2v_status launch(void (*kernel)(Parameters...), unsigned blocks, unsigned threads,
@@ -75,6 +108,12 @@ static w2v_status launch(void (*kernel)(Parameters...), unsigned blocks, unsigne
     config.stream = stream;
     return w2v_cuda_status(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel's launch");
 }
+
+static __device__ __forceinline__ uint32_t blank_row(const w2v_device_step &step) {
+    return step.job.rows + blockIdx.x % BLANK_ROWS;
+}
+
+static __device__ __forceinline__ int lane_index() { return (int)(threadIdx.x % WARP); }
 
 static __device__ __forceinline__ float warp_sum(float value) {
 #pragma unroll
@@ -96,33 +135,6 @@ static __device__ __forceinline__ void add_scaled(float4 &sum, float scale, floa
                       sum.w + scale * a.w);
 }
 
-static __device__ __forceinline__ const float *source_row(const w2v_device_step &step,
-                                                          uint32_t row) {
-    return step.source + (size_t)row * step.job.stride;
-}
-
-static __device__ __forceinline__ void add_fixed(unsigned long long *sum, float value) {
-    atomicAdd(sum, (unsigned long long)__float2ll_rn(value * PENDING_SCALE));
-}
-
-/* Adds scale * change to four values of a row. Whoever changes a row covers its column 0. */
-static __device__ __forceinline__ void add_to_row(const w2v_device_step &step, uint32_t row,
-                                                  int column, float scale, float4 change) {
-    const size_t at = (size_t)row * step.job.stride + column;
-    change = scaled(scale, change);
-    const w2v_pending &pending = step.pending;
-    if (!pending.sums) {
-        add_to_global(step.sink + at, change);
-        return;
-    }
-    add_fixed(pending.sums + at, change.x);
-    add_fixed(pending.sums + at + 1, change.y);
-    add_fixed(pending.sums + at + 2, change.z);
-    add_fixed(pending.sums + at + 3, change.w);
-    if (column == 0 && atomicAdd(pending.touched + row, 1U) == 0)
-        pending.rows[atomicAdd(pending.count, 1U)] = row;
-}
-
 /* By a whole warp. */
 static __device__ __forceinline__ void add_loss(const w2v_device_step &step, float sum,
                                                 float terms) {
@@ -133,16 +145,20 @@ static __device__ __forceinline__ void add_loss(const w2v_device_step &step, flo
     atomicAdd(&step.loss->terms, (double)terms);
 }
 
-/* The units [begin, end) of one worker. */
-struct unit_range {
-    uint32_t begin, end;
-};
-
-static __device__ __forceinline__ unit_range units_of(const w2v_device_step &step,
-                                                      uint32_t worker) {
+/* Calls `visit(unit, next)` for the units of the workers `first`, `first + gap` and so on. `next`
+ * is the unit that is likely to follow, and may lie past the batch's end. */
+template <typename Visit>
+static __device__ __forceinline__ void each_unit(const w2v_device_step &step, uint32_t first,
+                                                 uint32_t gap, Visit visit) {
+    /* A deterministic round has one unit for each worker, and may have more workers than a GPU
+     * holds. Otherwise all are resident, and each takes its whole stretch. */
+    const bool in_rounds = step.pending.sums;
     const uint32_t share = w2v_units_per_worker(&step.job, &step.batch);
-    const uint32_t begin = worker * share + step.round;
-    return {begin, min(begin + (step.pending.sums ? 1 : share), step.batch.units)};
+    const uint32_t end = in_rounds ? step.batch.units : min((first + 1) * share, step.batch.units);
+    const uint32_t stride = in_rounds ? gap * share : 1;
+#pragma unroll 1
+    for (uint32_t unit = first * share + step.round; unit < end; unit += stride)
+        visit(unit, unit + stride);
 }
 
 #endif

@@ -8,7 +8,7 @@
 struct w2v_replica {
     int device, workers, stride;
     cudaStream_t stream;
-    float *d_tables, *d_base, *d_shares, *d_axis;
+    float *d_tables, *d_base, *d_shares, *d_overlap;
     struct ncclComm *link;
 };
 

@@ -8,8 +8,9 @@
 struct multiplier {
     cudaStream_t stream;
     cublasHandle_t blas;
-    char *d_memory;
-    size_t capacity;
+    device_arrays memory;
+    float *d_matrices[3]; /* a, b and c */
+    size_t capacities[3];
 };
 
 /* From a factor's first value to its last. */
@@ -17,17 +18,19 @@ static size_t span(w2v_factor f, size_t rows, size_t columns) {
     return f.transposed ? (columns - 1) * f.stride + rows : (rows - 1) * f.stride + columns;
 }
 
-static w2v_status prepare(multiplier &m, int device, size_t size_bytes) {
+static w2v_status prepare(multiplier &m, int device, const size_t sizes[3]) {
     W2V_CUDA(cudaSetDevice(device));
     if (!m.stream) W2V_CUDA(cudaStreamCreateWithFlags(&m.stream, cudaStreamNonBlocking));
     if (!m.blas) W2V_CHECK(w2v_cublas_create(m.stream, CUBLAS_DEFAULT_MATH, &m.blas));
-    if (size_bytes <= m.capacity) return w2v_ok();
-    if (m.d_memory) cudaFree(m.d_memory);
-    m.d_memory = nullptr;
-    m.capacity = 0;
-    W2V_CUDA(cudaMalloc(&m.d_memory, size_bytes));
-    m.capacity = size_bytes;
-    return w2v_ok();
+    if (sizes[0] > m.capacities[0] || sizes[1] > m.capacities[1] || sizes[2] > m.capacities[2]) {
+        m.memory.release();
+        m.memory.stream = m.stream;
+        for (int i = 0; i < 3; i++) {
+            if (sizes[i] > m.capacities[i]) m.capacities[i] = sizes[i];
+            m.d_matrices[i] = m.memory.take<float>(m.capacities[i]);
+        }
+    }
+    return m.memory.status();
 }
 
 w2v_status w2v_gpu_multiply(int device, void **state, size_t rows, size_t columns, size_t depth,
@@ -37,18 +40,13 @@ w2v_status w2v_gpu_multiply(int device, void **state, size_t rows, size_t column
     multiplier &m = *static_cast<multiplier *>(*state);
     const float *host[] = {a.values, b.values, c};
     const size_t sizes[] = {span(a, rows, depth), span(b, depth, columns), rows * columns};
-    device_layout layout = {};
-    for (const size_t size : sizes) layout.take<float>(size);
-    W2V_CHECK(prepare(m, device, layout.size_bytes));
+    W2V_CHECK(prepare(m, device, sizes));
 
-    float *d_matrices[3];
-    layout = {m.d_memory, 0};
-    for (int i = 0; i < 3; i++) {
-        d_matrices[i] = layout.take<float>(sizes[i]);
+    float *const *d_matrices = m.d_matrices;
+    for (int i = 0; i < 3; i++)
         if (i < 2 || keep != 0)
             W2V_CUDA(cudaMemcpyAsync(d_matrices[i], host[i], sizes[i] * sizeof(float),
                                      cudaMemcpyHostToDevice, m.stream));
-    }
     a.values = d_matrices[0];
     b.values = d_matrices[1];
     W2V_CHECK(
@@ -63,7 +61,7 @@ void w2v_gpu_multiply_release(void *state) {
     multiplier *m = static_cast<multiplier *>(state);
     if (!m) return;
     if (m->stream) cudaStreamSynchronize(m->stream);
-    if (m->d_memory) cudaFree(m->d_memory);
+    m->memory.release();
     w2v_cublas_destroy(m->blas);
     if (m->stream) cudaStreamDestroy(m->stream);
     free(m);

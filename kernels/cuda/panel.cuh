@@ -1,162 +1,156 @@
-/* How a warp moves its columns of a panel's 16 rows. The tile kernels differ only in this:
+/* How a warp moves its columns of a panel, which is 16 table rows. It has one or two spans of 32.
  *
- *   narrow  32 columns for each warp, loaded straight into registers and added from there
- *   wide    the same with 64 columns, and so half the warps
- *   ahead   narrow, but the next panel is copied to shared memory while this one is worked on
- *   bulk    narrow, but changes pass through shared memory, and one instruction adds a row's */
+ * It holds them transposed, as matrices whose columns are the panel's rows. The eight lanes of one
+ * `member` then cover 128 consecutive bytes of a table row. The table's columns come out shuffled,
+ * which does no harm: a dot product ignores their order, and results go back in the same one. */
 #ifndef W2V_KERNELS_CUDA_PANEL_CUH
 #define W2V_KERNELS_CUDA_PANEL_CUH
 
 #include "kernels/cuda/fragment.cuh"
+#include "kernels/cuda/quad.cuh"
 
-/* Staged rows lie an odd number of chunks apart, so that two of them use different banks. */
-enum { PANEL = 16, CHUNK = 16, STAGING_STRIDE = 3 * CHUNK };
+enum { PANEL = 16, SPAN_CHUNKS = 2, SPAN_COLUMNS = SPAN_CHUNKS * 16 };
 
-static __host__ __device__ constexpr size_t staging_floats(w2v_gpu_kernel kernel) {
-    return kernel == W2V_KERNEL_AHEAD || kernel == W2V_KERNEL_BULK ? PANEL * STAGING_STRIDE : 0;
-}
+template <int SPANS> struct panel_columns {
+    static constexpr int CHUNKS = SPANS * SPAN_CHUNKS;
+    float_matrix chunk[CHUNKS];
 
-/* The two rows of a panel in which a lane holds values; NO_ROW past the panel's end. */
-struct lane_rows {
-    uint32_t of[2];
+    /* This lane's columns of the panel's row matrix_column(k), times `scale`. */
+    __device__ __forceinline__ void get_row(int k, float scale, float4 (&quads)[SPANS]) const {
+#pragma unroll
+        for (int s = 0; s < SPANS; s++) {
+            const float_matrix &low = chunk[2 * s], &high = chunk[2 * s + 1];
+            quads[s] = scaled(
+                scale, make_float4(low.at[0][k], low.at[1][k], high.at[0][k], high.at[1][k]));
+        }
+    }
+
+    __device__ __forceinline__ void set_row(int k, const float4 (&quads)[SPANS]) {
+#pragma unroll
+        for (int s = 0; s < SPANS; s++) {
+            float_matrix &low = chunk[2 * s], &high = chunk[2 * s + 1];
+            low.at[0][k] = quads[s].x;
+            low.at[1][k] = quads[s].y;
+            high.at[0][k] = quads[s].z;
+            high.at[1][k] = quads[s].w;
+        }
+    }
+
+    /* Adds stored * b', where `stored` is the warp's columns of another panel. */
+    __device__ __forceinline__ void add_stored(const stored_matrix *stored, const half_matrix &b) {
+#pragma unroll
+        for (int c = 0; c < CHUNKS; c++) add_product(chunk[c], load_left<AS_STORED>(stored[c]), b);
+    }
+
+    __device__ __forceinline__ void store_at(stored_matrix *stored) const {
+#pragma unroll
+        for (int c = 0; c < CHUNKS; c++) store(stored[c], chunk[c]);
+    }
 };
 
-template <w2v_gpu_kernel KERNEL> struct panel_mover {
-    static constexpr int CHUNKS = KERNEL == W2V_KERNEL_WIDE ? 4 : 2;
+/* Every call is by the whole warp. Lane l speaks for the panel's row l % 16: it passes that row's
+ * number in the tables, or a blank row's, and whatever else belongs to the row. */
+template <int SPANS> struct panel_mover {
+    using panel = panel_columns<SPANS>;
     const w2v_device_step &step;
-    float *staging; /* the warp's own, in shared memory */
-    int lane, warp;
+    lane_columns<WARP / 4, SPANS> columns;
 
-    __device__ int first_column() const { return warp * CHUNKS * CHUNK; }
-    __device__ int column(int chunk) const {
-        return first_column() + chunk * CHUNK + 4 * (lane % 4);
-    }
-    __device__ bool has(const lane_rows &rows, int half, int chunk) const {
-        return rows.of[half] != NO_ROW && first_column() + chunk * CHUNK < step.job.stride;
-    }
-    __device__ float *staged(int half, int chunk) const {
-        return staging + matrix_row(lane, half) * STAGING_STRIDE + chunk * CHUNK + 4 * (lane % 4);
+    __device__ panel_mover(const w2v_device_step &of, int first_column)
+        : step(of), columns(of, first_column, (int)(threadIdx.x % WARP / 4)) {}
+
+    template <typename T> static __device__ __forceinline__ T of_row(T own, int k) {
+        return __shfl_sync(~0U, own, matrix_column(k));
     }
 
-    template <typename Visit> __device__ __forceinline__ void each_quad(Visit visit) const {
+    __device__ __forceinline__ panel load(uint32_t row) const {
+        panel loaded;
 #pragma unroll
-        for (int chunk = 0; chunk < CHUNKS; chunk++)
-#pragma unroll
-            for (int half = 0; half < 2; half++) visit(chunk, half);
+        for (int k = 0; k < 4; k++) {
+            float4 quads[SPANS];
+            columns.load(step.source, of_row(row, k), quads);
+            loaded.set_row(k, quads);
+        }
+        return loaded;
     }
 
-    /* Missing rows and columns read as zeros. */
-    __device__ __forceinline__ void load(const lane_rows &rows, float_matrix out[CHUNKS]) const {
-        each_quad([&](int c, int half) {
-            out[c].row[half] = has(rows, half, c)
-                                   ? load_fresh(source_row(step, rows.of[half]) + column(c))
-                                   : make_float4(0, 0, 0, 0);
-        });
+    __device__ __forceinline__ void add(uint32_t row, float size, const panel &change) const {
+        uint32_t rows[4];
+        float sizes[4];
+        float4 quads[SPANS];
+#pragma unroll
+        for (int k = 0; k < 4; k++) rows[k] = of_row(row, k), sizes[k] = of_row(size, k);
+        if (step.pending.sums) {
+#pragma unroll
+            for (int k = 0; k < 4; k++)
+                change.get_row(k, sizes[k], quads), columns.add_later(rows[k], quads);
+        } else {
+#pragma unroll
+            for (int k = 0; k < 4; k++)
+                change.get_row(k, sizes[k], quads), columns.add_now(rows[k], quads);
+        }
     }
 
-    /* Visits the rows that make up each of a lane's two words, with subwords. */
-    template <typename Visit>
-    __device__ __forceinline__ void each_subword(const lane_rows &words, Visit visit) const {
+    /* ---- Subwords. The panel of the words' first parts is moved, then that of their second... */
+
+    struct word_parts {
+        const uint32_t *rows;
+        uint32_t blank;
+        int count, most; /* of this lane's word, and of any in the panel */
+
+        __device__ uint32_t row(int part) const { return part < count ? rows[part] : blank; }
+    };
+
+    __device__ __forceinline__ word_parts parts_of(uint32_t word) const {
+        const w2v_parts parts =
+            word >= step.job.rows ? w2v_parts{nullptr, 0} : w2v_subword_parts(&step.job, word);
+        int most = parts.count;
 #pragma unroll
-        for (int half = 0; half < 2; half++) {
-            if (words.of[half] == NO_ROW) continue;
-            const uint64_t begin = step.job.part_starts[words.of[half]],
-                           end = step.job.part_starts[words.of[half] + 1];
-            const float share = W2V_DIVIDE(1.0F, (float)(uint32_t)(end - begin));
+        for (int distance = PANEL / 2; distance > 0; distance /= 2)
+            most = max(most, __shfl_xor_sync(~0U, most, distance));
+        return {parts.rows, blank_row(step), parts.count, most};
+    }
+
+    /* The means of the words' parts. */
+    __device__ __forceinline__ panel load_composed(uint32_t word) const {
+        enum { AT_ONCE = SPANS == 1 ? 4 : 2 }; /* panels whose loads are in flight together */
+        const word_parts parts = parts_of(word);
+        panel sum = {};
 #pragma unroll 1
-            for (uint64_t at = begin; at < end; at++) visit(half, step.job.parts[at], share);
+        for (int first = 0; first < parts.most; first += AT_ONCE) {
+            panel loaded[AT_ONCE];
+#pragma unroll
+            for (int p = 0; p < AT_ONCE; p++) loaded[p] = load(parts.row(first + p));
+#pragma unroll
+            for (int p = 0; p < AT_ONCE; p++)
+#pragma unroll
+                for (int c = 0; c < panel::CHUNKS; c++)
+                    each_cell([&](int half, int k) {
+                        sum.chunk[c].at[half][k] += loaded[p].chunk[c].at[half][k];
+                    });
         }
-    }
-
-    /* `load` for input slots. */
-    __device__ __forceinline__ void load_words(const lane_rows &words,
-                                               float_matrix out[CHUNKS]) const {
-        if (!step.job.parts) return load(words, out);
-        each_quad([&](int c, int half) { out[c].row[half] = make_float4(0, 0, 0, 0); });
-        each_subword(words, [&](int half, uint32_t row, float share) {
+        const float share = W2V_DIVIDE(1.0F, (float)max(parts.count, 1));
 #pragma unroll
-            for (int c = 0; c < CHUNKS; c++)
-                if (has(words, half, c))
-                    add_scaled(out[c].row[half], share,
-                               load_fresh(source_row(step, row) + column(c)));
-        });
-    }
-
-    /* `add` for input slots. Their steps follow from the crowds. */
-    template <typename Step, typename Change>
-    __device__ __forceinline__ void add_to_words(const lane_rows &words, const float crowds[2],
-                                                 Step step_of, Change change_of) const {
-        if (!step.job.parts) {
-            const float steps[2] = {step_of(crowds[0]), step_of(crowds[1])};
-            return add(words, steps, change_of);
+        for (int k = 0; k < 4; k++) {
+            float4 quads[SPANS];
+            sum.get_row(k, of_row(share, k), quads);
+            sum.set_row(k, quads);
         }
-        float_matrix changes[CHUNKS];
-#pragma unroll
-        for (int c = 0; c < CHUNKS; c++) changes[c] = change_of(c);
-        each_subword(words, [&](int half, uint32_t row, float) {
-            const float size = step_of(crowds[half] + step.job.busy[row]);
-#pragma unroll
-            for (int c = 0; c < CHUNKS; c++)
-                if (has(words, half, c))
-                    add_to_row(step, row, column(c), size, changes[c].row[half]);
-        });
+        return sum;
     }
 
-    /* `load` in two halves. A lane stages only what it reads itself, so neither needs a barrier. */
-    __device__ __forceinline__ void request(const lane_rows &rows) const {
-        each_quad([&](int c, int half) {
-            if (KERNEL == W2V_KERNEL_AHEAD && has(rows, half, c))
-                load_fresh_later(staged(half, c), source_row(step, rows.of[half]) + column(c));
-        });
-    }
-
-    __device__ __forceinline__ void receive(const lane_rows &rows, float_matrix out[CHUNKS]) const {
-        if (KERNEL != W2V_KERNEL_AHEAD) return load(rows, out);
-        await_loads();
-        each_quad([&](int c, int half) {
-            out[c].row[half] = has(rows, half, c) ? *reinterpret_cast<float4 *>(staged(half, c))
-                                                  : make_float4(0, 0, 0, 0);
-        });
-    }
-
-    /* Adds steps[half] * change_of(chunk).row[half] to the rows. By the whole warp. */
-    template <typename Change>
-    __device__ __forceinline__ void add(const lane_rows &rows, const float steps[2],
-                                        Change change_of) const {
-        const bool in_bulk = KERNEL == W2V_KERNEL_BULK && !step.pending.sums;
-        if (in_bulk) {
-            await_bulk(false);
-            __syncwarp();
+    /* Adds the change to every part, by `step_of` that part's row. The warp's second half works out
+     * every second part's step. */
+    template <typename Step>
+    __device__ __forceinline__ void add_to_parts(uint32_t word, Step step_of,
+                                                 const panel &change) const {
+        const word_parts parts = parts_of(word);
+#pragma unroll 1
+        for (int first = 0; first < parts.most; first += 2) {
+            const uint32_t row = parts.row(first + lane_index() / PANEL);
+            const float size = step_of(row);
+            add(row, size, change);
+            add(__shfl_xor_sync(~0U, row, PANEL), __shfl_xor_sync(~0U, size, PANEL), change);
         }
-#pragma unroll
-        for (int c = 0; c < CHUNKS; c++) {
-            const float_matrix change = change_of(c);
-#pragma unroll
-            for (int half = 0; half < 2; half++) {
-                if (in_bulk)
-                    *reinterpret_cast<float4 *>(staged(half, c)) =
-                        scaled(steps[half], change.row[half]);
-                else if (has(rows, half, c))
-                    add_to_row(step, rows.of[half], column(c), steps[half], change.row[half]);
-            }
-        }
-        if (in_bulk) send_staged(rows);
-    }
-
-    __device__ __forceinline__ void send_staged(const lane_rows &rows) const {
-        publish_for_bulk();
-        __syncwarp();
-        const int count = min(CHUNKS * CHUNK, step.job.stride - first_column());
-#pragma unroll
-        for (int half = 0; half < 2; half++)
-            if (lane % 4 == 0 && rows.of[half] != NO_ROW)
-                add_in_bulk(step.sink + (size_t)rows.of[half] * step.job.stride + first_column(),
-                            staged(half, 0), count);
-    }
-
-    /* The next tile must see this one's changes, and shared memory must outlast their source. */
-    __device__ __forceinline__ void finish() const {
-        if (KERNEL == W2V_KERNEL_BULK) await_bulk(true);
     }
 };
 

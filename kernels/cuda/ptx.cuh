@@ -15,74 +15,39 @@ static __device__ __forceinline__ char *dynamic_shared_memory() {
 }
 
 /* Past L1, where a busy row could stay stale for the whole launch. */
-static __device__ __forceinline__ float4 load_fresh(const float *address) {
+static __device__ __forceinline__ float load_fresh(const float *address) { return __ldcg(address); }
+
+static __device__ __forceinline__ float4 load_fresh4(const float *address) {
     return __ldcg(reinterpret_cast<const float4 *>(address));
 }
 
-/* Four atomic adds whose results nobody waits for; one instruction from sm_90 on. */
-static __device__ __forceinline__ void add_to_global(float *address, float4 value) {
+static __device__ __forceinline__ void prefetch(const void *address) {
+    asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
+}
+
 #if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
+#define W2V_VECTOR_ADDS 1
+#else
+#define W2V_VECTOR_ADDS 0
+#endif
+
+static __device__ constexpr bool has_vector_adds() { return W2V_VECTOR_ADDS; }
+
+/* An atomic add whose result nobody waits for. */
+static __device__ __forceinline__ void add_to_global(float *address, float value) {
+    asm volatile("red.global.add.f32 [%0], %1;"
+                 :
+                 : "l"(__cvta_generic_to_global(address)), "f"(value));
+}
+
+/* Four of them, only where has_vector_adds(). */
+static __device__ __forceinline__ void add_to_global4([[maybe_unused]] float *address,
+                                                      [[maybe_unused]] float4 value) {
+#if W2V_VECTOR_ADDS
     asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};"
                  :
                  : "l"(__cvta_generic_to_global(address)), "f"(value.x), "f"(value.y), "f"(value.z),
-                   "f"(value.w)
-                 : "memory");
-#else
-    atomicAdd(address, value.x);
-    atomicAdd(address + 1, value.y);
-    atomicAdd(address + 2, value.z);
-    atomicAdd(address + 3, value.w);
-#endif
-}
-
-/* As load_fresh, into 16 bytes of shared memory, which this thread may read after `await_loads`. */
-static __device__ __forceinline__ void load_fresh_later(float *shared, const float *address) {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-                 :
-                 : "r"((uint32_t)__cvta_generic_to_shared(shared)),
-                   "l"(__cvta_generic_to_global(address))
-                 : "memory");
-#else
-    *reinterpret_cast<float4 *>(shared) = load_fresh(address);
-#endif
-}
-
-static __device__ __forceinline__ void await_loads() {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_all;" : : : "memory");
-#endif
-}
-
-/* Makes this thread's writes to shared memory visible to the engine behind `add_in_bulk`. */
-static __device__ __forceinline__ void publish_for_bulk() {
-#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
-    asm volatile("fence.proxy.async.shared::cta;" : : : "memory");
-#endif
-}
-
-/* Atomic adds of `count` floats, a multiple of four. `shared` must stay as it is until this thread
- * has called `await_bulk`. */
-static __device__ __forceinline__ void add_in_bulk(float *address, const float *shared, int count) {
-#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
-    asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], %2;\n\t"
-                 "cp.async.bulk.commit_group;"
-                 :
-                 : "l"(__cvta_generic_to_global(address)),
-                   "r"((uint32_t)__cvta_generic_to_shared(shared)), "r"(4 * count)
-                 : "memory");
-#else
-    for (int i = 0; i < count; i++) atomicAdd(address + i, shared[i]);
-#endif
-}
-
-/* Waits until this thread's bulk adds have read their source, or with `done` have also landed. */
-static __device__ __forceinline__ void await_bulk([[maybe_unused]] bool done) {
-#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
-    if (done)
-        asm volatile("cp.async.bulk.wait_group 0;" : : : "memory");
-    else
-        asm volatile("cp.async.bulk.wait_group.read 0;" : : : "memory");
+                   "f"(value.w));
 #endif
 }
 
@@ -99,11 +64,22 @@ static __device__ __forceinline__ uint32_t pack_halves(float low, float high) {
 #endif
 }
 
-/* A warp holds an 8 x 8 matrix, each lane the columns 2 * member and the next of row `group`. */
-static __device__ __forceinline__ uint32_t transpose_8x8(uint32_t pair) {
-    uint32_t result;
-    asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(result) : "r"(pair));
-    return result;
+/* By a whole warp: loads four 8 x 8 matrices of f16 from shared memory. Lane 8 * k + r gives the
+ * address of row r of matrix k. Every lane gets in pairs[k] the columns 2 * member and the next of
+ * row `group`, of that matrix or of its transpose. */
+template <bool TRANSPOSED>
+static __device__ __forceinline__ void load_four_8x8(const uint32_t *row, uint32_t (&pairs)[4]) {
+    const auto address = (uint32_t)__cvta_generic_to_shared(row);
+    if (TRANSPOSED)
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
+                     : "r"(address)
+                     : "memory");
+    else
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
+                     : "r"(address)
+                     : "memory");
 }
 
 /* C (16 x 8) += A (16 x 16) * B (16 x 8), by a whole warp. With k = 2 * member:

@@ -28,7 +28,7 @@ static __global__ void select_kernel(const float *scores, const float *scales, s
 struct search_state {
     cudaStream_t stream;
     cublasHandle_t blas;
-    char *d_memory;
+    device_arrays memory;
     float *d_queries, *d_rows, *d_scales, *d_scores;
     w2v_match *d_bests;
 };
@@ -37,14 +37,15 @@ static size_t span_bytes(size_t count, size_t stride, int dim) {
     return ((count - 1) * stride + dim) * sizeof(float);
 }
 
-static size_t lay_out(search_state &s, const w2v_search_job &job) {
-    device_layout layout = {s.d_memory, 0};
+static w2v_status allocate(search_state &s, const w2v_search_job &job) {
+    device_arrays &layout = s.memory;
+    layout.stream = s.stream;
     s.d_queries = layout.take<float>(job.queries.count * job.queries.stride);
     s.d_rows = layout.take<float>(ROW_BLOCK * job.rows.stride);
     s.d_scales = layout.take<float>(ROW_BLOCK);
     s.d_scores = layout.take<float>(ROW_BLOCK * job.queries.count);
     s.d_bests = layout.take<w2v_match>(job.queries.count * job.k);
-    return layout.size_bytes;
+    return layout.status();
 }
 
 static w2v_status run(search_state &s, int device, const w2v_search_job &job, w2v_match *matches) {
@@ -53,8 +54,7 @@ static w2v_status run(search_state &s, int device, const w2v_search_job &job, w2
     W2V_CUDA(cudaSetDevice(device));
     W2V_CUDA(cudaStreamCreateWithFlags(&s.stream, cudaStreamNonBlocking));
     W2V_CHECK(w2v_cublas_create(s.stream, CUBLAS_DEFAULT_MATH, &s.blas));
-    W2V_CUDA(cudaMalloc(&s.d_memory, lay_out(s, job)));
-    lay_out(s, job);
+    W2V_CHECK(allocate(s, job));
     W2V_CUDA(cudaMemcpyAsync(s.d_queries, job.queries.values,
                              span_bytes(count, job.queries.stride, job.dim), up, s.stream));
     for (size_t first = 0; first < job.rows.count; first += ROW_BLOCK) {
@@ -80,7 +80,7 @@ w2v_status w2v_gpu_search(int device, const w2v_search_job *job, w2v_match *matc
     search_state s = {};
     const w2v_status status = run(s, device, *job, matches);
     if (s.stream) cudaStreamSynchronize(s.stream);
-    if (s.d_memory) cudaFree(s.d_memory);
+    s.memory.release();
     w2v_cublas_destroy(s.blas);
     if (s.stream) cudaStreamDestroy(s.stream);
     return status;

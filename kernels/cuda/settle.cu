@@ -3,7 +3,7 @@
  * Threads:  one warp for each touched row, striding over the grid.
  * Races:    none.
  * Launcher: w2v_settle_launch. */
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/quad.cuh"
 
 static __global__ void settle_kernel(const __grid_constant__ w2v_device_step step) {
     const w2v_pending &pending = step.pending;
@@ -11,10 +11,11 @@ static __global__ void settle_kernel(const __grid_constant__ w2v_device_step ste
     for (unsigned k = (blockIdx.x * blockDim.x + threadIdx.x) / WARP; k < *pending.count;
          k += warps) {
         const size_t row = pending.rows[k];
-        for (size_t at = row * step.job.stride + lane; at < (row + 1) * step.job.stride;
-             at += WARP) {
-            step.sink[at] += (float)(long long)pending.sums[at] * (1 / PENDING_SCALE);
-            pending.sums[at] = 0;
+        for (int column = (int)lane; column < step.job.stride; column += WARP) {
+            unsigned long long &sum = pending.sums[row * step.job.stride + pending_place(column)];
+            step.sink[row * step.job.stride + column] +=
+                (float)(long long)sum * (1 / PENDING_SCALE);
+            sum = 0;
         }
         if (lane == 0) pending.touched[row] = 0;
     }

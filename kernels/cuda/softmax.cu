@@ -5,6 +5,8 @@
  * Launcher: w2v_softmax_launch. Reference: tests/reference.c. */
 #include "kernels/cuda/softmax.cuh"
 
+#include "kernels/cuda/quad.cuh"
+
 enum { BLOCK_WARPS = 4, SCORE_BYTES = 512 << 20 };
 
 /* What every kernel here is given. `first` and `size` are the words of the present block. */
@@ -17,12 +19,15 @@ struct round_state {
 static __device__ __forceinline__ size_t warp_index() {
     return (size_t)blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP;
 }
-static __device__ __forceinline__ int lane_index() { return (int)(threadIdx.x % WARP); }
 
 static __device__ __forceinline__ void add_vector(const w2v_device_step &step, uint32_t row,
                                                   float scale, const float *vector) {
-    for (int d = 4 * lane_index(); d < step.job.stride; d += 4 * WARP)
-        add_to_row(step, row, d, scale, *reinterpret_cast<const float4 *>(vector + d));
+    for (int first = 0; first < step.job.stride; first += WARP_SPAN) {
+        const lane_columns<WARP, 1> columns(step, first, lane_index());
+        float4 quad[1];
+        columns.load(vector, 0, quad);
+        columns.add(row, {scaled(scale, *quad)});
+    }
 }
 
 static __global__ void gather_kernel(const __grid_constant__ round_state s) {
@@ -106,7 +111,7 @@ static __global__ void scatter_kernel(const __grid_constant__ round_state s) {
     }
 }
 
-w2v_softmax_memory w2v_softmax_lay_out(const w2v_job *job, device_layout *layout) {
+w2v_softmax_memory w2v_softmax_lay_out(const w2v_job *job, device_arrays *layout) {
     const size_t centres = w2v_round_centres(job), width = w2v_hidden_stride(job);
     const size_t most =
         job->score_block ? job->score_block : SCORE_BYTES / sizeof(float) / (centres + width);

@@ -20,7 +20,7 @@ struct w2v_softmax_memory {
     float *changes;    /* [block, hidden stride] */
 };
 
-w2v_softmax_memory w2v_softmax_lay_out(const w2v_job *job, device_layout *layout);
+w2v_softmax_memory w2v_softmax_lay_out(const w2v_job *job, device_arrays *layout);
 w2v_status w2v_softmax_launch(const w2v_device_step *step, const w2v_softmax_memory *memory,
                               cublasHandle_t blas, cudaStream_t stream);
 

@@ -1,33 +1,35 @@
 /* Computes: nothing. It reads rows and adds to them as a step does, to time that traffic alone.
- * Threads:  each warp takes groups of rows at random; lane l holds the columns 4l .. 4l + 3
- *           of every 128.
+ * Threads:  each warp takes groups of rows at random; each lane holds four columns of every 128.
  * Races:    the tables are zeros, and stay so.
  * Launcher: w2v_gpu_row_rate. */
 #include "base/system.h"
 #include "kernels/backend.h"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/quad.cuh"
 
 enum { BLOCK_WARPS = 4, BLOCKS_FOR_EACH_MULTIPROCESSOR = 8, GROUP = 4 };
 
-static __global__ void traffic_kernel(float *tables, uint32_t rows, int stride, unsigned groups) {
+static __global__ void traffic_kernel(const __grid_constant__ w2v_device_step step,
+                                      unsigned groups) {
+    const uint32_t rows = step.job.rows;
     const uint32_t warp = blockIdx.x * BLOCK_WARPS + threadIdx.x / WARP;
     const float octaves = log2f((float)rows);
     for (uint32_t draw = warp * groups * GROUP; draw != (warp + 1) * groups * GROUP;
          draw += GROUP) {
-        float *row[GROUP];
+        uint32_t row[GROUP];
 #pragma unroll
         for (uint32_t k = 0; k < GROUP; k++) {
             /* Subsampling leaves the first few hundred words about equally frequent. */
             const float uniform = (float)((draw + k) * 0x9E3779B9U) * 0x1p-32F;
             const uint32_t rank = (uint32_t)exp2f(7 + uniform * fmaxf(octaves - 7, 1));
-            row[k] = tables + (size_t)(rank % rows) * stride;
+            row[k] = rank % rows;
         }
-        for (int d = 4 * (int)(threadIdx.x % WARP); d < stride; d += 4 * WARP) {
-            float4 values[GROUP];
+        for (int first = 0; first < step.job.stride; first += WARP_SPAN) {
+            const lane_columns<WARP, 1> columns(step, first, lane_index());
+            float4 values[GROUP][1];
 #pragma unroll
-            for (int k = 0; k < GROUP; k++) values[k] = load_fresh(row[k] + d);
+            for (int k = 0; k < GROUP; k++) columns.load(step.source, row[k], values[k]);
 #pragma unroll
-            for (int k = 0; k < GROUP; k++) add_to_global(row[k] + d, values[k]);
+            for (int k = 0; k < GROUP; k++) columns.add_now(row[k], values[k]);
         }
     }
 }
@@ -36,18 +38,20 @@ static __global__ void traffic_kernel(float *tables, uint32_t rows, int stride, 
 static w2v_status measure(int device, const w2v_job &job, double seconds, cudaStream_t &stream,
                           float *&d_tables, double *rate) {
     w2v_gpu gpu;
-    const size_t size_bytes = (size_t)job.rows * job.stride * sizeof(float);
+    const size_t size_bytes = ((size_t)job.rows + BLANK_ROWS) * job.stride * sizeof(float);
     W2V_CHECK(w2v_gpu_describe(device, &gpu));
     W2V_CUDA(cudaSetDevice(device));
     W2V_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     W2V_CUDA(cudaMalloc(&d_tables, size_bytes));
     W2V_CUDA(cudaMemsetAsync(d_tables, 0, size_bytes, stream));
     const unsigned blocks = gpu.multiprocessors * BLOCKS_FOR_EACH_MULTIPROCESSOR;
+    w2v_device_step step = {};
+    step.job = job;
+    step.source = step.sink = d_tables;
     double taken = 0;
     for (unsigned groups = 1; groups <= 1 << 16 && (groups < 4 || taken < seconds); groups *= 2) {
         const double start = w2v_seconds();
-        W2V_CHECK(launch(traffic_kernel, blocks, BLOCK_WARPS * WARP, 0, stream, d_tables, job.rows,
-                         job.stride, groups));
+        W2V_CHECK(launch(traffic_kernel, blocks, BLOCK_WARPS * WARP, 0, stream, step, groups));
         W2V_CUDA(cudaStreamSynchronize(stream));
         taken = w2v_seconds() - start;
         *rate = (double)blocks * BLOCK_WARPS * groups * GROUP / taken;

@@ -105,7 +105,7 @@ w2v_status w2v_contexts_visit(const w2v_contexts *contexts, w2v_row_visitor visi
 
 typedef struct {
     w2v_contexts *contexts;
-    w2v_run *runs; /* of the part that is being filled */
+    w2v_run_place *runs; /* of the part that is being filled */
     size_t run_count, run_capacity;
     uint64_t *offsets; /* [words + 1] while it is spilled */
 } builder;
@@ -117,11 +117,11 @@ static w2v_status sort_centres(const builder *b) {
     const uint32_t *tokens = (const uint32_t *)c->tokens.data;
     uint32_t *centres = (uint32_t *)c->centres.data;
     memset(c->starts, 0, (words + 2) * sizeof *c->starts);
-    for (const w2v_run *run = b->runs; run < b->runs + b->run_count; run++)
+    for (const w2v_run_place *run = b->runs; run < b->runs + b->run_count; run++)
         for (uint32_t at = run->offset; at < run->offset + run->length; at++)
             c->starts[w2v_token_word(tokens[at]) + 2]++;
     for (size_t word = 0; word < words; word++) c->starts[word + 2] += c->starts[word + 1];
-    for (const w2v_run *run = b->runs; run < b->runs + b->run_count; run++)
+    for (const w2v_run_place *run = b->runs; run < b->runs + b->run_count; run++)
         for (uint32_t at = run->offset; at < run->offset + run->length; at++)
             centres[c->starts[w2v_token_word(tokens[at]) + 1]++] = at;
     return w2v_ok();
@@ -158,8 +158,8 @@ static w2v_status add_run(builder *b, const w2v_shuffle *shuffle, size_t run) {
     size_t size = w2v_run_width(job) * sizeof(uint32_t);
     W2V_CHECK(w2v_grow((void *)&b->runs, &b->run_capacity, b->run_count + 1, sizeof *b->runs));
 
-    b->runs[b->run_count++] = (w2v_run){(uint32_t)(tokens->used / sizeof(uint32_t)) + job->left,
-                                        shuffle->runs[run].length};
+    b->runs[b->run_count++] = (w2v_run_place){
+        (uint32_t)(tokens->used / sizeof(uint32_t)) + job->left, shuffle->runs[run].length};
     return w2v_region_append(tokens, w2v_run_centres(shuffle, run) - job->left, size);
 }
 

@@ -139,6 +139,8 @@ static w2v_status set_number(const w2v_option *option, void *target, const char 
             : option->kind == W2V_OPTION_SIZE ? "a size such as 400M or 8G, in bytes"
                                               : "a number",
             option->min, option->max, text);
+    /* A typed -1 must not be taken for "auto", so it becomes the nearest other number. */
+    if (real == W2V_AUTO && automatic_word(option)) real = nextafter(real, 0);
     store_number(option, target, integer, real);
     return w2v_ok();
 }
@@ -220,6 +222,14 @@ static json_t *to_json(const w2v_option *option, const void *target) {
         return json_integer(value);
     }
     }
+}
+
+bool w2v_option_is_equal(const w2v_option *option, const void *a, const void *b) {
+    json_t *first = to_json(option, a), *second = to_json(option, b);
+    bool equal = json_equal(first, second);
+    json_decref(second);
+    json_decref(first);
+    return equal;
 }
 
 void w2v_options_to_json(const w2v_option *table, const void *target, bool recorded_only,

@@ -50,6 +50,8 @@ void w2v_options_reset(const w2v_option *table, void *target);
 /* Refuses a struct, filled in by a program, that parsing could not have produced. */
 w2v_status w2v_options_check(const w2v_option *table, const void *target);
 
+bool w2v_option_is_equal(const w2v_option *option, const void *a, const void *b);
+
 /* Adds the options, or only the recorded ones, to a JSON object. */
 void w2v_options_to_json(const w2v_option *table, const void *target, bool recorded_only,
                          json_t *object);

@@ -21,12 +21,31 @@ typedef enum {
     W2V_DRAW_ROW_ORDER
 } w2v_purpose;
 
-/* `epoch` is below 2^24. Seven rounds are the fewest with which Philox passes BigCrush. */
+/* `epoch` counts modulo 2^24. Seven rounds are the fewest with which Philox passes BigCrush. */
 static inline w2v_random_bits w2v_random(uint64_t seed, w2v_purpose purpose, uint32_t epoch,
                                          uint64_t position, uint32_t index) {
     w2v_random_bits counter = {
         {(uint32_t)position, (uint32_t)(position >> 32), index, epoch << 8 | purpose}};
     return philox4x32_R(7, counter, (philox4x32_key_t){{(uint32_t)seed, (uint32_t)(seed >> 32)}});
+}
+
+/* For many draws of one kind. One Philox call names a stream, and each draw from it is SplitMix64
+ * of its index, which costs two multiplications. */
+typedef struct {
+    uint64_t key;
+} w2v_stream;
+
+static inline w2v_stream w2v_random_stream(uint64_t seed, w2v_purpose purpose, uint32_t epoch,
+                                           uint64_t position) {
+    w2v_random_bits bits = w2v_random(seed, purpose, epoch, position, 0);
+    return (w2v_stream){(uint64_t)bits.v[1] << 32 | bits.v[0]};
+}
+
+static inline uint64_t w2v_stream_draw(w2v_stream stream, uint64_t index) {
+    uint64_t bits = stream.key + index * 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
 }
 
 /* What curand4 returns after curand_init(seed, subsequence, 4 * index). */

@@ -46,9 +46,12 @@ const w2v_option w2v_training_options[] = {
      "how CBOW joins the context's vectors", .recorded = true},
     {OPTION("negative", INT, negative), "N", "5",
      "noise words for each true pair", 0, W2V_MAX_NEGATIVE, .recorded = true},
+    {OPTION("offset", REAL, offset), "X", "auto",
+     "added to every negative-sampling score; auto is -ln(--negative), or as in --init; 0 is the "
+     "textbook objective", -20, 20, .recorded = true},
     {OPTION("sample", REAL, sample), "T", "auto",
      "thin out words above this frequency; 0 keeps all; auto is 1e-3, relaxed where that would "
-     "discard most of the corpus", 0, 1, .recorded = true},
+     "discard most of a typical word", 0, 1, .recorded = true},
     {OPTION("noise-power", REAL, noise_power), "X", "0.75",
      "draw noise words in proportion to count^X", -4, 4, .recorded = true},
     {OPTION("epochs", INT, epochs), "N", "5",
@@ -74,9 +77,7 @@ const w2v_option w2v_device_options[] = {
     {OPTION("device", TEXT, device), "auto|cpu|cuda[:N[,N...]]", "auto",
      "auto says which it chose and why; cuda never falls back"},
     {OPTION("isa", TEXT, isa), "NAME", "auto",
-     "the CPU's instruction set: avx512, avx2, neon or plain"},
-    {OPTION("kernel", CHOICE, kernel), "narrow|wide|ahead|bulk", "auto",
-     "the GPU's tile kernel; `w2v bench` times them all"},
+     "the CPU's instruction set: avx512bf16, avx512, avx2, neonbf16, neon or plain"},
     {OPTION("deterministic", FLAG, deterministic), NULL, NULL,
      "the same bytes for any thread count, on one device type and build", .recorded = true},
     {OPTION("in-flight", INT, in_flight), "P", "auto",
@@ -95,7 +96,7 @@ const w2v_option w2v_job_options[] = {
     {OPTION("merges", INT, merges), "N", "auto",
      "how often in the run several GPUs or ranks merge their busiest rows", 1, 1e9},
     {OPTION("init", TEXT, init), "FILE", NULL,
-     "start from a model or from vectors; new words are added and old ones kept"},
+     "go on from a model, whose options become the defaults, or from vectors; new words are added"},
     {OPTION("keep-vocab", FLAG, keep_vocab), NULL, NULL,
      "keep the words and counts of --init, and add none", .recorded = true},
     {OPTION("freeze", TEXT, freeze), "FILE", NULL,
@@ -144,20 +145,39 @@ w2v_status w2v_ngrams_of(const w2v_settings *settings, w2v_ngrams *out) {
     return w2v_ok();
 }
 
+/* An option's bit in `given`, or 0 if it is not a setting. */
+static uint64_t bit_of(const w2v_option *wanted) {
+    uint64_t bit = 1;
+    for (size_t i = 0; i < W2V_COUNT(tables); i++)
+        for (const w2v_option *option = tables[i]; option->name; option++, bit <<= 1)
+            if (option == wanted) return bit;
+    return 0;
+}
+
+w2v_status w2v_settings_give(w2v_settings *settings, const w2v_option *option, const char *value) {
+    settings->given |= bit_of(option);
+    return w2v_option_set(option, settings, value);
+}
+
 w2v_status w2v_settings_set(w2v_settings *settings, const char *name, const char *value) {
     w2v_suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < W2V_COUNT(tables); i++) {
         for (const w2v_option *option = tables[i]; option->name; option++) {
-            if (w2v_option_is(option, name)) return w2v_option_set(option, settings, value);
+            if (w2v_option_is(option, name)) return w2v_settings_give(settings, option, value);
             w2v_suggestion_offer(&suggestion, option->name);
         }
     }
     return W2V_BAD_USAGE("unknown setting '%s'%s", name, w2v_suggestion_text(&suggestion, ""));
 }
 
-w2v_status w2v_settings_check(const w2v_settings *settings) {
+w2v_status w2v_settings_check_ranges(const w2v_settings *settings) {
     for (size_t i = 0; i < W2V_COUNT(tables); i++)
         W2V_CHECK(w2v_options_check(tables[i], settings));
+    return w2v_ok();
+}
+
+w2v_status w2v_settings_check(const w2v_settings *settings) {
+    W2V_CHECK(w2v_settings_check_ranges(settings));
     if (settings->lr != W2V_AUTO && settings->alpha != W2V_AUTO)
         return W2V_BAD_USAGE(
             "--lr and --alpha both set the learning rate; choose one, or add --lr auto");
@@ -181,12 +201,15 @@ json_t *w2v_settings_to_json(const w2v_settings *settings, bool recorded_only) {
 }
 
 w2v_status w2v_settings_from_json(w2v_settings *settings, const json_t *object) {
+    const w2v_settings defaults = w2v_settings_default();
     const char *key;
     const json_t *value;
     json_object_foreach((json_t *)object, key, value) {
         for (size_t i = 0; i < W2V_COUNT(tables); i++)
             for (const w2v_option *option = tables[i]; option->name; option++)
-                if (option->recorded && w2v_option_is(option, key))
+                if (option->recorded && w2v_option_is(option, key) &&
+                    !(settings->given & bit_of(option)) &&
+                    w2v_option_is_equal(option, settings, &defaults))
                     W2V_CHECK(w2v_option_from_json(option, settings, value));
     }
     return w2v_ok();

@@ -15,13 +15,20 @@ typedef struct {
 
 w2v_status w2v_ngrams_of(const w2v_settings *settings, w2v_ngrams *out);
 
+/* Sets an option of any table that describes a struct which starts with the settings. If it is one
+ * of theirs, it is marked as given. */
+w2v_status w2v_settings_give(w2v_settings *settings, const w2v_option *option, const char *value);
+
+w2v_status w2v_settings_check_ranges(const w2v_settings *settings);
+
 /* Ranges, and settings that exclude each other. */
 w2v_status w2v_settings_check(const w2v_settings *settings);
 
 /* An object keyed by field name. */
 json_t *w2v_settings_to_json(const w2v_settings *settings, bool recorded_only);
 
-/* Reads the recorded settings. Strings are borrowed from `object`. */
+/* Reads the recorded settings into the fields that are at their default and were not given.
+ * Strings are borrowed from `object`. */
 w2v_status w2v_settings_from_json(w2v_settings *settings, const json_t *object);
 
 #endif

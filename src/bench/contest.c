@@ -36,20 +36,11 @@ static w2v_status enter_cpu(standings *s, w2v_settings settings) {
 }
 
 static w2v_status enter_gpu(standings *s, w2v_settings settings, int index) {
-    static const char *const kernels[] = {"narrow", "wide", "ahead", "bulk"};
     char device[32];
     snprintf(device, sizeof device, "cuda:%d", index);
     settings.device = device;
     if (settings.loss == W2V_LOSS_SOFTMAX) return enter(s, &settings, "cublas", true);
-    if (settings.batching == W2V_EXAMPLES) return enter(s, &settings, "warp", true);
-    if (settings.kernel != W2V_KERNEL_AUTO)
-        return enter(s, &settings, kernels[settings.kernel], true);
-    for (size_t kernel = 0; kernel < W2V_COUNT(kernels); kernel++) {
-        settings.kernel = (w2v_gpu_kernel)kernel;
-        w2v_status status = enter(s, &settings, kernels[kernel], true);
-        if (status.code != W2V_ERROR_USAGE) W2V_CHECK(status); /* that is a job too wide for it */
-    }
-    return w2v_ok();
+    return enter(s, &settings, settings.batching == W2V_EXAMPLES ? "warp" : "tensor", true);
 }
 
 w2v_status w2v_contest_run(const w2v_contest *contest, const w2v_corpus *corpus,

@@ -19,7 +19,7 @@ typedef struct {
     void *context;
 } w2v_contest;
 
-/* A device, instruction set or kernel that `settings` name is the only one of its kind to run,
+/* A device or an instruction set that `settings` name is the only one of its kind to run,
  * but the CPU always does, as the measure of the others. */
 w2v_status w2v_contest_run(const w2v_contest *contest, const w2v_corpus *corpus,
                            const w2v_settings *settings);

@@ -4,16 +4,18 @@
 #include "kernels/cpu/kernels.h"
 #include "train/device.h"
 #include "train/probe.h"
+#include "train/watch.h"
 
 typedef struct {
     w2v_plan plan;
     w2v_device device;
     w2v_feed feed;
+    w2v_loss_watch watch;
     w2v_region tables;
     void *state;
     double seconds;
-    w2v_batch last[2];    /* a GPU's two buffers hold these */
-    double last_words[2]; /* that they stand for */
+    w2v_batch last[W2V_GPU_BUFFERS];    /* a GPU's buffers hold these */
+    double last_words[W2V_GPU_BUFFERS]; /* that they stand for */
     int next;
     double build_seconds;
 } rig;
@@ -37,7 +39,7 @@ static w2v_status step(rig *r, bool resident, double *words) {
     }
     if (batch->units == 0) return W2V_BAD_DATA("--sample leaves too little of the corpus to time");
     *words += r->last_words[r->next];
-    r->next = 1 - r->next;
+    r->next = (r->next + 1) % W2V_GPU_BUFFERS;
     return r->device.backend->train(r->state, batch);
 }
 
@@ -49,7 +51,7 @@ static w2v_status time_steps(rig *r, bool resident, double *words, double *secon
     while (w2v_seconds() - start < r->seconds);
     W2V_CHECK(r->device.backend->collect(r->state, true, &loss));
     *seconds = w2v_seconds() - start;
-    if (w2v_plan_is_sane(&r->plan, loss)) return w2v_ok();
+    if (w2v_watch_loss(&r->watch, &r->plan, loss) != W2V_LOSS_DIVERGES) return w2v_ok();
     return W2V_FAIL(W2V_ERROR_DIVERGED, "training on %s diverged, to a loss of %.3g",
                     r->device.name, loss.sum / loss.terms);
 }
@@ -63,8 +65,9 @@ static w2v_status train_common_stretch(rig *r, double tile_cost, w2v_trial *out)
     w2v_loss loss = {0};
     r->feed.most_runs = W2V_MIN(own_runs, (size_t)RUNS);
     for (size_t i = 0; i < batches; i++) {
+        const w2v_batch *batch = &r->last[r->next];
         W2V_CHECK(step(r, false, &words));
-        w2v_work_add(&out->work, &r->plan.job, &r->last[1 - r->next]);
+        w2v_work_add(&out->work, &r->plan.job, batch);
         if (i <= batches * 3 / 4) loss = (w2v_loss){0};
         W2V_CHECK(r->device.backend->collect(r->state, true, &loss));
     }
@@ -80,7 +83,7 @@ static int by_value(const void *a, const void *b) {
 
 static w2v_status time_training(rig *r, int repeats, w2v_trial *out) {
     double rates[W2V_MAX_REPEATS], words = 0, seconds, all_words = 0, all_seconds = 0;
-    for (int i = 0; r->device.is_gpu && i < 2; i++) W2V_CHECK(step(r, false, &words));
+    for (int i = 0; r->device.is_gpu && i < W2V_GPU_BUFFERS; i++) W2V_CHECK(step(r, false, &words));
     r->build_seconds = 0;
     for (int i = 0; i < repeats; i++) {
         W2V_CHECK(time_steps(r, false, &words, &seconds));

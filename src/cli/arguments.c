@@ -86,7 +86,7 @@ static w2v_status read_flags(const parser *p, int argc, char **argv, w2v_argumen
         if (option->kind == W2V_OPTION_LIST && !seen[index])
             ((w2v_list *)((char *)out + option->offset))->count = 0;
         seen[index] = true;
-        W2V_CHECK(w2v_option_set(option, out, optarg ? optarg : "true"));
+        W2V_CHECK(w2v_settings_give(&out->settings, option, optarg ? optarg : "true"));
     }
     while (optind < argc) W2V_CHECK(w2v_list_add(&out->words, argv[optind++]));
     return w2v_ok();

@@ -35,7 +35,7 @@ static w2v_status run_cooccur(const w2v_arguments *arguments) {
                                 &w2v_format_market));
     w2v_corpus *corpus;
     uint64_t entries = 0;
-    W2V_CHECK(w2v_read_named_corpus(arguments, &arguments->settings, &corpus));
+    W2V_CHECK(w2v_read_corpus_for_counts(arguments, &corpus));
     json_int_t words = (json_int_t)corpus->vocab.size, tokens = (json_int_t)corpus->words_read;
     w2v_status status =
         w2v_cooccur_save(corpus, &arguments->settings, arguments->weighting, path, &entries);

@@ -24,7 +24,7 @@ static json_t *list_json(const w2v_list *list) {
 
 /* All but what suits a rank to its node. */
 static json_t *job_json(const w2v_arguments *arguments) {
-    const char *const own[] = {"threads", "device", "isa", "kernel", "memory", "time_limit"};
+    const char *const own[] = {"threads", "device", "isa", "memory", "time_limit"};
     json_t *job = w2v_settings_to_json(&arguments->settings, false);
     for (size_t i = 0; i < W2V_COUNT(own); i++) json_object_del(job, own[i]);
     json_object_set_new(job, "output", list_json(&arguments->outputs));

@@ -67,12 +67,15 @@ static w2v_status estimate(const w2v_arguments *arguments) {
 
 static w2v_status train(const w2v_arguments *arguments) {
     double start = w2v_seconds();
-    const w2v_settings *settings = &arguments->settings;
+    w2v_settings own = arguments->settings, *settings = &own;
     const w2v_list *outputs = &arguments->outputs;
     const w2v_format *formats[W2V_MAX_OUTPUTS] = {0};
     W2V_CHECK(w2v_guard_count(arguments, NULL));
     for (size_t i = 0; i < outputs->count && !arguments->clusters; i++)
         W2V_CHECK(w2v_output_format(arguments, outputs->items[i], &formats[i]));
+    own.vectors_only = true;
+    for (size_t i = 0; i < outputs->count; i++)
+        own.vectors_only &= formats[i] != &w2v_format_safetensors;
     if (w2v_is_first_rank())
         W2V_CHECK(arguments->clusters
                       ? w2v_guard_command(arguments, "list of classes", w2v_is_classes_file, NULL)

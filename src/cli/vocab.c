@@ -16,7 +16,7 @@ static const w2v_option vocab_options[] = {
 static w2v_status run_vocab(const w2v_arguments *arguments) {
     W2V_CHECK(w2v_guard_command(arguments, "vocabulary file", w2v_is_vocab_file, NULL));
     w2v_corpus *corpus;
-    w2v_status status = w2v_read_named_corpus(arguments, &arguments->settings, &corpus);
+    w2v_status status = w2v_read_corpus_for_counts(arguments, &corpus);
     for (size_t i = 0; i < arguments->outputs.count && status.code == W2V_OK; i++)
         status = w2v_corpus_save_vocab(corpus, arguments->outputs.items[i]);
     if (status.code == W2V_OK && arguments->json)

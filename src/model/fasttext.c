@@ -86,7 +86,7 @@ static w2v_status read_rows(w2v_input *input, size_t rows, size_t kept, w2v_mode
 }
 
 static w2v_status record_settings(const header *h, bool has_ngrams, w2v_model *model) {
-    model->recorded = json_pack("{s:i, s:s, s:s}", "dim", h->dim, "model",
+    model->recorded = json_pack("{s:i, s:f, s:s, s:s}", "dim", h->dim, "offset", 0.0, "model",
                                 h->model == CBOW ? "cbow" : "skipgram", "loss",
                                 h->loss == HIERARCHICAL ? "hs"
                                 : h->loss == SOFTMAX    ? "softmax"
@@ -96,6 +96,8 @@ static w2v_status record_settings(const header *h, bool has_ngrams, w2v_model *m
                                json_pack("{s:o, s:i}", "subwords",
                                          json_sprintf("%d,%d", W2V_MAX(h->shortest, 1), h->longest),
                                          "buckets", h->buckets));
+    /* A classifier's loss says nothing of how to train its words further. */
+    if (h->model == SUPERVISED) json_object_del(model->recorded, "loss");
     if (h->dim > W2V_MAX_DIM) json_object_del(model->recorded, "dim");
     W2V_CHECK(w2v_settings_from_json(&model->settings, model->recorded));
     return w2v_ngrams_of(&model->settings, &model->ngrams);

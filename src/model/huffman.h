@@ -1,5 +1,5 @@
 /* The Huffman tree of hierarchical softmax, numbered as word2vec.c numbers it. It is a function of
- * the counts, so a model file need not store it. */
+ * the counts, so a model file stores only those. */
 #ifndef W2V_MODEL_HUFFMAN_H
 #define W2V_MODEL_HUFFMAN_H
 

@@ -79,17 +79,33 @@ void w2v_model_copy_row(w2v_model *model, const w2v_model *from, w2v_table_kind 
                model->dim * sizeof(float));
 }
 
-w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings) {
+w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings,
+                            uint64_t epochs_trained) {
     json_decref(model->recorded);
     model->recorded = w2v_settings_to_json(settings, true);
-    if (!model->recorded) return w2v_no_memory(sizeof *settings);
+    if (json_object_set_new(model->recorded, "epochs_trained",
+                            json_integer((json_int_t)epochs_trained)) != 0)
+        return w2v_no_memory(sizeof *settings);
     model->settings = w2v_settings_default();
     W2V_CHECK(w2v_settings_from_json(&model->settings, model->recorded));
     return w2v_ngrams_of(&model->settings, &model->ngrams);
 }
 
+int64_t w2v_model_epochs_trained(const w2v_model *model) {
+    const json_t *epochs = json_object_get(model->recorded, "epochs_trained");
+    return json_is_integer(epochs) ? json_integer_value(epochs) : W2V_AUTO;
+}
+
+w2v_status w2v_model_set_tree_counts(w2v_model *model, const uint64_t *counts) {
+    w2v_status status = w2v_ok();
+    model->tree_counts = w2v_alloc(&status, model->vocab.size, sizeof *counts);
+    if (model->tree_counts) memcpy(model->tree_counts, counts, model->vocab.size * sizeof *counts);
+    return status;
+}
+
 void w2v_model_destroy(w2v_model *model) {
     if (!model) return;
+    free(model->tree_counts);
     free(model->inverse_lengths);
     free(model->candidates);
     free(model->bucket_slots);

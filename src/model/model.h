@@ -36,6 +36,10 @@ struct w2v_model {
     w2v_sparse sparse; /* the rows of a Matrix Market file, which then has no tables */
     w2v_region memory; /* holds the tables; it may be a mapped file */
 
+    /* The counts from which the tree follows, if they are not the vocabulary's. Further training
+     * adds to those, and may keep the tree. */
+    uint64_t *tree_counts;
+
     w2v_ngrams ngrams;
     w2v_region composed;    /* W2V_INPUT, if it is not in `memory` */
     uint32_t *buckets;      /* of each W2V_NGRAMS row; NULL if row and bucket are the same */
@@ -118,7 +122,19 @@ w2v_status w2v_model_read_list(const w2v_model *model, const char *path, bool no
 /* Of the words and their vectors, whatever the file's format. */
 uint64_t w2v_model_checksum(const w2v_model *model);
 
-w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings);
+/* `epochs_trained` counts those of the models that this one started from too. */
+w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings,
+                            uint64_t epochs_trained);
+
+/* W2V_AUTO if the model's file does not say. */
+int64_t w2v_model_epochs_trained(const w2v_model *model);
+
+static inline const uint64_t *w2v_model_tree_counts(const w2v_model *model) {
+    return model->tree_counts ? model->tree_counts : model->vocab.counts;
+}
+
+/* Keeps a copy of one count for each word. */
+w2v_status w2v_model_set_tree_counts(w2v_model *model, const uint64_t *counts);
 
 /* 0 for a vector too short to have a direction. */
 float w2v_inverse_norm(const float *vector, int dim);

@@ -4,13 +4,15 @@
 #include "model/subwords.h"
 #include "model/tensors.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2, MOST_TENSORS = W2V_TABLES + 4 };
 
 /* Widest values first, so that each tensor is aligned with no gap before it. */
-static size_t list_tensors(const w2v_model *model, w2v_tensor out[W2V_TABLES + 3]) {
+static size_t list_tensors(const w2v_model *model, w2v_tensor out[MOST_TENSORS]) {
     const w2v_vocab *vocab = &model->vocab;
     size_t count = 0;
     out[count++] = w2v_list_tensor("counts", "I64", 8, vocab->counts, vocab->size);
+    if (model->tree_counts && model->tables[W2V_NODES].values)
+        out[count++] = w2v_list_tensor("tree_counts", "I64", 8, model->tree_counts, vocab->size);
     for (int table = 0; table < W2V_TABLES; table++)
         if (model->tables[table].values)
             out[count++] = w2v_matrix_tensor(w2v_table_names[table], model->tables[table].values,
@@ -23,7 +25,7 @@ static size_t list_tensors(const w2v_model *model, w2v_tensor out[W2V_TABLES + 3
 }
 
 static w2v_status write_model(const w2v_model *model, w2v_output *output) {
-    w2v_tensor tensors[W2V_TABLES + 3];
+    w2v_tensor tensors[MOST_TENSORS];
     size_t count = list_tensors(model, tensors);
     json_t *metadata =
         json_pack("{s:s, s:o}", "format", "w2v", "version", json_sprintf("%d", FORMAT_VERSION));
@@ -81,6 +83,23 @@ static w2v_status read_subwords(const w2v_tensor_file *file, w2v_model *model) {
     return w2v_model_index_buckets(model, (const uint32_t *)buckets.data);
 }
 
+static w2v_status read_tree_counts(const w2v_tensor_file *file, w2v_model *model) {
+    w2v_tensor counts = w2v_list_tensor("tree_counts", "I64", 8, NULL, 0);
+    if (!model->tables[W2V_NODES].values || !json_object_get(file->header, counts.name))
+        return w2v_ok();
+    W2V_CHECK(w2v_tensors_find(file, &counts));
+    if (counts.columns != model->vocab.size) return w2v_tensors_damaged(file, counts.name);
+    return w2v_model_set_tree_counts(model, (const uint64_t *)counts.data);
+}
+
+/* Version 1 had no offset in its scores, and started every run's random draws at epoch 0. */
+static void migrate_from_version_1(w2v_model *model) {
+    if (model->tables[W2V_OUTPUT].values || model->tables[W2V_NODES].values)
+        json_object_update_new(model->recorded,
+                               json_pack("{s:f, s:O*}", "offset", 0.0, "epochs_trained",
+                                         json_object_get(model->recorded, "epochs")));
+}
+
 static w2v_status read_contents(const w2v_tensor_file *file, size_t limit, w2v_model *model) {
     const char *version = w2v_tensors_metadata(file, "version");
     if (strcmp(w2v_tensors_metadata(file, "format"), "w2v") != 0)
@@ -95,10 +114,12 @@ static w2v_status read_contents(const w2v_tensor_file *file, size_t limit, w2v_m
     W2V_CHECK(w2v_tensors_find(file, &words));
     W2V_CHECK(w2v_tensors_json(file, "settings", &model->recorded));
     W2V_CHECK(w2v_tensors_json(file, "progress", &model->progress));
+    if (strcmp(version, "1") == 0) migrate_from_version_1(model);
     if (w2v_settings_from_json(&model->settings, model->recorded).code != W2V_OK)
         return w2v_tensors_damaged(file, "settings");
     if (w2v_has_subwords(model)) W2V_CHECK(read_subwords(file, model));
-    return read_words(file, &counts, &words, limit, &model->vocab);
+    W2V_CHECK(read_words(file, &counts, &words, limit, &model->vocab));
+    return read_tree_counts(file, model);
 }
 
 static w2v_status read_model(const w2v_source *source, w2v_model *model) {

@@ -48,7 +48,8 @@ static void add_softmax_probabilities(const prediction *p, double weight) {
 /* The sentence marker's row is never trained, and would score one half. */
 static void add_sigmoids(const prediction *p, double weight) {
     for (size_t word = p->model->settings.sentence_marker; word < p->model->vocab.size; word++)
-        p->chance[word] += weight * sigmoid(score(p->model, W2V_OUTPUT, word, p->hidden));
+        p->chance[word] += weight * sigmoid(score(p->model, W2V_OUTPUT, word, p->hidden) +
+                                            p->model->settings.offset);
 }
 
 static w2v_status add_words(const prediction *p, const char *const *words, size_t count) {
@@ -87,7 +88,7 @@ w2v_status w2v_predict(const w2v_model *model, const char *const *words, size_t 
                     .work = w2v_alloc(&status, size, sizeof(double)),
                     .chance = w2v_alloc(&status, size, sizeof(double))};
     W2V_TRY(status);
-    if (tree) W2V_TRY(w2v_tree_init(&p.tree, model->vocab.counts, (uint32_t)size, 0));
+    if (tree) W2V_TRY(w2v_tree_init(&p.tree, w2v_model_tree_counts(model), (uint32_t)size, 0));
     W2V_TRY(add_words(&p, words, count));
     *found = W2V_MIN(k, size);
     w2v_best_clear(matches, *found);

@@ -64,7 +64,22 @@ static w2v_status pool_occurrences(w2v_corpus *corpus) {
     W2V_CHECK(w2v_ranks_compare(w2v_vocab_hash(&corpus->vocab, 0), &same));
     if (!same)
         return W2V_BAD_DATA("its vocabulary differs from rank 0's; does it see the same --vocab?");
+    w2v_status status = w2v_ok();
+    corpus->own_occurrences = w2v_alloc(&status, corpus->vocab.size, sizeof(uint64_t));
+    W2V_CHECK(status);
+    memcpy(corpus->own_occurrences, corpus->occurrences, corpus->vocab.size * sizeof(uint64_t));
     return w2v_ranks_sum(corpus->occurrences, corpus->vocab.size, W2V_COUNTS);
+}
+
+/* A saved vocabulary may list words that this text lacks. Those from `first` on are new. */
+static void note_absent_words(const w2v_counting *counting, const w2v_corpus *corpus,
+                              size_t first) {
+    size_t absent = 0;
+    for (size_t id = first; id < corpus->vocab.size; id++) absent += corpus->occurrences[id] == 0;
+    if (absent > 0)
+        w2v_note(counting->monitor,
+                 "the corpus lacks %zu of the words of %s; training leaves their vectors random",
+                 absent, counting->settings->vocab);
 }
 
 static w2v_status read_text(w2v_counting *counting, const w2v_vocab *known, w2v_corpus *corpus) {
@@ -82,6 +97,9 @@ static w2v_status read_text(w2v_counting *counting, const w2v_vocab *known, w2v_
     W2V_TRY(choose_vocabulary(counting, known, &counts, corpus));
     W2V_TRY(w2v_corpus_renumber(corpus, counting));
     W2V_TRY(pool_occurrences(corpus));
+    if (settings->vocab)
+        note_absent_words(counting, corpus,
+                          W2V_MAX(known ? known->size : 0, (size_t)settings->sentence_marker));
     if (known)
         memcpy(corpus->vocab.counts, corpus->occurrences, corpus->vocab.size * sizeof(uint64_t));
     for (size_t id = 0; known && settings->keep_vocab && id < known->size; id++)
@@ -115,6 +133,7 @@ w2v_status w2v_corpus_build(w2v_counting *counting, const w2v_vocab *known, w2v_
 
 void w2v_corpus_clear(w2v_corpus *corpus) {
     w2v_region_free(&corpus->stream);
+    free(corpus->own_occurrences);
     free(corpus->occurrences);
     w2v_vocab_free(&corpus->vocab);
     *corpus = (w2v_corpus){.session = corpus->session};

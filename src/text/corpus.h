@@ -9,7 +9,8 @@ struct w2v_corpus {
     w2v_vocab vocab;
     bool has_marker;       /* row 0 is W2V_SENTENCE_MARKER, which is never trained */
     uint64_t *occurrences; /* of each word in this text; `vocab` may hold saved counts instead */
-    uint64_t words_read;   /* rare ones included */
+    uint64_t *own_occurrences; /* with several ranks, those in this rank's share; otherwise NULL */
+    uint64_t words_read;       /* rare ones included */
 
     w2v_region stream; /* `size` tokens: known words' IDs, with W2V_LINE_START */
     uint64_t size;

@@ -47,7 +47,8 @@ static bool may_change(const char *key, const w2v_model *checkpoint, const w2v_s
 }
 
 /* A value may also be the one that "auto" came to. */
-static w2v_status check_settings(const w2v_model *checkpoint, const w2v_settings *settings) {
+w2v_status w2v_checkpoint_check_settings(const w2v_model *checkpoint,
+                                         const w2v_settings *settings) {
     w2v_settings initial = w2v_settings_default();
     json_t *now = requested_json(settings), *defaults = requested_json(&initial), *value;
     const char *key;
@@ -87,7 +88,7 @@ w2v_status w2v_checkpoint_load(const w2v_settings *settings, w2v_model **out) {
         return W2V_BAD_DATA(
             "%s holds vectors but is not a checkpoint; to go on from it, use --init",
             settings->checkpoint);
-    return check_settings(*out, settings);
+    return w2v_ok();
 }
 
 /* Another number of ranks divides the tokens differently, so only the counts can be compared. */
@@ -114,9 +115,11 @@ w2v_status w2v_checkpoint_check_corpus(const w2v_corpus *corpus, const char *pat
         corpus->vocab.size);
 }
 
-w2v_status w2v_checkpoint_save(w2v_model *model, const w2v_corpus *corpus,
+w2v_status w2v_checkpoint_save(w2v_model *model, const w2v_plan *plan,
                                const w2v_settings *requested, const w2v_standing *standing,
                                const w2v_report *report) {
+    const w2v_corpus *corpus = plan->corpus;
+    const w2v_loss_watch *watch = &standing->watch;
     /* A resumed run may spell a setting out, so the first spelling is kept, but for the rate. */
     json_t *settings = requested_json(requested), *first, *epochs = json_array();
     const char *key;
@@ -130,14 +133,16 @@ w2v_status w2v_checkpoint_save(w2v_model *model, const w2v_corpus *corpus,
         failed |= json_array_append_new(
             epochs, json_pack("[I, f]", (json_int_t)report->centres[epoch], report->loss[epoch]));
     model->progress = json_pack(
-        "{s:I, s:I, s:I, s:[f, f], s:f, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:i, s:f}", "epoch",
-        (json_int_t)standing->place.epoch, "fill", (json_int_t)standing->place.fill, "run",
+        "{s:I, s:I, s:I, s:[f, f], s:f, s:o, s:o, s:I, s:I, s:I, s:I, s:I, s:i, s:f, s:b, s:[f, f, "
+        "f, i]}",
+        "epoch", (json_int_t)standing->place.epoch, "fill", (json_int_t)standing->place.fill, "run",
         (json_int_t)standing->place.run, "epoch_loss", standing->epoch_loss.sum,
         standing->epoch_loss.terms, "terms", standing->terms, "epochs", epochs, "requested",
         settings, "tokens", (json_int_t)corpus->words_read, "corpus", (json_int_t)corpus->hash,
         "start", (json_int_t)corpus->session->start_hash, "signature",
         (json_int_t)corpus->session->signature, "counts", (json_int_t)hash_of_counts(corpus),
-        "ranks", w2v_ranks()->count, "share", standing->share);
+        "ranks", w2v_ranks()->count, "share", standing->share, "slows_old_words",
+        plan->slows_old_words, "watch", watch->first, watch->lowest, watch->last, watch->halvings);
     w2v_status status =
         model->progress && !failed
             ? w2v_model_save_as(model, requested->checkpoint, &w2v_format_safetensors)
@@ -150,9 +155,11 @@ w2v_status w2v_checkpoint_save(w2v_model *model, const w2v_corpus *corpus,
 w2v_status w2v_checkpoint_restore(const w2v_model *checkpoint, w2v_standing *standing,
                                   w2v_report *report) {
     json_t *epochs;
-    bool sound = json_unpack(checkpoint->progress, "{s:[FF], s:F, s:o}", "epoch_loss",
+    w2v_loss_watch *watch = &standing->watch;
+    bool sound = json_unpack(checkpoint->progress, "{s:[FF], s:F, s:o, s?[FFFi]}", "epoch_loss",
                              &standing->epoch_loss.sum, &standing->epoch_loss.terms, "terms",
-                             &standing->terms, "epochs", &epochs) == 0;
+                             &standing->terms, "epochs", &epochs, "watch", &watch->first,
+                             &watch->lowest, &watch->last, &watch->halvings) == 0;
     for (size_t epoch = 0;
          sound && epoch < json_array_size(epochs) && epoch < (size_t)report->settings.epochs;
          epoch++)
@@ -162,7 +169,7 @@ w2v_status w2v_checkpoint_restore(const w2v_model *checkpoint, w2v_standing *sta
                                   number(checkpoint, "run")};
     standing->share = json_number_value(json_object_get(checkpoint->progress, "share"));
     standing->has_place = has_as_many_ranks(checkpoint) && w2v_ranks()->count == 1;
-    sound = sound && standing->share >= 0 && standing->share < 1;
+    sound = sound && standing->share >= 0 && standing->share < 1 && watch->halvings >= 0;
     report->tokens = number(checkpoint, "tokens");
     return sound ? w2v_ok() : W2V_BAD_DATA("the checkpoint's record of its progress is damaged");
 }

@@ -8,9 +8,7 @@
 #include <stdio.h>
 
 enum {
-
-    MOST_FOR_EACH_MULTIPROCESSOR = 4, /* tiles in flight: 528 on an H100 */
-    SOFTMAX_CPU_IN_FLIGHT = 8,        /* rounds of 256 centres fill the BLAS's blocks */
+    SOFTMAX_CPU_IN_FLIGHT = 8, /* rounds of 256 centres fill the BLAS's blocks */
     SOFTMAX_GPU_IN_FLIGHT = 64,
     TILES_BETWEEN_TRADES = 128, /* of a thread's copies of busy rows, which the others do not see */
     MOST_CPU_IN_FLIGHT = 528,
@@ -34,8 +32,8 @@ w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_devi
     const w2v_cpu_kernels *kernels;
     W2V_CHECK(w2v_cpu_select(settings->isa, &kernels));
     int threads = settings->threads;
-    int wanted =
-        W2V_MAX(threads, W2V_MIN((threads - 1) * TILES_BETWEEN_TRADES, MOST_CPU_IN_FLIGHT));
+    int wanted = W2V_MAX(threads * W2V_RUN_TILES,
+                         W2V_MIN((threads - 1) * TILES_BETWEEN_TRADES, MOST_CPU_IN_FLIGHT));
     if (settings->deterministic) wanted = DETERMINISTIC_CPU_IN_FLIGHT;
     if (plan->job.softmax) wanted = SOFTMAX_CPU_IN_FLIGHT;
     *device =
@@ -52,10 +50,11 @@ static w2v_status use_gpu(const w2v_plan *plan, const int *indices, int count, c
     W2V_CHECK(w2v_gpu_find(index, &gpu));
     int resident;
     W2V_CHECK(w2v_gpu_resident_tiles(index, &plan->job, &resident));
-    int wanted = W2V_CLAMP(resident, 1, MOST_FOR_EACH_MULTIPROCESSOR) * gpu.multiprocessors;
-    if (plan->job.softmax) wanted = SOFTMAX_GPU_IN_FLIGHT;
-    *device = (w2v_device){&w2v_backend_cuda, true, .count = count,
-                           .in_flight = bounded_in_flight(plan, count, wanted)};
+    int in_flight =
+        bounded_in_flight(plan, count, plan->job.softmax ? SOFTMAX_GPU_IN_FLIGHT : resident);
+    /* Rounds can be of any size. Otherwise no more are in flight than the GPU holds. */
+    if (!plan->job.softmax && !plan->job.deterministic) in_flight = W2V_MIN(in_flight, resident);
+    *device = (w2v_device){&w2v_backend_cuda, true, .count = count, .in_flight = in_flight};
     memcpy(device->indices, indices, count * sizeof *indices);
     char list[W2V_MAX_GPUS * 12], *end = list;
     for (int i = 0; i < count; i++) end += sprintf(end, i ? ",%d" : "%d", indices[i]);

@@ -15,6 +15,19 @@ static w2v_status diverged(const w2v_trainer *t, const char *sign) {
                     t->plan.settings.lr, sign);
 }
 
+static w2v_status judge_loss(w2v_trainer *t, w2v_loss loss, uint32_t epoch) {
+    w2v_verdict verdict = w2v_watch_loss(&t->standing.watch, &t->plan, loss);
+    if (verdict == W2V_LOSS_IS_SOUND) return w2v_ok();
+    char sign[120];
+    snprintf(sign, sizeof sign, "the loss climbed to %.3g in epoch %u, where guessing gives %.3g",
+             loss.sum / loss.terms, epoch + 1, w2v_base_rate_loss(&t->plan.job));
+    if (verdict == W2V_LOSS_DIVERGES) return diverged(t, sign);
+    t->standing.watch.halvings++;
+    t->plan.job.cap /= 2;
+    w2v_note(t->monitor, "%s; halving the step cap", sign);
+    return w2v_ok();
+}
+
 /* Over all replicas of all ranks. `centres` are this rank's since the last call. */
 static w2v_status collect_loss(w2v_trainer *t, uint32_t epoch, uint64_t centres, bool wait) {
     w2v_loss loss = {0};
@@ -27,11 +40,7 @@ static w2v_status collect_loss(w2v_trainer *t, uint32_t epoch, uint64_t centres,
     t->standing.epoch_loss.sum += loss.sum;
     t->standing.epoch_loss.terms += loss.terms;
     t->standing.terms += loss.terms;
-    if (w2v_plan_is_sane(&t->plan, loss)) return w2v_ok();
-    char sign[100];
-    snprintf(sign, sizeof sign, "the loss reached %.3g in epoch %u", loss.sum / loss.terms,
-             epoch + 1);
-    return diverged(t, sign);
+    return judge_loss(t, loss, epoch);
 }
 
 static double epochs_done(const w2v_trainer *t) {
@@ -94,10 +103,14 @@ static w2v_status train_step(w2v_trainer *t, bool *stopping) {
     if (t->plan.workers == 1) t->standing.share = fmax(t->feed.progress - epoch, 0);
     if (ends_epoch) t->standing.share = 0;
 
-    W2V_CHECK(collect_loss(t, epoch, centres, ends_epoch));
+    /* The loss may change the cap, which in a deterministic run must happen at the same batch. */
+    W2V_CHECK(collect_loss(t, epoch, centres, ends_epoch || t->plan.job.deterministic));
     t->report->loss[epoch] = mean_loss(&t->standing.epoch_loss);
     *stopping = report_progress(t, ends_epoch ? W2V_EVENT_EPOCH : W2V_EVENT_TRAINING, epoch).code ==
                 W2V_STOPPED;
+    if (t->feed.place.epoch == (uint32_t)t->plan.settings.epochs &&
+        w2v_ends_worse(&t->standing.watch, &t->plan, t->standing.epoch_loss))
+        return diverged(t, "the last epoch's loss is worse than guessing, and than at the start");
     if (ends_epoch) t->standing.epoch_loss = (w2v_loss){0};
     return w2v_ok();
 }
@@ -107,7 +120,10 @@ w2v_status w2v_fetch_model(w2v_trainer *t) {
     if (t->plan.workers > 1) W2V_CHECK(w2v_merger_flush(&t->merger, &t->crew));
     W2V_CHECK(collect_loss(t, t->feed.place.epoch, 0, true));
     if (!w2v_is_first_rank()) return w2v_ok();
-    W2V_CHECK(t->crew.device.backend->download(*t->crew.states, 0, t->plan.job.rows));
+    bool bare = t->requested->vectors_only && !t->session->has_checkpoint;
+    if (bare) t->model->tables[W2V_OUTPUT] = t->model->tables[W2V_NODES] = (w2v_table){0};
+    W2V_CHECK(t->crew.device.backend->download(*t->crew.states, 0,
+                                               bare ? t->plan.job.output_base : t->plan.job.rows));
     w2v_start_restore_frozen(t->session, t->model);
     if (t->plan.job.parts) W2V_CHECK(w2v_model_compose_all(t->model, t->plan.settings.threads));
     W2V_CHECK(w2v_model_measure(t->model, t->plan.settings.threads, &bad_row));
@@ -118,7 +134,7 @@ static w2v_status save_checkpoint(w2v_trainer *t) {
     double start = w2v_seconds();
     W2V_CHECK(w2v_fetch_model(t));
     if (w2v_is_first_rank())
-        W2V_CHECK(w2v_checkpoint_save(t->model, t->corpus, t->requested, &t->standing, t->report));
+        W2V_CHECK(w2v_checkpoint_save(t->model, &t->plan, t->requested, &t->standing, t->report));
     W2V_CHECK(w2v_ranks_agree(w2v_ok()));
     t->last_save = w2v_seconds();
     t->save_seconds = t->last_save - start;
@@ -169,7 +185,5 @@ w2v_status w2v_train_epochs(w2v_trainer *t) {
         return W2V_BAD_DATA("nothing was trained: --sample %g left no line with two words; raise "
                             "it, or turn it off with 0",
                             t->plan.settings.sample);
-    if (!t->session->init && t->report->loss[epochs - 1] > 1.5 * w2v_plan_guessing_loss(&t->plan))
-        return diverged(t, "the last epoch's loss is far above an untrained model's");
     return t->session->has_checkpoint ? save_checkpoint(t) : w2v_fetch_model(t);
 }

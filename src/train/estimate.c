@@ -2,7 +2,7 @@
 #include "base/system.h"
 #include "train/device.h"
 #include "train/feed.h"
-#include "train/session.h"
+#include "train/start.h"
 
 #define TRIAL_SECONDS 1.5
 
@@ -18,15 +18,15 @@ static void add_up_memory(const w2v_feed *feed, bool merges, w2v_estimate *out) 
     const w2v_job *job = &plan->job;
     const w2v_corpus *corpus = plan->corpus;
     uint64_t tables = (uint64_t)job->rows * job->stride * sizeof(float);
-    uint64_t per_row = job->rows * sizeof(float) +
+    uint64_t per_row = job->rows * sizeof *job->limits +
                        (job->tree ? 16 * job->words + 4 * job->path_starts[job->words] : 0);
     if (job->parts) per_row += 8 * (uint64_t)job->words + 4 * job->part_starts[job->words];
     uint64_t composed = job->parts ? (uint64_t)job->words * job->stride * sizeof(float) : 0;
     uint64_t words = 2 * (corpus->vocab.ends[job->words - 1] + corpus->vocab.slots.capacity) +
                      64 * (uint64_t)job->words;
-    out->device_bytes =
-        tables * ((job->deterministic ? 3 : 1) + merges) + per_row + 2 * feed->batch_bytes;
-    out->host_bytes = tables + composed + per_row + words + 2 * feed->batch_bytes +
+    out->device_bytes = tables * ((job->deterministic ? 3 : 1) + merges) + per_row +
+                        W2V_GPU_BUFFERS * feed->batch_bytes;
+    out->host_bytes = tables + composed + per_row + words + W2V_GPU_BUFFERS * feed->batch_bytes +
                       feed->shuffle.tokens.capacity +
                       (corpus->exceeds_memory ? 0 : corpus->size * sizeof(uint32_t));
     out->host_bytes = W2V_MAX(out->host_bytes, w2v_peak_memory_bytes()); /* reading has happened */
@@ -53,7 +53,9 @@ w2v_status w2v_estimate_job(const w2v_corpus *corpus, const w2v_settings *settin
     w2v_feed feed = {0};
     w2v_device device;
     w2v_status status;
-    W2V_TRY(w2v_plan_init(&plan, corpus, settings));
+    w2v_settings completed = *settings;
+    W2V_TRY(w2v_start_settings(corpus->session, &completed));
+    W2V_TRY(w2v_plan_init(&plan, corpus, &completed));
     W2V_TRY(w2v_device_choose(&plan, &device));
     memcpy(out->device, device.name, sizeof out->device);
     w2v_plan_set_in_flight(&plan, device.in_flight);

@@ -6,29 +6,67 @@ static size_t run_bytes(const w2v_job *job) {
     return (1 + examples * (w2v_example_width(job) + 1 + job->negative)) * sizeof(uint32_t);
 }
 
-/* Returns the number of the run's examples, and writes them if `inputs` is given. */
+/* How far each centre's window reaches to either side. */
+typedef struct {
+    int left[W2V_RUN], right[W2V_RUN];
+} reaches;
+
+/* Returns the number of the run's examples. No branch here depends on a random draw. */
+static size_t draw_windows(const w2v_shuffle *shuffle, size_t run, reaches *reach) {
+    const w2v_job *job = &shuffle->plan->job;
+    const uint32_t *centres = w2v_run_centres(shuffle, run);
+    int length = (int)shuffle->runs[run].length;
+    w2v_stream stream = w2v_random_stream(shuffle->seed, W2V_DRAW_WINDOW, w2v_draw_epoch(shuffle),
+                                          w2v_run_position(shuffle, run));
+    for (int i = 0, room = w2v_reach_left(centres, job->left) - 1; i < length; i++) {
+        room = centres[i] & W2V_LINE_START ? 0 : room + 1;
+        reach->left[i] =
+            W2V_MIN(room, w2v_shrink(job, job->left, (uint32_t)w2v_stream_draw(stream, i)));
+    }
+    size_t count = 0;
+    for (int i = length - 1, room = w2v_reach_right(centres + i, job->right); i >= 0; i--) {
+        reach->right[i] =
+            W2V_MIN(room, w2v_shrink(job, job->right, (uint32_t)w2v_stream_draw(stream, i)));
+        room = centres[i] & W2V_LINE_START ? 0 : room + 1;
+        int contexts = reach->left[i] + reach->right[i];
+        count += job->cbow ? contexts > 0 : contexts;
+    }
+    return count;
+}
+
+enum { STRIP = 8 }; /* words that are written at once, of which some may be overwritten next */
+
+/* Whole strips, unless they would pass `end`. Returns where the next word goes. */
+static inline uint32_t *write_words(uint32_t *restrict out, const uint32_t *end,
+                                    const uint32_t *restrict tokens, int step, int count) {
+    if (count <= STRIP && end - out >= STRIP)
+        for (ptrdiff_t k = 0; k < STRIP; k++) out[k] = w2v_token_word(tokens[k * step]);
+    else
+        for (ptrdiff_t k = 0; k < count; k++) out[k] = w2v_token_word(tokens[k * step]);
+    return out + count;
+}
+
+/* Returns the number of the run's examples. */
 static size_t write_run(const w2v_shuffle *shuffle, size_t run, uint32_t *inputs,
                         uint32_t *targets) {
     const w2v_job *job = &shuffle->plan->job;
     const uint32_t *centre = w2v_run_centres(shuffle, run);
-    size_t count = 0, width = w2v_example_width(job);
-    w2v_random_bits bits = {0};
+    reaches reach;
+    size_t count = draw_windows(shuffle, run, &reach), width = w2v_example_width(job);
+    uint32_t *contexts = job->cbow ? inputs : targets, *middles = job->cbow ? targets : inputs;
+    const uint32_t *contexts_end = contexts + count * width, *middles_end = middles + count;
     for (uint32_t i = 0; i < shuffle->runs[run].length; i++, centre++) {
-        if (i % 4 == 0)
-            bits = w2v_random(shuffle->plan->settings.seed, W2V_DRAW_WINDOW, shuffle->epoch,
-                              w2v_run_position(shuffle, run), i);
-        int left = w2v_reach_left(centre, w2v_shrink(job, job->left, bits.v[i % 4]));
-        int right = w2v_reach_right(centre, w2v_shrink(job, job->right, bits.v[i % 4]));
-        size_t contexts = left + right, examples = job->cbow ? contexts > 0 : contexts;
-        if (inputs && contexts) {
-            uint32_t *context = job->cbow ? inputs + count * width : targets + count;
-            uint32_t *middle = job->cbow ? targets + count : inputs + count;
-            for (int offset = -left; offset <= right; offset++)
-                if (offset) *context++ = w2v_token_word(centre[offset]);
-            for (size_t k = contexts; job->cbow && k < width; k++) *context++ = W2V_NO_INPUT;
-            for (size_t k = 0; k < examples; k++) middle[k] = w2v_token_word(*centre);
+        int left = reach.left[i], right = reach.right[i];
+        if (left + right == 0) continue;
+        contexts = write_words(contexts, contexts_end, centre - left, 1, left);
+        contexts = write_words(contexts, contexts_end, centre + 1, 1, right);
+        if (job->cbow) {
+            for (size_t k = left + right; k < width; k++) *contexts++ = W2V_NO_INPUT;
+            *middles++ = w2v_token_word(*centre);
+        } else {
+            middles = write_words(middles, middles_end, centre, 0, left);
+            middles = write_words(middles, middles_end, centre, 0, right);
         }
-        count += examples;
     }
     return count;
 }
@@ -40,7 +78,7 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
     uint32_t *ends = memory; /* of each run's examples */
 #pragma omp parallel for num_threads(shuffle->threads) if (runs > 16)
     for (size_t r = 0; r < runs; r++)
-        ends[r] = (uint32_t)write_run(shuffle, first_run + r, NULL, NULL);
+        ends[r] = (uint32_t)draw_windows(shuffle, first_run + r, &(reaches){0});
     for (size_t r = 1; r < runs; r++) ends[r] += ends[r - 1];
 
     size_t units = ends[runs - 1], width = w2v_example_width(job), negative = job->negative;
@@ -49,7 +87,7 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
     for (size_t r = 0; r < runs; r++) {
         size_t at = r ? ends[r - 1] : 0;
         size_t count = write_run(shuffle, first_run + r, inputs + at * width, targets + at);
-        w2v_noise_draw(&plan->noise, plan->settings.seed, shuffle->epoch,
+        w2v_noise_draw(&plan->noise, shuffle->seed, w2v_draw_epoch(shuffle),
                        w2v_run_position(shuffle, first_run + r), noise + at * negative,
                        count * negative);
     }

@@ -1,6 +1,5 @@
 /* How many loss terms fall on each row, and what follows for the tiles in flight. */
 #include "train/plan.h"
-#include "train/start.h"
 
 /* A rough count of the rows that a tile's products pass over, given the mean depth in the tree. */
 static double tile_cost(const w2v_plan *plan, double depth) {
@@ -26,14 +25,11 @@ void w2v_plan_share_out_terms(w2v_plan *plan) {
             depth += share;
         }
     }
-    double terms = (job->sampled || job->softmax) + job->negative + depth;
-    /* More noise terms mean lower scores for each, and no more curvature for an input row. */
-    job->input_terms = (float)(terms - job->negative + fmin(job->negative, 5));
+    job->input_terms = (float)((job->sampled || job->softmax) + job->negative + depth);
     for (uint32_t word = 0; word < job->words; word++) {
-        /* In CBOW the curvature that an input row meets goes with the square of its weight. */
-        double share = plan->row_shares[word], weight = fmax(1 / fmax(plan->pairs, 1), share);
-        if (job->sum) weight *= plan->pairs * plan->pairs;
-        plan->row_shares[word] = (float)(share * job->input_terms * (job->cbow ? weight : 1));
+        /* If all rows of a sum take a step, the sum takes as many, and each row feels them all. */
+        double share = plan->row_shares[word], weight = job->sum ? plan->pairs * plan->pairs : 1;
+        plan->row_shares[word] = (float)(share * job->input_terms * weight);
         w2v_parts parts = w2v_parts_of(job, &word);
         for (int k = 1; k < parts.count; k++) {
             plan->row_shares[parts.rows[k]] += plan->row_shares[word];
@@ -75,10 +71,10 @@ uint32_t w2v_plan_busy_nodes(const w2v_plan *plan, double share) {
 static void choose_own_rows(w2v_plan *plan) {
     w2v_job *job = &plan->job;
     int threads = plan->settings.threads;
-    job->own_tiles = job->in_flight / W2V_MAX(threads - 1, 1) / W2V_RUN_TILES * W2V_RUN_TILES;
+    job->own_runs = job->in_flight / W2V_MAX(threads - 1, 1) / W2V_RUN_TILES;
     job->own_words = job->own_ngrams = job->own_nodes = 0;
-    if (threads == 1 || job->own_tiles == 0 || job->deterministic || job->softmax) return;
-    double least_share = 3.0 / (job->own_tiles * W2V_TILE);
+    if (threads == 1 || job->own_runs == 0 || job->deterministic || job->softmax) return;
+    double least_share = 3.0 / (job->own_runs * W2V_RUN);
     job->own_words = w2v_plan_busy_words(plan, least_share);
     job->own_ngrams = w2v_plan_busy_ngrams(plan, least_share);
     job->own_nodes = w2v_plan_busy_nodes(plan, least_share);
@@ -88,13 +84,13 @@ void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight) {
     w2v_job *job = &plan->job;
     plan->settings.in_flight = job->in_flight = in_flight;
     choose_own_rows(plan);
-    double pairs = (in_flight + 1.0) * W2V_TILE * (job->cbow || job->examples ? 1 : plan->pairs);
+    enum { ASSUMED_IN_FLIGHT = 256 };
+    /* The full rate only shakes a busy row about, which every row that meets it feels. So the cap
+     * allows for some tiles in flight even where there are none. */
+    int assumed =
+        W2V_MAX(in_flight, W2V_MIN((int)ASSUMED_IN_FLIGHT, w2v_plan_most_in_flight(plan, 1)));
+    double pairs = (assumed + 1.0) * W2V_TILE * (job->cbow || job->examples ? 1 : plan->pairs);
     for (uint32_t row = 0; row < job->rows; row++)
         /* Full softmax counts the terms in each round instead. */
-        plan->busy[row] = job->softmax ? 0 : (float)pairs * plan->row_shares[row];
-    /* Under the cap, an endlessly busy row takes steps of zero. */
-    const w2v_session *session = plan->corpus->session;
-    for (size_t i = 0; session && i < session->frozen.count; i++)
-        plan->busy[w2v_start_row(session, &plan->corpus->vocab, session->frozen.rows[i])] =
-            INFINITY;
+        plan->limits[row].busy = job->softmax ? 0 : (float)pairs * plan->row_shares[row];
 }

@@ -4,10 +4,9 @@
 
 #define BUSY_SHARE 1e-4 /* of the kept tokens, for the first tier; it halves with each tier */
 
-/* The curvature of a loss term. The rows of a table have much in common, so the rows that meet them
- * are stiff along their mean, and far softer across it. */
-#define ALONG 1.0
-#define ACROSS 0.04 /* from 128 dimensions up; fewer each bear more of it */
+/* The changes of all workers are stale updates like any others, so the step cap says how large
+ * their sum may be: on a row, the step times the terms stays below this many caps. */
+#define MOST_CAPS 2.4
 
 static void choose_tiers(w2v_merger *merger) {
     const w2v_plan *plan = merger->plan;
@@ -40,9 +39,9 @@ static w2v_status merge_rows(w2v_merger *merger, const w2v_crew *crew, uint32_t 
     const w2v_backend *backend = crew->device.backend;
     size_t row_bytes = merger->plan->job.stride * sizeof(float);
     uint32_t most = crew->device.is_gpu ? UINT32_MAX : (uint32_t)(CPU_PART_BYTES / row_bytes);
-    double across = W2V_CLAMP(ACROSS * 128 / merger->plan->job.dim, ACROSS, ALONG);
-    for (w2v_merge_span span = {first, 0, (float)(ALONG * pull), (float)(across * pull)};
-         span.first_row < end; span.first_row += span.count) {
+    pull /= MOST_CAPS * merger->plan->job.cap;
+    for (w2v_merge_span span = {first, 0, (float)pull}; span.first_row < end;
+         span.first_row += span.count) {
         span.count = W2V_MIN(end - span.first_row, most);
         W2V_EACH_REPLICA(state, crew) W2V_CHECK(backend->merge(*state, W2V_MERGE_PART, span));
         W2V_CHECK(backend->sum(crew->states, crew->device.count, span));
@@ -63,22 +62,23 @@ static w2v_status merge_table(w2v_merger *merger, const w2v_crew *crew, int tier
     return w2v_ok();
 }
 
-static w2v_status aim(const w2v_crew *crew, uint32_t first_row, uint32_t count) {
+static w2v_status measure(const w2v_crew *crew, uint32_t first_row, uint32_t count) {
     W2V_EACH_REPLICA(state, crew)
-        W2V_CHECK(
-            crew->device.backend->merge(*state, W2V_MERGE_AIM, (w2v_merge_span){first_row, count}));
+        W2V_CHECK(crew->device.backend->merge(*state, W2V_MERGE_MEASURE,
+                                              (w2v_merge_span){first_row, count}));
     return w2v_ok();
 }
 
 static w2v_status merge_tiers(w2v_merger *merger, const w2v_crew *crew, int tiers) {
     const w2v_job *job = &merger->plan->job;
-    const uint32_t sample = W2V_MIN(job->words, 1024);
+    const uint32_t sample = W2V_MIN(job->words, 1024), nodes = W2V_MIN(job->words - 1, W2V_PROBES);
     bool has_outputs = job->node_base > job->output_base;
     double start = w2v_seconds();
-    W2V_CHECK(has_outputs ? aim(crew, job->output_base, sample) : aim(crew, job->rows - 1, 1));
+    W2V_CHECK(measure(crew, has_outputs ? job->output_base : job->rows - nodes,
+                      has_outputs ? sample : nodes));
     W2V_CHECK(merge_table(merger, crew, tiers, merger->word_ends, 0, false));
     W2V_CHECK(merge_table(merger, crew, tiers, merger->ngram_ends, job->output_base, true));
-    W2V_CHECK(aim(crew, 0, sample));
+    W2V_CHECK(measure(crew, 0, sample));
     if (has_outputs)
         W2V_CHECK(merge_table(merger, crew, tiers, merger->word_ends, job->output_base, false));
     W2V_CHECK(merge_table(merger, crew, tiers, merger->node_ends, job->rows, true));

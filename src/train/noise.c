@@ -33,23 +33,16 @@ w2v_status w2v_noise_init(w2v_noise *noise, const double *probabilities, uint32_
 
 void w2v_noise_free(w2v_noise *noise) { free(noise->columns); }
 
-static inline uint32_t pick(const w2v_noise *noise, uint32_t column_bits, uint32_t height_bits) {
-    uint32_t word = w2v_random_below(column_bits, noise->size);
-    w2v_alias column = noise->columns[word];
-    uint32_t own = -(uint32_t)(height_bits < column.threshold); /* a branch would be a coin toss */
-    return (word & own) | (column.alias & ~own);
-}
-
 void w2v_noise_draw(const w2v_noise *noise, uint64_t seed, uint32_t epoch, uint64_t position,
                     uint32_t *words, size_t count) {
-    enum { GROUP = 16 }; /* whose columns are fetched at once */
-    for (size_t first = 0; first < count; first += GROUP) {
-        size_t size = W2V_MIN(count - first, (size_t)GROUP);
-        w2v_random_bits bits[GROUP / 2];
-        for (size_t i = 0; i < size; i += 2)
-            bits[i / 2] =
-                w2v_random(seed, W2V_DRAW_NOISE, epoch, position, (uint32_t)((first + i) / 2));
-        for (size_t i = 0; i < size; i++)
-            words[first + i] = pick(noise, bits[i / 2].v[i % 2 * 2], bits[i / 2].v[i % 2 * 2 + 1]);
+    const w2v_stream stream = w2v_random_stream(seed, W2V_DRAW_NOISE, epoch, position);
+    const w2v_noise table = *noise; /* a copy, which the stores below cannot change */
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = w2v_stream_draw(stream, i);
+        uint32_t word = w2v_random_below((uint32_t)bits, table.size),
+                 height = (uint32_t)(bits >> 32);
+        w2v_alias column = table.columns[word];
+        uint32_t own = -(uint32_t)(height < column.threshold); /* a branch would be a coin toss */
+        words[i] = (word & own) | (column.alias & ~own);
     }
 }

@@ -3,45 +3,10 @@
 
 #include "base/system.h"
 #include "train/rate.h"
+#include "train/sample.h"
 #include "train/start.h"
 
 #include <inttypes.h>
-
-/* Row 0 of a word2vec.c vocabulary counts line ends, and takes no part. */
-static double count_of(const w2v_corpus *corpus, size_t word) {
-    return corpus->has_marker && word == 0 ? 0 : (double)corpus->vocab.counts[word];
-}
-
-static double total_count(const w2v_corpus *corpus) {
-    double total = 0;
-    for (size_t word = 0; word < corpus->vocab.size; word++) total += count_of(corpus, word);
-    return total;
-}
-
-/* Fills `keep` by word2vec's rule, and `kept`. */
-static void subsample(w2v_plan *plan, double sample) {
-    const w2v_corpus *corpus = plan->corpus;
-    double threshold = sample * total_count(corpus);
-    plan->settings.sample = sample;
-    plan->kept = 0;
-    for (size_t word = 0; word < corpus->vocab.size; word++) {
-        double ratio = threshold / fmax(count_of(corpus, word), 1);
-        double chance = sample > 0 ? fmin(1, sqrt(ratio) + ratio) : 1;
-        plan->keep[word] = (uint16_t)fmax(0, round(chance * 65536) - 1);
-        plan->kept += w2v_plan_kept(plan, word);
-    }
-}
-
-/* Where every word is frequent, as in a toy corpus, 1e-3 would leave almost nothing to train. */
-static void choose_sample(w2v_plan *plan) {
-    if (plan->settings.sample != W2V_AUTO) {
-        subsample(plan, plan->settings.sample);
-        return;
-    }
-    subsample(plan, W2V_CLAMP(10 / total_count(plan->corpus), 1e-3, 1.0));
-    while (plan->kept < (double)plan->corpus->all_size / 2)
-        subsample(plan, fmin(2 * plan->settings.sample, 1));
-}
 
 static w2v_status choose_window(w2v_plan *plan) {
     const w2v_corpus *corpus = plan->corpus;
@@ -75,12 +40,20 @@ static w2v_status choose_window(w2v_plan *plan) {
     return w2v_ok();
 }
 
+/* The fewer rows stand for a centre's noise terms, the noisier its gradient. CBOW has a sixth of
+ * skip-gram's terms, but its hidden vectors are alike, and all push a noise row the same way. */
+static int shared_noise_rows(const w2v_plan *plan) {
+    const double terms_for_each_row = 1.4; /* 22 rows at window 5 with 5 negatives */
+    enum { CBOW_PAIRS = 6, LEAST_ROWS = 8 };
+    double terms = plan->job.negative * (plan->job.cbow ? CBOW_PAIRS : plan->pairs);
+    size_t rows = w2v_round_up((size_t)ceil(terms / terms_for_each_row), 2);
+    return (int)W2V_CLAMP(rows, LEAST_ROWS, W2V_MAX_SHARED);
+}
+
 static void describe_job(w2v_plan *plan) {
     w2v_settings *settings = &plan->settings;
     w2v_job *job = &plan->job;
-    const w2v_session *session = plan->corpus->session;
-    if (settings->dim == W2V_AUTO)
-        settings->dim = session && session->init ? session->init->dim : W2V_DEFAULT_DIM;
+    if (settings->dim == W2V_AUTO) settings->dim = W2V_DEFAULT_DIM;
     settings->threads = w2v_threads(settings->threads);
     job->dim = settings->dim;
     job->stride = (int)w2v_round_up(settings->dim, W2V_ROW_ALIGN);
@@ -92,7 +65,6 @@ static void describe_job(w2v_plan *plan) {
     if (job->softmax) settings->batching = W2V_TILES; /* there is no noise to draw */
     job->examples = settings->batching == W2V_EXAMPLES;
     job->deterministic = settings->deterministic;
-    job->kernel = settings->kernel;
     /* A mean that is the same in every epoch is overfitted, and a tree's cost goes
      * with the width. */
     job->shrinks = (job->cbow || !job->sampled) && !job->flat && !job->softmax;
@@ -105,17 +77,22 @@ static void describe_job(w2v_plan *plan) {
     job->node_base = job->output_base + (job->sampled || job->softmax ? job->words : 0);
     job->rows = job->node_base + (job->tree ? job->words - 1 : 0);
     job->negative = job->sampled ? settings->negative : 0;
+    if (settings->offset == W2V_AUTO)
+        settings->offset = job->sampled ? log(1.0 / job->negative) : 0;
+    job->offset = (float)settings->offset;
 
-    /* Enough noise rows that each bears no more than at window 5 with 5 negatives. CBOW has fewer
-     * terms, but its hidden vectors are alike, and all push a noise row the same way. */
-    double noise_terms = job->negative * (job->cbow ? 6 : plan->pairs);
-    size_t panels = (size_t)ceil(noise_terms / 30 - 1e-6);
-    if (job->sampled && !job->examples)
-        job->shared = (int)W2V_CLAMP(panels * W2V_TILE, W2V_TILE, W2V_MAX_SHARED);
-    /* A centre with few noise terms need not spread them over every row. */
-    double own_terms =
-        job->negative * (job->cbow ? 1 : plan->pairs) * W2V_TILE / (double)W2V_MAX(job->shared, 1);
-    job->noise_span = own_terms <= 7.5 ? 4 : own_terms <= 15 ? 8 : W2V_TILE;
+    if (job->sampled && !job->examples) job->shared = shared_noise_rows(plan);
+}
+
+/* A rank takes as much of a word's noise as it has of its occurrences. Its replica would otherwise
+ * learn to tell its own text from the others', at the cost of all else. */
+static void keep_own_noise(const w2v_corpus *corpus, double *chance) {
+    double total = 0, even_share = (double)corpus->size / (double)corpus->all_size;
+    for (size_t word = 0; word < corpus->vocab.size; word++) {
+        double all = (double)corpus->occurrences[word];
+        total += chance[word] *= all > 0 ? (double)corpus->own_occurrences[word] / all : even_share;
+    }
+    for (size_t word = 0; word < corpus->vocab.size; word++) chance[word] /= total;
 }
 
 /* Fills `noise`, and adds each word's share of the noise terms to its output row. */
@@ -125,12 +102,14 @@ static w2v_status prepare_noise(w2v_plan *plan) {
     double *chance = w2v_alloc(&status, job->words, sizeof *chance), total = 0;
     if (!chance) return status;
     for (uint32_t word = 0; word < job->words; word++)
-        if (count_of(plan->corpus, word) > 0)
-            total += chance[word] = pow(count_of(plan->corpus, word), plan->settings.noise_power);
+        if (w2v_plan_count(plan, word) > 0)
+            total += chance[word] = pow(w2v_plan_count(plan, word), plan->settings.noise_power);
     for (uint32_t word = 0; word < job->words; word++) {
         chance[word] /= total;
         plan->row_shares[job->output_base + word] += (float)(job->negative * chance[word]);
     }
+    if (plan->corpus->own_occurrences && plan->corpus->size > 0)
+        keep_own_noise(plan->corpus, chance);
     status = w2v_noise_init(&plan->noise, chance, job->words);
     free(chance);
     return status;
@@ -141,6 +120,7 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
     plan->corpus = corpus;
     plan->settings = *settings;
     plan->workers = 1;
+    plan->first_epoch = w2v_start_first_epoch(corpus);
 
     W2V_CHECK(choose_window(plan));
     w2v_ngrams ngrams;
@@ -151,28 +131,28 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
     plan->ngram_shares = w2v_alloc(&status, plan->parts.ngram_rows, sizeof(float));
     plan->keep = w2v_alloc(&status, job->words, sizeof *plan->keep);
     plan->row_shares = w2v_alloc(&status, job->rows, sizeof(float));
-    job->busy = plan->busy = w2v_alloc(&status, job->rows, sizeof(float));
+    job->limits = plan->limits = w2v_alloc(&status, job->rows, sizeof *plan->limits);
     W2V_CHECK(status);
-    choose_sample(plan);
-    w2v_plan_choose_rate(plan);
+    w2v_plan_choose_sample(plan);
+    W2V_CHECK(w2v_plan_choose_rate(plan));
     if (job->sampled) W2V_CHECK(prepare_noise(plan));
     if (job->tree) {
-        const w2v_vocab *counted =
-            w2v_start_keeps_tree(corpus) ? &corpus->session->init->vocab : &corpus->vocab;
-        W2V_CHECK(w2v_tree_init(&plan->tree, counted->counts, job->words, job->node_base));
+        W2V_CHECK(w2v_start_tree_counts(corpus, &plan->tree_counts));
+        W2V_CHECK(w2v_tree_init(&plan->tree, plan->tree_counts, job->words, job->node_base));
         job->codes = plan->tree.codes;
         job->path_starts = plan->tree.path_starts;
         job->paths = plan->tree.paths;
         job->depth = plan->tree.depth;
     }
     w2v_plan_share_out_terms(plan);
-    return status;
+    return w2v_plan_set_paces(plan);
 }
 
 void w2v_plan_free(w2v_plan *plan) {
     free(plan->ngram_shares);
     w2v_parts_free(&plan->parts);
-    free(plan->busy);
+    free(plan->limits);
+    free(plan->tree_counts);
     free(plan->row_shares);
     w2v_tree_free(&plan->tree);
     w2v_noise_free(&plan->noise);

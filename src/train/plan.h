@@ -16,15 +16,18 @@ typedef struct {
     uint16_t *keep; /* an occurrence stays if 16 random bits are at most this */
     w2v_noise noise;
     w2v_tree tree;
+    uint64_t *tree_counts; /* from which it follows */
     w2v_part_lists parts;
 
-    double kept;      /* tokens expected to stay in an epoch */
-    double pairs;     /* the mean sum of a centre's window weights */
-    double tile_cost; /* a tile's work; 1 for the default objective at 128 dimensions */
-    int workers;      /* that share the job, each with a replica of the tables */
+    double kept;          /* tokens expected to stay in an epoch */
+    double pairs;         /* the mean sum of a centre's window weights */
+    double tile_cost;     /* a tile's work; 1 for the default objective at 128 dimensions */
+    int workers;          /* that share the job, each with a replica of the tables */
+    uint32_t first_epoch; /* random draws go on from the epochs that the starting model has had */
     bool has_default_rate;
+    bool slows_old_words;
     float *row_shares; /* [rows] loss terms on each row, for one true pair */
-    float *busy;
+    w2v_row_limit *limits;
     float *ngram_shares; /* of the kept tokens */
 } w2v_plan;
 
@@ -35,20 +38,25 @@ void w2v_plan_free(w2v_plan *plan);
 /* Refuses tables that this job has no memory for. */
 w2v_status w2v_plan_check_memory(const w2v_plan *plan);
 
+/* The count that subsampling and noise go by. Row 0 of a word2vec.c vocabulary counts line ends,
+ * and takes no part. */
+static inline double w2v_plan_count(const w2v_plan *plan, size_t word) {
+    return plan->corpus->has_marker && word == 0 ? 0 : (double)plan->corpus->vocab.counts[word];
+}
+
+static inline double w2v_plan_chance_to_stay(const w2v_plan *plan, size_t word) {
+    return (plan->keep[word] + 1) / 65536.0;
+}
+
 /* The occurrences of a word that subsampling is expected to leave in an epoch. */
 static inline double w2v_plan_kept(const w2v_plan *plan, size_t word) {
-    return (plan->keep[word] + 1) / 65536.0 * (double)plan->corpus->occurrences[word];
+    return w2v_plan_chance_to_stay(plan, word) * (double)plan->corpus->occurrences[word];
 }
 
-/* That of an untrained model. */
-static inline double w2v_plan_guessing_loss(const w2v_plan *plan) {
-    return plan->job.softmax ? log(plan->job.words + 1.0) : M_LN2;
-}
+/* ---- pace.c ---- */
 
-/* A model that does many times worse than guessing will not come back. */
-static inline bool w2v_plan_is_sane(const w2v_plan *plan, w2v_loss loss) {
-    return loss.sum <= 8 * w2v_plan_guessing_loss(plan) * (loss.terms + 1);
-}
+/* Gives each row its share of the learning rate. */
+w2v_status w2v_plan_set_paces(w2v_plan *plan);
 
 /* ---- load.c ---- */
 

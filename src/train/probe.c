@@ -54,7 +54,8 @@ static w2v_status compare(int device, const w2v_plan *plan, float *memory) {
     const double tolerance = 5e-3; /* ten roundings to f16 */
     const w2v_job *job = &plan->job;
     size_t values = (size_t)job->rows * job->stride;
-    w2v_backend_setup cpu = {.tables = memory, .changes = memory + values, .threads = 1};
+    w2v_backend_setup cpu = {
+        .tables = memory, .changes = memory + values, .threads = 1, .isa = "plain"};
     w2v_backend_setup gpu = {.tables = memory + 2 * values,
                              .changes = memory + 3 * values,
                              .threads = 1,
@@ -84,11 +85,12 @@ static w2v_status compare(int device, const w2v_plan *plan, float *memory) {
 }
 
 w2v_status w2v_self_check(int device, const w2v_settings *settings) {
-    enum { WORDS = 40, TOKENS = 150, LONGEST_LINE = 30, IN_FLIGHT = 2 };
+    enum { WORDS = 40, TOKENS = 150, LONGEST_LINE = 30, IN_FLIGHT = 8 };
     w2v_settings small = *settings;
     small.sample = 0;
     if (small.subwords) small.subwords = "2,3"; /* its words are short */
-    small.lr = small.alpha = W2V_AUTO;
+    small.lr = 0.05;
+    small.alpha = W2V_AUTO;
     w2v_corpus *corpus;
     w2v_plan plan = {0};
     float *memory = NULL;

@@ -1,6 +1,6 @@
 #include "train/rate.h"
 
-enum { MANY_VISITS = 500 };
+#include "base/ranks.h"
 
 /* How often a typical word is a centre over the whole run: the geometric mean. */
 static double typical_visits(const w2v_plan *plan) {
@@ -13,35 +13,100 @@ static double typical_visits(const w2v_plan *plan) {
     return exp(logs / words) * plan->settings.epochs;
 }
 
-static double default_rate(const w2v_plan *plan) {
+/* How often a centre's own word stands in its window, on average over a sample of the corpus. */
+static w2v_status mean_repeats(const w2v_plan *plan, double *repeats) {
+    enum { STRETCHES = 64, STRETCH = 512 };
+    const w2v_corpus *corpus = plan->corpus;
+    const uint32_t *tokens = w2v_corpus_tokens(corpus);
+    uint64_t gap = W2V_MAX(corpus->size / STRETCHES, (uint64_t)STRETCH);
+    int window = W2V_MAX(plan->job.left, plan->job.right);
+    enum { CENTRES, REPEATS };
+    double sums[2] = {0};
+    for (uint64_t begin = 0; begin < corpus->size; begin += gap) {
+        uint64_t end = W2V_MIN(begin + STRETCH, corpus->size);
+        for (uint64_t at = begin; at < end; at++) {
+            uint32_t word = w2v_token_word(tokens[at]);
+            double stays = w2v_plan_chance_to_stay(plan, word);
+            sums[CENTRES] += stays;
+            /* The two words of a pair each have the other in their window. */
+            for (int back = w2v_reach_left(tokens + at, window); back > 0; back--)
+                if (w2v_token_word(tokens[at - back]) == word) sums[REPEATS] += 2 * stays * stays;
+        }
+        w2v_corpus_release(corpus, begin, end);
+    }
+    W2V_CHECK(w2v_ranks_sum(sums, W2V_COUNT(sums), W2V_DOUBLES));
+    *repeats = sums[REPEATS] / sums[CENTRES];
+    return w2v_ok();
+}
+
+/* A high rate serves the rare words of text. Each rule here names a corpus that it harms, and the
+ * lowest wins. */
+static w2v_status choose_default_rate(w2v_plan *plan) {
+    enum { FEW_VISITS = 150, MANY_VISITS = 500, USUAL_EPOCHS = 5 };
     const w2v_job *job = &plan->job;
-    /* word2vec.c and gensim give each context row the whole gradient of the mean, and gensim gives
-     * it a share of the gradient of the sum. Their input rows thus learn at another rate than their
-     * output rows, which is the same as learning both at the geometric mean, on rescaled tables. */
-    double contexts = job->cbow ? fmax(plan->pairs, 1) : 1;
-    if (plan->settings.alpha != W2V_AUTO)
-        return plan->settings.alpha * pow(contexts, job->sum ? -0.5 : 0.5);
-    /* A high rate serves the rare words of text. Without any, as in graph walks, it only adds
-     * noise, and over many epochs it learns their few contexts by heart. */
-    double visits = typical_visits(plan);
-    double scale = W2V_CLAMP(150 / visits, sqrt(5.0 / plan->settings.epochs), 1);
-    if (!job->cbow) return 0.05 * fmin(scale, fmax(MANY_VISITS / visits, 0.5));
-    return scale * (job->sum ? 0.025 : job->tree ? 0.1 : 0.15);
+    double visits = typical_visits(plan), repeats;
+    W2V_CHECK(mean_repeats(plan, &repeats));
+    /* Over many epochs, the few contexts of a rare word are learnt by heart. */
+    double share =
+        fmin(1, fmax(FEW_VISITS / visits, sqrt((double)USUAL_EPOCHS / plan->settings.epochs)));
+    /* Where no word is rare, skip-gram only gains noise. */
+    if (!job->cbow) share = fmin(share, fmax(MANY_VISITS / visits, 0.5));
+    /* A word that stands in a window several times takes as many steps on the same evidence. */
+    share = fmin(share, 1 / (1 + repeats));
+    plan->settings.lr = share * (!job->cbow ? 0.05 : job->sum ? 0.025 : job->tree ? 0.1 : 0.15);
+    return w2v_ok();
 }
 
-void w2v_plan_choose_rate(w2v_plan *plan) {
-    plan->has_default_rate = plan->settings.lr == W2V_AUTO && plan->settings.alpha == W2V_AUTO;
-    if (plan->settings.lr == W2V_AUTO) plan->settings.lr = default_rate(plan);
+/* word2vec.c and gensim give each context row the whole gradient of the mean, and gensim gives it a
+ * share of the gradient of the sum. Their input rows thus learn at another rate than their output
+ * rows, which is the same as learning both at the geometric mean, on rescaled tables. */
+static double rate_of_alpha(const w2v_plan *plan) {
+    double contexts = plan->job.cbow ? fmax(plan->pairs, 1) : 1;
+    return plan->settings.alpha * pow(contexts, plan->job.sum ? -0.5 : 0.5);
+}
+
+/* The second derivative of one term's loss by its score, p (1 - p) for a prediction p. Negative
+ * sampling starts at the odds that its offset gives, and ends near 1 to K. */
+static double term_curvature(const w2v_job *job) {
+    double odds =
+        job->tree || job->softmax ? 1 : W2V_CLAMP(exp(job->offset), 1.0 / job->negative, 1);
+    return odds / ((1 + odds) * (1 + odds));
+}
+
+/* Of the words that stay, in nats. */
+static double entropy(const w2v_plan *plan) {
+    double sum = 0;
+    for (uint32_t word = 0; word < plan->job.words; word++) {
+        double share = w2v_plan_kept(plan, word) / plan->kept;
+        if (share > 0) sum -= share * log(share);
+    }
+    return sum;
+}
+
+/* A cap of 1 / curvature is stable even if all rows swing together, as those of a small vocabulary
+ * do. The more words share the load, the less they do that, and the higher the cap can be. */
+static double step_cap(const w2v_plan *plan) {
+    const double entropy_of_few_words = 3.5; /* 33 words that are equally frequent */
+    double cap = fmax(entropy(plan) / entropy_of_few_words, 0.5) / term_curvature(&plan->job);
     /* The cap would otherwise make every rate above 1 the same, and hide a mistyped one. */
-    plan->job.cap = (float)(20 * fmax(1, plan->settings.lr));
+    return cap * fmax(1, plan->settings.lr);
 }
 
-/* A merge keeps only part of the workers' changes, which a higher rate makes up for
- * in rare words. */
+w2v_status w2v_plan_choose_rate(w2v_plan *plan) {
+    w2v_settings *settings = &plan->settings;
+    plan->has_default_rate = settings->lr == W2V_AUTO && settings->alpha == W2V_AUTO;
+    if (plan->has_default_rate) W2V_CHECK(choose_default_rate(plan));
+    if (settings->alpha != W2V_AUTO && settings->lr == W2V_AUTO) settings->lr = rate_of_alpha(plan);
+    plan->job.cap = (float)step_cap(plan);
+    return w2v_ok();
+}
+
+/* A merge keeps only part of the workers' changes. Skip-gram has learnt all it can by the end of a
+ * run even so, but CBOW needs a higher rate to make up for it. */
 void w2v_plan_set_workers(w2v_plan *plan, int workers) {
     plan->workers = workers;
-    if (plan->has_default_rate && typical_visits(plan) < MANY_VISITS)
-        plan->settings.lr *= pow(W2V_MIN(workers, 8), 1 / 6.0);
+    if (plan->has_default_rate && plan->job.cbow)
+        plan->settings.lr *= pow(W2V_MIN(workers, 16), 1 / 8.0);
 }
 
 double w2v_rate_at(const w2v_settings *settings, double epochs_done) {

@@ -1,13 +1,15 @@
-/* The learning rate. docs/training.md lists the defaults. */
+/* The learning rate and the step cap. docs/training.md lists the default rates, and docs/design.md
+ * gives the reasons for the cap. */
 #ifndef W2V_TRAIN_RATE_H
 #define W2V_TRAIN_RATE_H
 
 #include "train/plan.h"
 
-/* Fills in `settings.lr` and the job's cap, once subsampling and the window are known. */
-void w2v_plan_choose_rate(w2v_plan *plan);
+/* Fills in `settings.lr` and the job's cap, once subsampling and the window are known. With a
+ * default rate, every rank must call it. */
+w2v_status w2v_plan_choose_rate(w2v_plan *plan);
 
-/* Shares the job among so many replicas, which raises a default rate. */
+/* Shares the job among so many replicas, which may raise a default rate. */
 void w2v_plan_set_workers(w2v_plan *plan, int workers);
 
 /* It falls linearly. */

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "base/system.h"
 #include "train/checkpoint.h"
+#include "train/warm_up.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -30,10 +31,12 @@ static uint64_t signature_of(const w2v_counting *counting, const w2v_session *se
 typedef struct {
     const w2v_monitor *user;
     double deadline;
+    w2v_warm_up warm_up;
 } timed_monitor;
 
 static bool notify_until_deadline(const w2v_progress *progress, void *context) {
-    const timed_monitor *timed = context;
+    timed_monitor *timed = context;
+    w2v_warm_up_offer(&timed->warm_up, progress->words);
     return w2v_notify(timed->user, progress).code == W2V_OK && w2v_seconds() < timed->deadline;
 }
 
@@ -72,29 +75,31 @@ typedef struct {
     const w2v_tokens *tokens;
 } origin;
 
-static w2v_status create_corpus(origin from, const w2v_settings *settings,
+static w2v_status create_corpus(origin from, const w2v_settings *requested,
                                 const w2v_monitor *monitor, w2v_corpus **out) {
     *out = NULL;
-    w2v_tokenizer tokenizer;
-    W2V_CHECK(w2v_settings_check(settings));
-    W2V_CHECK(w2v_encoding_check(settings->encoding));
-    W2V_CHECK(w2v_tokenizer_init(&tokenizer, settings));
-    timed_monitor timed = {monitor};
-    w2v_counting counting = {settings, &(w2v_monitor){notify_until_deadline, &timed},
-                             .threads = w2v_threads(settings->threads),
+    w2v_settings settings = *requested;
+    W2V_CHECK(w2v_settings_check_ranges(&settings));
+    W2V_CHECK(w2v_encoding_check(settings.encoding));
+    timed_monitor timed = {monitor, .warm_up = {settings.device}};
+    w2v_counting counting = {&settings, &(w2v_monitor){notify_until_deadline, &timed},
+                             .threads = w2v_threads(settings.threads),
                              .keeps_line_ends = from.keeps_line_ends,
-                             .budget_bytes = w2v_memory_budget_bytes(settings->memory)};
+                             .budget_bytes = w2v_memory_budget_bytes(settings.memory)};
     w2v_status status = w2v_ok();
     w2v_corpus *corpus = w2v_alloc(&status, 1, sizeof *corpus);
     if (!corpus) return status;
-    W2V_TRY(w2v_session_create(settings, monitor, &corpus->session));
+    W2V_TRY(w2v_session_create(&settings, monitor, &corpus->session));
+    W2V_TRY(w2v_tokenizer_init(&(w2v_tokenizer){0}, &settings));
     timed.deadline = corpus->session->deadline;
-    W2V_TRY(w2v_sources_create(from.paths, from.count, settings->encoding, &counting.sources));
+    W2V_TRY(w2v_sources_create(from.paths, from.count, settings.encoding, &counting.sources));
     if (from.tokens) W2V_TRY(w2v_counting_take(&counting, from.tokens));
+    w2v_warm_up_offer(&timed.warm_up, 0);
     W2V_TRY(read_corpus(&counting, corpus));
     *out = corpus;
     corpus = NULL;
 done:
+    w2v_warm_up_finish(&timed.warm_up);
     w2v_counting_free(&counting);
     w2v_sources_destroy(counting.sources);
     w2v_corpus_destroy(corpus);
@@ -116,6 +121,7 @@ w2v_status w2v_corpus_read_whole(const char *const *paths, size_t count,
                                  w2v_corpus **out) {
     w2v_settings all = *settings;
     all.min_count = 1;
+    all.device = "cpu";
     return create_corpus((origin){paths, count, true}, &all, monitor, out);
 }
 

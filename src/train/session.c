@@ -42,7 +42,7 @@ static double deadline_of(const w2v_settings *settings) {
     return w2v_seconds() + seconds - fmin(seconds / 10, 60);
 }
 
-w2v_status w2v_session_create(const w2v_settings *settings, const w2v_monitor *monitor,
+w2v_status w2v_session_create(w2v_settings *settings, const w2v_monitor *monitor,
                               w2v_session **out) {
     w2v_status status = w2v_ok();
     w2v_session *session = *out = w2v_alloc(&status, 1, sizeof *session);
@@ -59,6 +59,8 @@ w2v_status w2v_session_create(const w2v_settings *settings, const w2v_monitor *m
         W2V_CHECK(w2v_checkpoint_load(settings, &session->resumed));
     }
     W2V_CHECK(w2v_start_load(session, settings, monitor));
+    W2V_CHECK(w2v_start_settings(session, settings));
+    if (session->resumed) W2V_CHECK(w2v_checkpoint_check_settings(session->resumed, settings));
     if (w2v_ranks()->count == 1) return w2v_ok();
     bool same;
     W2V_CHECK(w2v_ranks_compare(session->start_hash +

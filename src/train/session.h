@@ -22,8 +22,8 @@ typedef struct w2v_session {
     double deadline;    /* by w2v_seconds */
 } w2v_session;
 
-/* `out` needs destroying after a failure too. */
-w2v_status w2v_session_create(const w2v_settings *settings, const w2v_monitor *monitor,
+/* Completes `settings` as w2v_start_settings does. `out` needs destroying after a failure too. */
+w2v_status w2v_session_create(w2v_settings *settings, const w2v_monitor *monitor,
                               w2v_session **out);
 void w2v_session_destroy(w2v_session *session);
 

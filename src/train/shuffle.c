@@ -1,19 +1,22 @@
 #include "train/shuffle.h"
 
 #include "base/random.h"
+#include "base/ranks.h"
 
 enum {
     BLOCKS_IN_BUFFER = 512,
     SMALLEST_BLOCK = 1024,
     LARGEST_BLOCK = 16384, /* 64 KB, a fair read for a disk */
-    STRETCH = W2V_RUN,     /* tokens whose draws are made together, which lets them overlap */
-    DRAWS = 8              /* 16-bit draws from one call of the generator */
+    DRAWS = 4              /* of 16 bits, in one of 64 */
 };
 
 w2v_status w2v_shuffle_init(w2v_shuffle *shuffle, const w2v_plan *plan, int threads) {
     uint64_t size = plan->corpus->size;
     shuffle->plan = plan;
     shuffle->threads = threads;
+    /* Ranks that drew the same noise words at the same time would all push them the same way. The
+     * odd factor keeps one job's ranks apart from the next seed's. */
+    shuffle->seed = (uint64_t)plan->settings.seed + w2v_ranks()->rank * 0x9E3779B97F4A7C15ULL;
     shuffle->block_tokens =
         W2V_CLAMP(w2v_round_up(size / 4096, W2V_RUN), SMALLEST_BLOCK, LARGEST_BLOCK);
     shuffle->block_room = shuffle->block_tokens + w2v_run_width(&plan->job);
@@ -25,9 +28,11 @@ w2v_status w2v_shuffle_init(w2v_shuffle *shuffle, const w2v_plan *plan, int thre
     shuffle->most_runs = held * shuffle->block_tokens / W2V_RUN;
     w2v_status status = w2v_ok();
     shuffle->block_order = w2v_alloc(&status, shuffle->blocks, sizeof(uint32_t));
-    shuffle->runs = w2v_alloc(&status, shuffle->most_runs, sizeof(w2v_run));
+    shuffle->runs = w2v_alloc(&status, shuffle->most_runs, sizeof(w2v_run_place));
     W2V_CHECK(status);
-    return w2v_region_reserve(&shuffle->tokens, held * shuffle->block_room * sizeof(uint32_t));
+    /* The builders may read a little past the last run. */
+    return w2v_region_reserve(&shuffle->tokens,
+                              (held * shuffle->block_room + W2V_RUN) * sizeof(uint32_t));
 }
 
 void w2v_shuffle_free(w2v_shuffle *shuffle) {
@@ -36,20 +41,13 @@ void w2v_shuffle_free(w2v_shuffle *shuffle) {
     free(shuffle->block_order);
 }
 
-static inline w2v_random_bits draws_at(const w2v_shuffle *shuffle, uint64_t position) {
-    return w2v_random(shuffle->plan->settings.seed, W2V_DRAW_SUBSAMPLE, shuffle->epoch,
-                      position / DRAWS, 0);
-}
-
-static inline bool stays(const uint16_t *keep, uint32_t token, const w2v_random_bits *draws,
-                         unsigned index) {
-    return (uint16_t)(draws->v[index / 2] >> index % 2 * 16) <= keep[w2v_token_word(token)];
+static inline bool stays(const uint16_t *keep, uint32_t token, uint64_t draws, unsigned index) {
+    return (uint16_t)(draws >> 16 * index) <= keep[w2v_token_word(token)];
 }
 
 static bool stays_at(const w2v_shuffle *shuffle, uint64_t position) {
-    w2v_random_bits draws = draws_at(shuffle, position);
-    return stays(shuffle->plan->keep, w2v_corpus_tokens(shuffle->plan->corpus)[position], &draws,
-                 position % DRAWS);
+    return stays(shuffle->plan->keep, w2v_corpus_tokens(shuffle->plan->corpus)[position],
+                 w2v_stream_draw(shuffle->subsampling, position / DRAWS), position % DRAWS);
 }
 
 /* Writes one token past the last that stays. `mark` carries a line start over dropped tokens. */
@@ -96,16 +94,12 @@ static uint32_t subsample_block(const w2v_shuffle *shuffle, size_t block, uint32
     uint64_t begin = block * shuffle->block_tokens, at = begin;
     uint64_t end = W2V_MIN(at + shuffle->block_tokens, corpus->size);
     uint32_t mark = fill_left_margin(shuffle, at, centres), *out = centres;
-    for (; at + STRETCH <= end; at += STRETCH) {
-        w2v_random_bits bits[STRETCH / DRAWS];
-        uint16_t draws[STRETCH];
-        for (unsigned i = 0; i < STRETCH / DRAWS; i++)
-            bits[i] = draws_at(shuffle, at + (uint64_t)i * DRAWS);
-        memcpy(draws, bits, sizeof draws);
-#pragma GCC unroll 8
-        for (unsigned i = 0; i < STRETCH; i++)
-            out = append(out, tokens[at + i], draws[i] <= keep[w2v_token_word(tokens[at + i])],
-                         &mark);
+    const w2v_stream stream = shuffle->subsampling;
+    for (; at + DRAWS <= end; at += DRAWS) {
+        uint64_t draws = w2v_stream_draw(stream, at / DRAWS);
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < DRAWS; i++)
+            out = append(out, tokens[at + i], stays(keep, tokens[at + i], draws, i), &mark);
     }
     for (; at < end; at++) out = append(out, tokens[at], stays_at(shuffle, at), &mark);
     fill_right_margin(shuffle, end, mark != 0, out);
@@ -113,31 +107,62 @@ static uint32_t subsample_block(const w2v_shuffle *shuffle, size_t block, uint32
     return (uint32_t)(out - centres);
 }
 
-/* Where item `index` goes in an inside-out Fisher-Yates shuffle. */
-static size_t random_place(const w2v_shuffle *shuffle, w2v_purpose purpose, uint64_t position,
-                           size_t index) {
-    w2v_random_bits bits = w2v_random(shuffle->plan->settings.seed, purpose, shuffle->epoch,
-                                      position, (uint32_t)index);
-    return w2v_random_below(bits.v[0], (uint32_t)index + 1);
-}
-
+/* An inside-out Fisher-Yates shuffle. */
 static void order_blocks(w2v_shuffle *shuffle) {
-    for (size_t block = 0; block < shuffle->blocks; block++) {
-        size_t place = random_place(shuffle, W2V_DRAW_BLOCK_ORDER, 0, block);
+    for (uint32_t block = 0; block < shuffle->blocks; block++) {
+        w2v_random_bits bits =
+            w2v_random(shuffle->seed, W2V_DRAW_BLOCK_ORDER, w2v_draw_epoch(shuffle), 0, block);
+        uint32_t place = w2v_random_below(bits.v[0], block + 1);
         shuffle->block_order[block] = shuffle->block_order[place];
-        shuffle->block_order[place] = (uint32_t)block;
+        shuffle->block_order[place] = block;
     }
     shuffle->ordered_epoch = shuffle->epoch;
+}
+
+/* A random order of `count` items, in which each finds its place without the others. */
+typedef struct {
+    uint32_t count, mask, shift;
+    w2v_random_bits keys;
+} permutation;
+
+static permutation random_order(const w2v_shuffle *shuffle, uint32_t count) {
+    uint32_t bits = 32 - __builtin_clz(count | 1);
+    return (permutation){
+        count, (uint32_t)((1ULL << bits) - 1), (bits + 1) / 2,
+        w2v_random(shuffle->seed, W2V_DRAW_RUN_ORDER, w2v_draw_epoch(shuffle), shuffle->fill, 0)};
+}
+
+/* Each step can be undone among the numbers up to the mask, so together they are a permutation of
+ * those. Repeating it until a number falls below the count leaves one of the items. */
+static uint32_t item_at(const permutation *order, uint32_t place) {
+    const uint32_t odd = 0x9E3779B1;
+    do {
+        for (int round = 0; round < 4; round++) {
+            place = (place + order->keys.v[round]) * odd & order->mask;
+            place ^= place >> order->shift;
+        }
+    } while (place >= order->count);
+    return place;
+}
+
+/* The last of the blocks whose first run is at most `run`, by bisection without a branch. */
+static size_t block_of(const uint32_t first_runs[BLOCKS_IN_BUFFER], uint32_t run) {
+    size_t block = 0;
+    for (size_t step = BLOCKS_IN_BUFFER / 2; step > 0; step /= 2)
+        block += step * (first_runs[block + step] <= run);
+    return block;
 }
 
 void w2v_shuffle_fill(w2v_shuffle *shuffle, uint32_t epoch, size_t fill) {
     shuffle->epoch = epoch;
     shuffle->fill = fill;
+    shuffle->subsampling =
+        w2v_random_stream(shuffle->seed, W2V_DRAW_SUBSAMPLE, w2v_draw_epoch(shuffle), 0);
     if (shuffle->ordered_epoch != epoch) order_blocks(shuffle);
     size_t first = fill * shuffle->blocks / shuffle->fills;
     size_t count = (fill + 1) * shuffle->blocks / shuffle->fills - first;
     size_t left = shuffle->plan->job.left;
-    uint32_t kept[BLOCKS_IN_BUFFER];
+    uint32_t kept[BLOCKS_IN_BUFFER], first_runs[BLOCKS_IN_BUFFER] = {0};
     /* The disk fetches the next fill's blocks while this one trains. */
     for (size_t i = first + (fill ? count : 0); i < W2V_MIN(first + 2 * count + 1, shuffle->blocks);
          i++) {
@@ -149,14 +174,19 @@ void w2v_shuffle_fill(w2v_shuffle *shuffle, uint32_t epoch, size_t fill) {
         kept[i] =
             subsample_block(shuffle, shuffle->block_order[first + i],
                             (uint32_t *)shuffle->tokens.data + i * shuffle->block_room + left);
-    size_t runs = 0;
-    for (size_t i = 0; i < count; i++) {
-        for (uint32_t at = 0; at < kept[i]; at += W2V_RUN, runs++) {
-            size_t place = random_place(shuffle, W2V_DRAW_RUN_ORDER, fill, runs);
-            shuffle->runs[runs] = shuffle->runs[place];
-            shuffle->runs[place] = (w2v_run){(uint32_t)(i * shuffle->block_room + left + at),
-                                             W2V_MIN(kept[i] - at, (uint32_t)W2V_RUN)};
-        }
+    uint32_t runs = 0;
+    for (size_t i = 0; i < BLOCKS_IN_BUFFER; i++) {
+        first_runs[i] = runs;
+        if (i < count) runs += (uint32_t)w2v_divide_up(kept[i], W2V_RUN);
+    }
+    const permutation order = random_order(shuffle, runs);
+#pragma omp parallel for num_threads(shuffle->threads) if (runs > 1024)
+    for (uint32_t place = 0; place < runs; place++) {
+        uint32_t run = item_at(&order, place);
+        size_t block = block_of(first_runs, run);
+        uint32_t at = (run - first_runs[block]) * W2V_RUN;
+        shuffle->runs[place] = (w2v_run_place){(uint32_t)(block * shuffle->block_room + left + at),
+                                               W2V_MIN(kept[block] - at, (uint32_t)W2V_RUN)};
     }
     shuffle->run_count = runs;
 }

@@ -3,16 +3,18 @@
 #ifndef W2V_TRAIN_SHUFFLE_H
 #define W2V_TRAIN_SHUFFLE_H
 
+#include "base/random.h"
 #include "train/plan.h"
 
 typedef struct {
     uint32_t offset; /* of its first centre in the buffer; its margins lie around it */
     uint32_t length;
-} w2v_run;
+} w2v_run_place;
 
 typedef struct {
     const w2v_plan *plan;
     int threads;
+    uint64_t seed;                   /* this rank's own */
     size_t block_tokens, block_room; /* read from the corpus; taken in the buffer */
     size_t blocks, fills;            /* in an epoch */
     uint32_t *block_order;
@@ -20,8 +22,9 @@ typedef struct {
 
     uint32_t epoch;
     size_t fill;
+    w2v_stream subsampling; /* of that epoch, by the tokens' places */
     w2v_region tokens;
-    w2v_run *runs;
+    w2v_run_place *runs;
     size_t run_count, most_runs;
 } w2v_shuffle;
 
@@ -33,6 +36,11 @@ void w2v_shuffle_fill(w2v_shuffle *shuffle, uint32_t epoch, size_t fill);
 
 static inline const uint32_t *w2v_run_centres(const w2v_shuffle *shuffle, size_t run) {
     return (const uint32_t *)shuffle->tokens.data + shuffle->runs[run].offset;
+}
+
+/* The epoch, as random draws count it. */
+static inline uint32_t w2v_draw_epoch(const w2v_shuffle *shuffle) {
+    return shuffle->plan->first_epoch + shuffle->epoch;
 }
 
 /* Names a run within its epoch, for its random draws. */

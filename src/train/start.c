@@ -1,10 +1,16 @@
 #include "train/start.h"
 
 #include "model/subwords.h"
+#include "text/tokenize.h"
+#include "train/sample.h"
 
 static void count_skipped(const char *word, const void *count) {
     (void)word;
     ++*(size_t *)count;
+}
+
+static const char *name_of_start(const w2v_settings *settings) {
+    return settings->init ? settings->init : "the starting model";
 }
 
 w2v_status w2v_start_load(w2v_session *session, const w2v_settings *settings,
@@ -18,29 +24,11 @@ w2v_status w2v_start_load(w2v_session *session, const w2v_settings *settings,
                    : w2v_ok();
     if (settings->init) W2V_CHECK(w2v_model_load(settings->init, &session->loaded));
     const w2v_model *init = session->init = settings->init ? session->loaded : settings->init_model;
-    const char *name = settings->init ? settings->init : "the starting model";
+    const char *name = name_of_start(settings);
     session->keeps_vocab = settings->keep_vocab;
-    w2v_ngrams ngrams;
-    W2V_CHECK(w2v_ngrams_of(settings, &ngrams));
-    if (w2v_has_subwords(init) && memcmp(&ngrams, &init->ngrams, sizeof ngrams) != 0)
-        return W2V_BAD_USAGE(
-            "%s was trained with --subwords %s --buckets %u; pass those again, or start from its "
-            "words' vectors alone, as `w2v convert` writes them to a .bin",
-            name, init->settings.subwords, init->ngrams.buckets);
     if (init->dim > W2V_MAX_DIM)
         return W2V_BAD_DATA("%s has %d dimensions, and training takes up to %d", name, init->dim,
                             W2V_MAX_DIM);
-    if (settings->dim != W2V_AUTO && settings->dim != init->dim)
-        return W2V_BAD_USAGE("--dim is %d, but %s has %d dimensions", settings->dim, name,
-                             init->dim);
-    if (init->recorded && init->settings.tokenize == W2V_TOKENIZE_WORDS &&
-        settings->tokenize != W2V_TOKENIZE_WORDS)
-        return W2V_BAD_USAGE(
-            "%s was trained with --tokenize words; pass that again, so that the words match", name);
-    if (init->settings.separator && !settings->separator)
-        return W2V_BAD_USAGE(
-            "%s was trained with --separator '%s'; pass that again, so that the items match", name,
-            init->settings.separator);
     if (settings->freeze) {
         size_t unknown = 0;
         W2V_CHECK(w2v_model_read_list(init, settings->freeze, false, count_skipped, &unknown,
@@ -53,15 +41,90 @@ w2v_status w2v_start_load(w2v_session *session, const w2v_settings *settings,
     return w2v_ok();
 }
 
+/* Some of what a model records belongs to the run that made it, and not to the next. */
+static w2v_status inherit(const w2v_model *model, w2v_settings *settings) {
+    json_t *options = json_copy(model->recorded); /* its strings stay the model's */
+    const char *const of_one_run[] = {"lr", "in_flight", "keep_vocab"};
+    for (size_t i = 0; i < W2V_COUNT(of_one_run); i++) json_object_del(options, of_one_run[i]);
+    /* The usual threshold may need relaxing on this text. */
+    if (model->settings.sample == W2V_USUAL_SAMPLE) json_object_del(options, "sample");
+    if (!model->tables[W2V_OUTPUT].values) json_object_del(options, "offset");
+    w2v_status status = w2v_settings_from_json(settings, options);
+    json_decref(options);
+    return status;
+}
+
+/* Words that are split in another way would not be the model's. Bare vectors do not say how. */
+static w2v_status check_splitting(const w2v_model *init, const w2v_settings *settings) {
+    if (!json_object_get(init->recorded, "tokenize")) return w2v_ok();
+    w2v_tokenizer then, now;
+    W2V_CHECK(w2v_tokenizer_init(&then, &init->settings));
+    w2v_status status = w2v_tokenizer_init(&now, settings);
+    if (status.code == W2V_OK && now.mode == then.mode && now.separator == then.separator)
+        return status;
+    if (then.separator)
+        return W2V_BAD_USAGE("%s was split at --separator '%s', and the new text must be too; "
+                             "leave out --tokenize and --separator",
+                             name_of_start(settings), init->settings.separator);
+    return W2V_BAD_USAGE("%s was split by --tokenize %s, and the new text must be too; leave out "
+                         "--tokenize and --separator",
+                         name_of_start(settings),
+                         then.mode == W2V_TOKENIZE_WORDS ? "words" : "space");
+}
+
+w2v_status w2v_start_settings(const w2v_session *session, w2v_settings *settings) {
+    const w2v_model *init = session ? session->init : NULL;
+    if (!init) return w2v_settings_check(settings);
+    W2V_CHECK(inherit(session->resumed ? session->resumed : init, settings));
+    if (settings->dim == W2V_AUTO) settings->dim = init->dim;
+    W2V_CHECK(w2v_settings_check(settings));
+    if (settings->dim != init->dim)
+        return W2V_BAD_USAGE("--dim is %d, but %s has %d dimensions", settings->dim,
+                             name_of_start(settings), init->dim);
+    w2v_ngrams ngrams;
+    W2V_CHECK(w2v_ngrams_of(settings, &ngrams));
+    if (w2v_has_subwords(init) && memcmp(&ngrams, &init->ngrams, sizeof ngrams) != 0)
+        return W2V_BAD_USAGE(
+            "%s was trained with --subwords %s --buckets %u; keep those, or start from its "
+            "words' vectors alone, as `w2v convert` writes them to a .bin",
+            name_of_start(settings), init->settings.subwords, init->ngrams.buckets);
+    return session->resumed ? w2v_ok() : check_splitting(init, settings);
+}
+
+uint32_t w2v_start_first_epoch(const w2v_corpus *corpus) {
+    const w2v_model *init = w2v_start_model(corpus);
+    return init ? (uint32_t)W2V_MAX(w2v_model_epochs_trained(init), 0) : 0;
+}
+
 size_t w2v_start_row(const w2v_session *session, const w2v_vocab *vocab, size_t row) {
     const w2v_vocab *old = &session->init->vocab;
     return w2v_vocab_find(vocab, w2v_vocab_word(old, row), w2v_vocab_word_size(old, row));
 }
 
 bool w2v_start_keeps_tree(const w2v_corpus *corpus) {
-    const w2v_model *init = corpus->session ? corpus->session->init : NULL;
+    const w2v_model *init = w2v_start_model(corpus);
     return init && init->tables[W2V_NODES].values && init->vocab.size == corpus->vocab.size &&
            w2v_start_row(corpus->session, &corpus->vocab, 0) == 0;
+}
+
+/* Adds the starting model's counts to those of the new vocabulary. */
+static void add_old_counts(const w2v_corpus *corpus, uint64_t *counts) {
+    const w2v_model *init = w2v_start_model(corpus);
+    for (size_t old = 0; init && !corpus->session->keeps_vocab && old < init->vocab.size; old++)
+        counts[w2v_start_row(corpus->session, &corpus->vocab, old)] += init->vocab.counts[old];
+}
+
+w2v_status w2v_start_tree_counts(const w2v_corpus *corpus, uint64_t **out) {
+    w2v_status status = w2v_ok();
+    size_t size = corpus->vocab.size;
+    uint64_t *counts = *out = w2v_alloc(&status, size, sizeof *counts);
+    if (!counts) return status;
+    const w2v_model *source = corpus->session ? corpus->session->resumed : NULL;
+    if (!source && w2v_start_keeps_tree(corpus)) source = w2v_start_model(corpus);
+    memcpy(counts, source ? w2v_model_tree_counts(source) : corpus->vocab.counts,
+           size * sizeof *counts);
+    if (!source) add_old_counts(corpus, counts);
+    return status;
 }
 
 /* A word that had no n-grams keeps about its vector, by an own row as many times longer as it has
@@ -84,15 +147,11 @@ static void copy_subwords(const w2v_corpus *corpus, w2v_model *model) {
 
 void w2v_start_copy(const w2v_corpus *corpus, w2v_model *model) {
     const w2v_model *init = corpus->session->init;
-    bool has_tree = model->tables[W2V_NODES].values,
-         keeps_tree = has_tree && w2v_start_keeps_tree(corpus);
+    bool keeps_tree = w2v_start_keeps_tree(corpus);
+    add_old_counts(corpus, model->vocab.counts);
     if (w2v_has_subwords(model)) copy_subwords(corpus, model);
     for (size_t old = 0; old < init->vocab.size; old++) {
         size_t row = w2v_start_row(corpus->session, &model->vocab, old);
-        /* A tree must follow from the counts that the model stores. */
-        if (keeps_tree) model->vocab.counts[row] = 0;
-        if (keeps_tree || (!has_tree && !corpus->session->keeps_vocab))
-            model->vocab.counts[row] += init->vocab.counts[old];
         w2v_model_copy_row(model, init, W2V_INPUT, row, old);
         w2v_model_copy_row(model, init, W2V_OWN, row, old);
         w2v_model_copy_row(model, init, W2V_OUTPUT, row, old);

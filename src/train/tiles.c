@@ -20,7 +20,7 @@ typedef struct {
 } sorted_targets;
 
 /* Returns the number of distinct nodes. A sort by counting ranks has no branch to mispredict. */
-static size_t sort_targets(const w2v_job *job, const w2v_tile *tile, sorted_targets *t) {
+static size_t sort_targets(const w2v_job *job, const w2v_run *tile, sorted_targets *t) {
     const uint32_t *tokens = tile->centres + w2v_first_target(job, tile);
     int count = t->count = w2v_target_count(job, tile);
     uint64_t codes[W2V_MAX_BAND];
@@ -59,9 +59,8 @@ static void write_nodes(const sorted_targets *t, w2v_node *out) {
 }
 
 /* Threads claim room in `lists` as they go, so a list's place varies but not its content. */
-static w2v_tile_list list_nodes(const w2v_job *job, const w2v_tile *tile, uint32_t *lists,
+static w2v_tile_list list_nodes(const w2v_job *job, const w2v_run *tile, uint32_t *lists,
                                 size_t *used) {
-    if (tile->count <= 0) return (w2v_tile_list){0};
     sorted_targets targets;
     size_t nodes = sort_targets(job, tile, &targets);
     size_t size = targets.count + nodes * sizeof(w2v_node) / sizeof *lists;
@@ -74,7 +73,7 @@ static w2v_tile_list list_nodes(const w2v_job *job, const w2v_tile *tile, uint32
 static w2v_run_head head_of(const w2v_shuffle *shuffle, size_t run) {
     const w2v_job *job = &shuffle->plan->job;
     if (!job->shrinks) return (w2v_run_head){shuffle->runs[run].length};
-    uint32_t bits = w2v_random(shuffle->plan->settings.seed, W2V_DRAW_WINDOW, shuffle->epoch,
+    uint32_t bits = w2v_random(shuffle->seed, W2V_DRAW_WINDOW, w2v_draw_epoch(shuffle),
                                w2v_run_position(shuffle, run), 0)
                         .v[0];
     return (w2v_run_head){shuffle->runs[run].length, job->left - w2v_shrink(job, job->left, bits),
@@ -86,12 +85,12 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
     enum { AHEAD = 4 };
     const w2v_plan *plan = shuffle->plan;
     const w2v_job *job = &plan->job;
-    size_t width = w2v_run_width(job), units = runs * W2V_RUN_TILES, used = 0;
+    size_t width = w2v_run_width(job), tiles = runs * W2V_RUN_TILES, used = 0;
     uint32_t *tokens = memory, *noise = tokens + runs * (width + 1);
     w2v_run_head *heads = (w2v_run_head *)(tokens + runs * width);
     w2v_tile_list *tile_lists = (w2v_tile_list *)(noise + runs * job->shared);
-    uint32_t *lists = (uint32_t *)(tile_lists + (job->tree ? units : 0));
-    *batch = (w2v_batch){.units = (uint32_t)units,
+    uint32_t *lists = (uint32_t *)(tile_lists + (job->tree ? tiles : 0));
+    *batch = (w2v_batch){.units = (uint32_t)runs,
                          .data = memory,
                          .noise = noise,
                          .tokens = tokens,
@@ -106,11 +105,13 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
         memcpy(tokens + r * width, w2v_run_centres(shuffle, run) - job->left,
                width * sizeof *tokens);
         heads[r] = head_of(shuffle, run);
-        w2v_noise_draw(&plan->noise, plan->settings.seed, shuffle->epoch,
+        w2v_noise_draw(&plan->noise, shuffle->seed, w2v_draw_epoch(shuffle),
                        w2v_run_position(shuffle, run), noise + r * job->shared, job->shared);
-        for (size_t unit = r * W2V_RUN_TILES; job->tree && unit < (r + 1) * W2V_RUN_TILES; unit++) {
-            w2v_tile tile = w2v_tile_at(job, batch, (uint32_t)unit);
-            tile_lists[unit] = list_nodes(job, &tile, lists, &used);
+        if (!job->tree) continue;
+        w2v_run whole = w2v_run_with_margins(job, batch, (uint32_t)r);
+        for (int index = 0; index < w2v_tile_count(&whole); index++) {
+            w2v_run tile = w2v_tile_of(&whole, index);
+            tile_lists[r * W2V_RUN_TILES + index] = list_nodes(job, &tile, lists, &used);
         }
     }
     batch->size_bytes = (size_t)(lists + used - memory) * sizeof *memory;

@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "model/subwords.h"
 #include "text/cache.h"
+#include "train/sample.h"
 #include "train/start.h"
 #include "train/trainer.h"
 
@@ -55,27 +56,60 @@ static w2v_status reuse_finished(w2v_trainer *t) {
     W2V_CHECK(w2v_model_load(t->requested->checkpoint, &t->model));
     json_decref(t->model->progress);
     t->model->progress = NULL;
-    w2v_status status = w2v_settings_from_json(&t->report->settings, t->model->recorded);
-    t->report->settings.separator = t->requested->separator; /* the model may go first */
-    return status;
+    t->report->settings.given = 0;
+    return w2v_settings_from_json(&t->report->settings, t->model->recorded);
+}
+
+/* The model or the corpus that they were borrowed from may be destroyed before the report. */
+static w2v_status copy_strings(w2v_report *report) {
+    w2v_settings *settings = &report->settings;
+    char *next = NULL;
+    if (asprintf(&next, "%s%c%s", settings->separator ? settings->separator : "", '\0',
+                 settings->subwords ? settings->subwords : "") < 0)
+        return W2V_BAD_DATA("out of memory");
+    report->strings = next;
+    if (settings->separator) settings->separator = next;
+    if (settings->subwords) settings->subwords = next + strlen(next) + 1;
+    return w2v_ok();
+}
+
+/* A resumed run keeps the automatic choices that it began with. */
+static w2v_settings settings_to_plan(const w2v_trainer *t) {
+    w2v_settings settings = *t->requested;
+    if (!t->session->resumed) return settings;
+    const w2v_settings *began = &t->session->resumed->settings;
+    if (settings.lr == W2V_AUTO && settings.alpha == W2V_AUTO) settings.lr = began->lr;
+    if (settings.deterministic) settings.in_flight = began->in_flight;
+    settings.sample = began->sample;
+    settings.offset = began->offset;
+    return settings;
+}
+
+static w2v_status create_model(w2v_trainer *t) {
+    const w2v_plan *plan = &t->plan;
+    W2V_CHECK(w2v_plan_check_memory(plan));
+    W2V_CHECK(w2v_model_create(&t->corpus->vocab, &plan->job, &t->model));
+    if (plan->job.parts) W2V_CHECK(w2v_model_index_buckets(t->model, plan->parts.buckets));
+    return plan->job.tree ? w2v_model_set_tree_counts(t->model, plan->tree_counts) : w2v_ok();
 }
 
 static w2v_status prepare(w2v_trainer *t) {
     const w2v_model *resumed = t->session->resumed;
-    w2v_settings settings = *t->requested;
-    if (resumed && settings.lr == W2V_AUTO && settings.alpha == W2V_AUTO)
-        settings.lr = resumed->settings.lr;
-    if (resumed && settings.deterministic) settings.in_flight = resumed->settings.in_flight;
+    w2v_settings settings = settings_to_plan(t);
     W2V_CHECK(w2v_plan_init(&t->plan, t->corpus, &settings));
+    t->plan.job.cap = ldexpf(t->plan.job.cap, -t->standing.watch.halvings);
+    if (settings.sample == W2V_AUTO && t->plan.settings.sample > W2V_USUAL_SAMPLE)
+        w2v_note(t->monitor,
+                 "relaxed --sample to %.3g, as %g would discard most of a typical word here",
+                 t->plan.settings.sample, W2V_USUAL_SAMPLE);
     if (resumed && t->plan.settings.lr > resumed->settings.lr)
         return W2V_BAD_DATA(
             "cannot resume from %s: --lr was %g and is now %g; it may be lowered but not raised",
             settings.checkpoint, resumed->settings.lr, t->plan.settings.lr);
-    W2V_CHECK(w2v_plan_check_memory(&t->plan));
-    W2V_CHECK(w2v_model_create(&t->corpus->vocab, &t->plan.job, &t->model));
-    if (t->plan.job.parts) W2V_CHECK(w2v_model_index_buckets(t->model, t->plan.parts.buckets));
+    W2V_CHECK(create_model(t));
     W2V_CHECK(start_crew(t));
-    W2V_CHECK(w2v_model_record(t->model, &t->plan.settings));
+    W2V_CHECK(w2v_model_record(t->model, &t->plan.settings,
+                               t->plan.first_epoch + (t->only_starts ? 0 : settings.epochs)));
     W2V_CHECK(fill_tables(t));
     if (t->plan.workers > 1) {
         W2V_CHECK(w2v_crew_connect(&t->crew));
@@ -90,7 +124,6 @@ static w2v_status run(w2v_trainer *t) {
     const w2v_settings *settings = t->requested;
     const w2v_model *resumed = t->session->resumed;
     double start = w2v_seconds();
-    W2V_CHECK(w2v_settings_check(settings));
     W2V_CHECK(w2v_device_check(settings));
     if (t->session->has_checkpoint != (settings->checkpoint != NULL) ||
         (t->session->init != NULL) != (settings->init || settings->init_model))
@@ -115,14 +148,17 @@ static w2v_status make_model(const w2v_corpus *corpus, const w2v_settings *setti
                              w2v_report *report) {
     static const w2v_session no_session;
     w2v_report unwanted;
+    w2v_settings completed = *settings;
     w2v_trainer t = {corpus,
                      corpus->session ? corpus->session : &no_session,
-                     settings,
+                     &completed,
                      monitor,
                      report ? report : &unwanted,
                      only_starts};
     *t.report = (w2v_report){0};
-    w2v_status status = run(&t);
+    w2v_status status = w2v_start_settings(corpus->session, &completed);
+    if (status.code == W2V_OK) status = run(&t);
+    w2v_status_share(&status, copy_strings(t.report));
     if (status.code == W2V_OK && t.session->has_checkpoint && !only_starts)
         w2v_cache_remove(t.session->cache);
     t.report->workers = t.plan.workers;
@@ -148,6 +184,7 @@ w2v_status w2v_model_start(const w2v_corpus *corpus, const w2v_settings *setting
 }
 
 void w2v_report_clear(w2v_report *report) {
+    free(report->strings);
     free(report->loss);
     free(report->centres);
     *report = (w2v_report){0};

@@ -13,6 +13,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <initializer_list>
 
@@ -43,9 +44,13 @@ extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
 template <typename T> T min(T a, T b) { return a < b ? a : b; }
+template <typename T> T max(T a, T b) { return a > b ? a : b; }
+inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
+inline int __clz(int bits) { return bits ? __builtin_clz(bits) : 32; }
 
 namespace shim {
 extern int current_device;
+extern int capability; /* of the running kernel's device, as 90 for 9.0 */
 
 [[noreturn]] void fail(const char *fault);
 void check_device_address(const void *address, size_t size_bytes);
@@ -66,7 +71,20 @@ inline long long __float2ll_rn(float value) {
 
 void __syncthreads();
 inline void __syncwarp() { shim::exchange({}); }
-float __shfl_xor_sync(unsigned mask, float value, int distance);
+unsigned __ballot_sync(unsigned mask, bool vote);
+
+template <typename T> T __shfl_sync(unsigned mask, T value, int lane) {
+    static_assert(sizeof value == sizeof(uint32_t));
+    if (mask != ~0U) shim::fail("only whole warps may shuffle");
+    shim::registers own = {};
+    std::memcpy(own.of, &value, sizeof value);
+    std::memcpy(&value, shim::exchange(own)[lane % 32].of, sizeof value);
+    return value;
+}
+
+template <typename T> T __shfl_xor_sync(unsigned mask, T value, int distance) {
+    return __shfl_sync(mask, value, int(threadIdx.x % 32) ^ distance);
+}
 
 template <typename T> T atomicAdd(T *address, T value) {
     shim::check_device_address(address, sizeof value);
@@ -85,6 +103,8 @@ enum cudaError_t {
     cudaErrorNotReady
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
+enum cudaDeviceAttr { cudaDevAttrMaxSharedMemoryPerBlockOptin, cudaDevAttrMultiProcessorCount };
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 enum { cudaStreamNonBlocking = 1, cudaEventDisableTiming = 2 };
 
 using cudaStream_t = struct shim_stream *;
@@ -107,6 +127,7 @@ const char *cudaGetErrorString(cudaError_t error);
 cudaError_t cudaDriverGetVersion(int *version);
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device);
 cudaError_t cudaSetDevice(int device);
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total);
@@ -146,13 +167,21 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, i
 
 namespace shim {
 cudaError_t submit(cudaStream_t stream, const std::function<void()> &work);
-cudaError_t launch(const cudaLaunchConfig_t &config, const std::function<void()> &kernel);
+cudaError_t launch(const cudaLaunchConfig_t &config, const void *function,
+                   const std::function<void()> &kernel);
+cudaError_t allow_shared_memory(const void *function, int size_bytes);
 } // namespace shim
+
+template <typename Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel function, cudaFuncAttribute, int value) {
+    return shim::allow_shared_memory(reinterpret_cast<const void *>(function), value);
+}
 
 template <typename... Parameters, typename... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
                                Arguments... arguments) {
-    return shim::launch(*config, [=] { kernel(arguments...); });
+    return shim::launch(*config, reinterpret_cast<const void *>(kernel),
+                        [=] { kernel(arguments...); });
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* The CUDA runtime's devices, memory, streams and events. Tests steer it through the environment:
  *   W2V_SHIM_DEVICES  how many GPUs there are [1]
  *   W2V_SHIM_MEMORY   free bytes on each [64e9]
+ *   W2V_SHIM_ARCH     their compute capability, which sets their shared memory too: 75, 89 or [90]
  *   W2V_SHIM_FAULT    if set, kernels do nothing, like a GPU that computes wrongly */
 #include <cstdio>
 #include <cstdlib>
@@ -11,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-int shim::current_device;
+int shim::current_device, shim::capability;
 
 struct shim_stream {
     int device = shim::current_device;
@@ -49,6 +50,12 @@ double setting(const char *name, double otherwise) {
     const char *value = std::getenv(name);
     return value ? std::strtod(value, nullptr) : otherwise;
 }
+
+int arch() { return int(setting("W2V_SHIM_ARCH", 90)); }
+int most_shared_bytes() { return (arch() == 75 ? 64 : arch() == 89 ? 99 : 227) << 10; }
+
+/* What each kernel has asked for on each device, beyond the 48 KB that come unasked. */
+std::map<std::pair<const void *, int>, size_t> shared_memory_allowed;
 
 bool holds(const std::map<const char *, allocation> &memory, const void *address,
            size_t size_bytes) {
@@ -115,13 +122,22 @@ void shim::check_device_address(const void *address, size_t size_bytes) {
     if (reinterpret_cast<uintptr_t>(address) % size_bytes != 0) fail("a misaligned access");
 }
 
-cudaError_t shim::launch(const cudaLaunchConfig_t &config, const std::function<void()> &kernel) {
+cudaError_t shim::allow_shared_memory(const void *function, int size_bytes) {
+    if (size_bytes > most_shared_bytes()) return cudaErrorInvalidValue;
+    shared_memory_allowed[{function, current_device}] = size_bytes;
+    return cudaSuccess;
+}
+
+cudaError_t shim::launch(const cudaLaunchConfig_t &config, const void *function,
+                         const std::function<void()> &kernel) {
     if (config.stream->device != current_device || config.gridDim.x == 0 ||
         config.blockDim.x == 0 || config.blockDim.x > 1024 || config.blockDim.x % 32 != 0 ||
-        config.dynamicSmemBytes > 48 << 10)
+        config.dynamicSmemBytes >
+            max<size_t>(48 << 10, shared_memory_allowed[{function, current_device}]))
         return cudaErrorInvalidValue;
     if (std::getenv("W2V_SHIM_FAULT")) return cudaSuccess;
     return submit(config.stream, [=] {
+        capability = arch();
         run_grid(config.gridDim, config.blockDim, config.dynamicSmemBytes, kernel);
     });
 }
@@ -148,8 +164,16 @@ cudaError_t cudaSetDevice(int device) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
-    *properties = {"shim", 9, 0, 2, size_t(64e9)};
+    *properties = {"shim", arch() / 10, arch() % 10, 2, size_t(64e9)};
     return device < setting("W2V_SHIM_DEVICES", 1) ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
+    cudaDeviceProp properties;
+    const cudaError_t error = cudaGetDeviceProperties(&properties, device);
+    *value = attribute == cudaDevAttrMultiProcessorCount ? properties.multiProcessorCount
+                                                         : most_shared_bytes();
+    return error;
 }
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
@@ -169,7 +193,7 @@ cudaError_t cudaMallocHost(void **memory, size_t size_bytes) {
     return allocate(pinned_memory, memory, size_bytes, PROT_READ | PROT_WRITE);
 }
 
-cudaError_t cudaFree(void *memory) { return release(device_memory, memory); }
+cudaError_t cudaFree(void *memory) { return memory ? release(device_memory, memory) : cudaSuccess; }
 cudaError_t cudaFreeHost(void *memory) { return release(pinned_memory, memory); }
 
 cudaError_t cudaMemsetAsync(void *memory, int value, size_t size_bytes, cudaStream_t stream) {

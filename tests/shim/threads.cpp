@@ -161,11 +161,10 @@ const shim::registers *shim::exchange(const registers &own) {
 
 void __syncthreads() { wait_at(block_gate, blockDim.x); }
 
-float __shfl_xor_sync(unsigned mask, float value, int distance) {
-    if (mask != ~0U) shim::fail("only whole warps may shuffle");
-    shim::registers own = {};
-    std::memcpy(own.of, &value, sizeof value);
-    const shim::registers *lanes = shim::exchange(own);
-    std::memcpy(&value, lanes[(threadIdx.x % WARP) ^ distance].of, sizeof value);
-    return value;
+unsigned __ballot_sync(unsigned mask, bool vote) {
+    if (mask != ~0U) shim::fail("only whole warps may vote");
+    const shim::registers *lanes = shim::exchange({{vote}});
+    unsigned votes = 0;
+    for (unsigned lane = 0; lane < WARP; lane++) votes |= lanes[lane].of[0] << lane;
+    return votes;
 }

@@ -28,6 +28,13 @@ from .keyedvectors import KeyedVectors, load_model
 Sentences = Iterable[Iterable[str]]
 
 
+class _Automatic(float):
+    """A default that the library may adapt to the corpus, unlike the same number when given."""
+
+
+_USUAL_SAMPLE = _Automatic(1e-3)
+
+
 @dataclass
 class LineSentence:
     """A file with a sentence on each line. Word2Vec reads it as it does a `corpus_file`."""
@@ -81,7 +88,7 @@ class Word2Vec:
     window: int = 5
     min_count: int = 5
     _: KW_ONLY
-    sample: float = 1e-3
+    sample: float = _USUAL_SAMPLE
     seed: int = 1
     workers: int = 3
     min_alpha: float = 0.0001
@@ -152,7 +159,11 @@ class Word2Vec:
 
     def save(self, fname: FilePath) -> None:
         """Write the whole model in the format of the command's .safetensors, under any name."""
-        note = {"parameters": asdict(self), "corpus": [self.corpus_count, self.corpus_total_words]}
+        note: dict[str, Any] = {
+            "parameters": asdict(self),
+            "corpus": [self.corpus_count, self.corpus_total_words],
+        }
+        note["sample_is_given"] = not isinstance(self.sample, _Automatic)
         check(
             "model_set_note", self.wv._model, json.dumps(note, default=lambda x: x.item()).encode()
         )
@@ -166,6 +177,8 @@ class Word2Vec:
             raise ValueError(f"{fname} was not saved by Word2Vec.save; use KeyedVectors.load")
         saved = json.loads(note)
         model = cls(**{**saved["parameters"], "device": "auto"})
+        if model.sample == _USUAL_SAMPLE and not saved.get("sample_is_given"):
+            model.sample = _USUAL_SAMPLE
         model.corpus_count, model.corpus_total_words = saved["corpus"]
         model._wv = vectors
         return model
@@ -186,7 +199,7 @@ class Word2Vec:
             "combine": "mean" if self.cbow_mean else "sum",
             "min-count": self.min_count,
             "max-vocab": self.max_final_vocab,
-            "sample": "auto" if self.sample == 1e-3 else self.sample,
+            "sample": "auto" if isinstance(self.sample, _Automatic) else self.sample,
             "noise-power": self.ns_exponent,
             "alpha": self.alpha,
             "lr-end": _share(self.min_alpha, self.alpha),

@@ -5,50 +5,31 @@
 #include <cmath>
 #include <cstring>
 #include <cuda_runtime.h>
-#include <vector>
 
 inline char *dynamic_shared_memory() { return shim::shared_memory(); }
 
-inline float4 load_fresh(const float *address) {
+inline float load_fresh(const float *address) {
+    shim::check_device_address(address, sizeof(float));
+    return *address;
+}
+
+inline float4 load_fresh4(const float *address) {
     shim::check_device_address(address, sizeof(float4));
     return *reinterpret_cast<const float4 *>(address);
 }
 
-inline void add_to_global(float *address, float4 value) {
+inline void prefetch(const void *address) { shim::check_device_address(address, sizeof(uint32_t)); }
+
+inline bool has_vector_adds() { return shim::capability >= 90; }
+
+inline void add_to_global(float *address, float value) { atomicAdd(address, value); }
+
+inline void add_to_global4(float *address, float4 value) {
+    if (!has_vector_adds()) shim::fail("this GPU cannot add four floats at once");
     shim::check_device_address(address, sizeof(float4));
     float4 &sum = *reinterpret_cast<float4 *>(address);
     sum = {sum.x + value.x, sum.y + value.y, sum.z + value.z, sum.w + value.w};
 }
-
-/* Asynchronous copies happen as late as they may: when their thread waits for them. */
-namespace shim {
-inline std::vector<std::function<void()>> &copies_under_way() {
-    static std::vector<std::function<void()>> of_thread[1024];
-    return of_thread[threadIdx.x];
-}
-
-inline void finish_copies() {
-    for (const auto &copy : copies_under_way()) copy();
-    copies_under_way().clear();
-}
-} // namespace shim
-
-inline void load_fresh_later(float *shared, const float *address) {
-    shared[0] = NAN;
-    shim::copies_under_way().emplace_back(
-        [=] { *reinterpret_cast<float4 *>(shared) = load_fresh(address); });
-}
-
-inline void add_in_bulk(float *address, const float *shared, int count) {
-    shim::copies_under_way().emplace_back([=] {
-        for (int i = 0; i < count; i += 4)
-            add_to_global(address + i, *reinterpret_cast<const float4 *>(shared + i));
-    });
-}
-
-inline void await_loads() { shim::finish_copies(); }
-inline void await_bulk(bool) { shim::finish_copies(); }
-inline void publish_for_bulk() {}
 
 namespace shim {
 /* An f16 is an f32 with 13 bits fewer, and with an exponent that is 112 smaller. */
@@ -73,14 +54,17 @@ inline uint32_t pack_halves(float low, float high) {
     return shim::half_bits(low) | shim::half_bits(high) << 16;
 }
 
-/* Element (row, column) is half `column % 2` of lane 4 * row + column / 2. */
-inline uint32_t transpose_8x8(uint32_t pair) {
-    const unsigned lane = threadIdx.x % 32, row = lane / 4, column = lane % 4 * 2;
-    const shim::registers *lanes = shim::exchange({{pair}});
-    const auto at = [&](unsigned r, unsigned c) {
-        return lanes[4 * r + c / 2].of[0] >> 16 * (c % 2) & 0xffff;
-    };
-    return at(column, row) | at(column + 1, row) << 16;
+template <bool TRANSPOSED> void load_four_8x8(const uint32_t *row, uint32_t (&pairs)[4]) {
+    const unsigned group = threadIdx.x % 32 / 4, member = threadIdx.x % 4;
+    if (reinterpret_cast<uintptr_t>(row) % 16 != 0) shim::fail("a misaligned row of a matrix");
+    const shim::registers *lanes = shim::exchange({{row[0], row[1], row[2], row[3]}});
+    for (unsigned k = 0; k < 4; k++) {
+        const auto at = [&](unsigned r, unsigned c) {
+            return lanes[8 * k + r].of[c / 2] >> 16 * (c % 2) & 0xffff;
+        };
+        pairs[k] = TRANSPOSED ? at(2 * member, group) | at(2 * member + 1, group) << 16
+                              : lanes[8 * k + group].of[member];
+    }
 }
 
 inline void mma_16x8x16(const uint32_t a[4], uint32_t b0, uint32_t b1, float &c0, float &c1,

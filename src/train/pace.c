@@ -1,0 +1,74 @@
+/* Each row's share of the learning rate. A row that has been trained on much text should not be
+ * dragged off by a little more, so it moves by the new text's share of all that it has seen. */
+#include "train/plan.h"
+#include "train/start.h"
+
+/* The occurrences behind a row. */
+typedef struct {
+    double old, new;
+} evidence;
+
+/* A file of vectors has no counts, but lists its words from the most frequent down. Zipf's law then
+ * gives a guess, if the last word had the usual minimum count. */
+static double old_count(const w2v_model *init, size_t row) {
+    const double usual_min_count = 5;
+    if (init->vocab.counts[row] > 0) return (double)init->vocab.counts[row];
+    return usual_min_count * (double)init->vocab.size / ((double)row + 1);
+}
+
+/* A word's old occurrences count only for the rows that come from the starting model. */
+static void add_evidence(const w2v_plan *plan, uint32_t word, double old, evidence *rows) {
+    const w2v_job *job = &plan->job;
+    const w2v_model *init = w2v_start_model(plan->corpus);
+    double new = (double)plan->corpus->occurrences[word];
+    w2v_parts parts = w2v_parts_of(job, &word);
+    for (int k = 0; k < parts.count; k++) {
+        rows[parts.rows[k]].old += old;
+        rows[parts.rows[k]].new += new;
+    }
+    if (job->node_base > job->output_base && init->tables[W2V_OUTPUT].values)
+        rows[job->output_base + word] = (evidence){old, new};
+    if (!job->tree || !w2v_start_keeps_tree(plan->corpus)) return;
+    for (uint64_t at = job->path_starts[word]; at < job->path_starts[word + 1]; at++) {
+        rows[job->paths[at]].old += old;
+        rows[job->paths[at]].new += new;
+    }
+}
+
+static w2v_status slow_old_rows(w2v_plan *plan) {
+    const w2v_vocab *vocab = &plan->corpus->vocab;
+    const w2v_model *init = w2v_start_model(plan->corpus);
+    w2v_status status = w2v_ok();
+    evidence *rows = w2v_alloc(&status, plan->job.rows, sizeof *rows);
+    if (!rows) return status;
+    for (uint32_t word = 0; word < plan->job.words; word++) {
+        uint32_t row = w2v_vocab_find(&init->vocab, w2v_vocab_word(vocab, word),
+                                      w2v_vocab_word_size(vocab, word));
+        add_evidence(plan, word, row == W2V_NO_WORD ? 0 : old_count(init, row), rows);
+    }
+    for (uint32_t row = 0; row < plan->job.rows; row++)
+        if (rows[row].old > 0)
+            plan->limits[row].pace = (float)(rows[row].new / (rows[row].old + rows[row].new));
+    free(rows);
+    return status;
+}
+
+/* A resumed run goes on as it began, whatever rate it is given now. */
+static bool slows_old_words(const w2v_plan *plan) {
+    const w2v_session *session = plan->corpus->session;
+    if (!session || !session->init) return false;
+    if (session->resumed)
+        return json_is_true(json_object_get(session->resumed->progress, "slows_old_words"));
+    return plan->has_default_rate && w2v_model_epochs_trained(session->init) != 0;
+}
+
+w2v_status w2v_plan_set_paces(w2v_plan *plan) {
+    const w2v_session *session = plan->corpus->session;
+    for (uint32_t row = 0; row < plan->job.rows; row++) plan->limits[row].pace = 1;
+    plan->slows_old_words = slows_old_words(plan);
+    if (plan->slows_old_words) W2V_CHECK(slow_old_rows(plan));
+    for (size_t i = 0; session && i < session->frozen.count; i++)
+        plan->limits[w2v_start_row(session, &plan->corpus->vocab, session->frozen.rows[i])].pace =
+            0;
+    return w2v_ok();
+}
