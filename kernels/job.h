@@ -22,8 +22,7 @@ enum {
 /* What holds one row's steps back. */
 typedef struct __attribute__((aligned(8))) {
     float busy; /* the loss terms that are expected in flight on it */
-    float
-        pace; /* its share of the learning rate: below 1 for an old word, and 0 for a frozen one */
+    float pace; /* its share of the rate: below 1 for an old word, and 0 for a frozen one */
 } w2v_row_limit;
 
 /* All tables lie in one array of rows: `words` input rows, then those of any n-grams, the output
@@ -90,8 +89,12 @@ W2V_SHARED w2v_parts w2v_parts_of(const w2v_job *job, const uint32_t *word) {
 
 #ifdef __CUDA_ARCH__
 #define W2V_DIVIDE(a, b) __fdividef(a, b)
+#define W2V_EXP(x) __expf(x)
+#define W2V_LOG(x) __logf(x)
 #else
 #define W2V_DIVIDE(a, b) ((a) / (b))
+#define W2V_EXP(x) expf(x)
+#define W2V_LOG(x) logf(x)
 #endif
 
 typedef struct {
@@ -127,8 +130,8 @@ W2V_SHARED float w2v_step_size(const w2v_job *job, float rate, w2v_row_limit lim
     return cap < rate * limit.pace ? cap : rate * limit.pace;
 }
 
-#ifdef __CUDA_ARCH__
-W2V_SHARED float w2v_exp_negative(float x) { return __expf(-x); }
+#ifdef __cplusplus /* The CUDA kernels, on a GPU or on the tests' shim. */
+W2V_SHARED float w2v_exp_negative(float x) { return W2V_EXP(-x); }
 #else
 /* exp(-x) for x >= 0, to 4e-6, without a branch, so that compilers vectorise it. It stops at
  * exp(-40), short of the slow subnormal numbers. */
@@ -156,11 +159,11 @@ W2V_SHARED float w2v_log1p_unit(float x) {
 /* One score under logistic terms of weight `total`, of which `positive` have label 1.
  * Adds their loss to `loss`, and returns minus its derivative by the score. */
 W2V_SHARED float w2v_logistic(float score, float positive, float total, float *loss) {
-#ifdef __CUDA_ARCH__
+#ifdef __cplusplus
     /* A GPU's exp and log take any argument, so the sign needs no care. */
     score = score < -80.0F ? -80.0F : score;
-    float sigmoid = W2V_DIVIDE(1.0F, 1.0F + __expf(-score));
-    *loss += total * (score - __logf(sigmoid));
+    float sigmoid = W2V_DIVIDE(1.0F, 1.0F + W2V_EXP(-score));
+    *loss += total * (score - W2V_LOG(sigmoid));
     *loss -= positive * score;
 #else
     float tail = w2v_exp_negative(fabsf(score));

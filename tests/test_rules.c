@@ -1,5 +1,5 @@
-/* The rules that turn a corpus into a plan, against values worked out by hand. The reference of
- * the steps takes their results as given. */
+/* The rules that turn a corpus into a plan, against values worked out from their definitions. The
+ * reference of the steps takes their results as given. */
 #include "support.h"
 #include "train/watch.h"
 
@@ -47,7 +47,7 @@ TEST(the_default_rate_suits_the_objective_and_the_corpus) {
     assert_planned(settings.lr, 0.025, 1e-12, "");
     assert_planned(settings.lr, 0.15, 1e-12, "model=cbow");
     write_cycle(100, 20, 4); /* every centre has three of its kind in its window */
-    assert_planned(settings.lr, 0.15 / 4, 1e-9, "model=cbow");
+    assert_planned(settings.lr, 0.15 * 1.05 / 4, 1e-9, "model=cbow");
 }
 
 /* 1,024 equally frequent words have an entropy of 6.9315, which is 1.9804 times 3.5. */

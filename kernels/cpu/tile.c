@@ -1,9 +1,12 @@
-/* Computes: Z = A B', G = W+ - (W+ + W-) * sigmoid(Z), A += step G B, B += step G' A.
- * Shapes:   A is a run's 64 hidden vectors, copied or combined from input rows. B is its noise rows
- *           and targets, and then each group of its tiles' tree nodes. Each product skips the
- * blocks where the weights are zero. kernels/cpu/packed.h says in what precision they are. Races:
- * Hogwild on the sink. Within a group every gradient comes from the old values. Reference:
- * tests/reference.c. */
+/* One run's step on the CPU. tests/reference.c defines it:
+ *
+ *   Z = A B'    G = W+ - (W+ + W-) * sigmoid(Z)    A += step G B    B += step G' A
+ *
+ * A is the run's 64 hidden vectors, copied or combined from input rows. B is its noise rows and
+ * targets, and then each group of its tiles' tree nodes. Each product skips the blocks where the
+ * weights are zero, and kernels/cpu/packed.h says in what precision it is.
+ *
+ * Threads add to the sink without locks. Within a group every gradient comes from old values. */
 #include "kernels/cpu/parts.h"
 #include "kernels/cpu/twigs.h"
 
@@ -97,7 +100,7 @@ static void score(const run_step *r, const factor *rows, int begin, int end) {
                 slots[count] = 2 * (SET_BITS * word + __builtin_ctz(left));
                 slots[count + 1] = slots[count] + 1;
                 if ((count += 2) < SCORE_ROWS) continue;
-                fetch_ahead(r->worker, &s->upcoming, SCORE_ROWS / 4);
+                fetch_ahead(r->worker, &s->upcoming, 1);
                 score_block(rows->along, slots, SCORE_ROWS, r->hidden.along + first, length,
                             s->scores->of + first, CENTRES_PITCH);
                 count = 0;
@@ -195,8 +198,8 @@ INLINE void aim(const run_step *r, const destination *to, int first, weighted_su
 }
 
 /* For each centre in [begin, end), the sum of the slots' rows by their weights. */
-INLINE void gather(const run_step *r, const operand *from, const float *const *rows,
-                   const per_centre *weights, bool packed, int begin, int end, destination to) {
+APART void gather(const run_step *r, const operand *from, const float *const *rows,
+                  const per_centre *weights, bool packed, int begin, int end, destination to) {
     for (int first = begin; first < end; first += SUM_ROWS) {
         uint32_t set[MAX_SET_WORDS];
         weighted_sum sum = {.rows = rows, .weights = weights->of + first, .pairs = set};
@@ -208,8 +211,8 @@ INLINE void gather(const run_step *r, const operand *from, const float *const *r
 }
 
 /* For each slot of the destination, the sum of the centres' rows by its weights. */
-INLINE void scatter(const run_step *r, const float *const *rows, const per_centre *weights,
-                    bool packed, destination to) {
+APART void scatter(const run_step *r, const float *const *rows, const per_centre *weights,
+                   bool packed, destination to) {
     for (int slot = 0; slot < to.slots->count; slot += SUM_ROWS) {
         uint32_t centres = 0;
         weighted_sum sum = {
@@ -228,11 +231,15 @@ static void train_outputs(const run_step *r, int begin, int end, float offset,
     operand *outputs = &s->operands.outputs;
     factor rows = make_factor(outputs->data, outputs->count, r->job->stride, &s->packed_outputs);
     choose_steps(r->job, outputs, r->rate, r->hidden_overlap);
-    score(r, &rows, begin, end);
-    differentiate(r, begin, end, offset);
-    if (PACKS) pack_weights(outputs, begin, end, s);
-    gather(r, outputs, rows.across, PACKS ? s->by_slot_pairs : outputs->weight, PACKS, begin, end,
-           gradient);
+    /* A tile at a time, its rows are still in the first cache when they are next needed. */
+    for (int first = begin; first < end; first += W2V_TILE) {
+        int stop = W2V_MIN(first + W2V_TILE, end);
+        score(r, &rows, first, stop);
+        differentiate(r, first, stop, offset);
+        if (PACKS) pack_weights(outputs, first, stop, s);
+        gather(r, outputs, rows.across, PACKS ? s->by_slot_pairs : outputs->weight, PACKS, first,
+               stop, gradient);
+    }
     scatter(r, r->hidden.across, PACKS ? s->by_centre_pairs : outputs->weight, PACKS,
             (destination){outputs});
 }

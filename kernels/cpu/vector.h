@@ -13,6 +13,8 @@
 #define W2V_FOR_ISA(name) W2V_PASTE(name, W2V_ISA)
 
 #define INLINE static inline __attribute__((always_inline))
+/* For a loop that needs every register, and would lose some to its caller. */
+#define APART static __attribute__((noinline))
 #ifdef __clang__
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else

@@ -58,8 +58,9 @@ static __device__ __forceinline__ uint32_t pack_halves(float low, float high) {
     asm("cvt.rn.satfinite.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
     return pair;
 #else
-    const __half2 pair = __floats2half2_rn(fminf(fmaxf(low, -65504.0F), 65504.0F),
-                                           fminf(fmaxf(high, -65504.0F), 65504.0F));
+    /* Unlike fminf, a comparison lets a NaN through to the loss. */
+    auto saturate = [](float x) { return fabsf(x) > 65504.0F ? copysignf(65504.0F, x) : x; };
+    const __half2 pair = __floats2half2_rn(saturate(low), saturate(high));
     return *reinterpret_cast<const uint32_t *>(&pair);
 #endif
 }

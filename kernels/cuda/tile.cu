@@ -1,25 +1,26 @@
-/* Computes: Z = A B', G = W+ - (W+ + W-) * sigmoid(Z), A += step G B, B += step G' A, on tensor
- *           cores: f16 operands, f32 sums, and the step applied in f32.
- * Shapes:   A is a run's 64 hidden vectors, in four tiles; B is a group of its outputs, in panels
- * of
- *           16. Both lie in shared memory. Rows that are too wide for it pass through in slabs of
- *           columns, once for the scores and once more for the changes.
- * Threads:  one thread block for each run in flight. To move rows, its warps split the columns, 32
- * or 64 each. To score, they split the blocks of Z, and leave G in shared memory. Races:    rows
- * are read past L1 while other thread blocks add to them; the step cap allows for that. Additions
- * are atomic, so none is lost. Shape of the launch: w2v_tile_kernel. Reference: tests/reference.c.
- */
+/* One run's step on tensor cores, with f16 operands and f32 sums. tests/reference.c defines it:
+ *
+ *   Z = A B'    G = W+ - (W+ + W-) * sigmoid(Z)    A += step G B    B += step G' A
+ *
+ * A is the run's 64 hidden vectors, in four tiles, and B is a group of its outputs, in panels of
+ * 16. Both lie in shared memory. Rows that are too wide for it pass through in slabs of columns,
+ * once for the scores and once more for the changes.
+ *
+ * Each run in flight has one thread block. To move rows, its warps split the columns, 32 or 64 to
+ * each. To score, they split the blocks of Z, and leave G in shared memory.
+ *
+ * Rows are read past L1 while other thread blocks add to them, which the step cap allows for.
+ * Additions are atomic, so none is lost. w2v_tile_kernel gives the shape of the launch. */
 #include "kernels/cuda/operands.cuh"
 
 enum {
-    /* Rows of up to four spans have a kernel with a warp for each. Wider ones have two to a warp.
-     */
+    /* Rows of up to four spans have a warp for each, and wider ones a warp for two. */
     LEAST_WARPS = 4,
     MOST_WARPS = 5,
     MOST_SAMPLED_PANELS = WARP / W2V_RUN_TILES, /* so that a group has a bit for each block */
     MOST_NODE_PANELS = 10,
-    WIDE_PANELS =
-        6 /* enough for the default objective; the widest slab then fits twice on an H100 */
+    /* Enough for the default objective. The widest slab then fits twice on an H100. */
+    WIDE_PANELS = 6
 };
 
 /* The overlaps that the step cap needs are scored as two more blocks. */
@@ -505,6 +506,12 @@ static int most_blocks(const w2v_job &job, int panels) {
 
 static bool is_wide(const w2v_job &job) { return job.stride > LEAST_WARPS * SPAN_COLUMNS; }
 
+/* Each resident block also takes a kilobyte for the system, of which the limit allows for one. */
+static bool two_fit(const w2v_job &job, w2v_run_shape shape, size_t most_shared_bytes) {
+    shape.blocks = most_blocks(job, shape.panels);
+    return (size_t)2 * shared_layout(job, shape).size_bytes + 1024 <= most_shared_bytes;
+}
+
 /* Whole rows if they fit, since slabs are read twice. Failing that the slabs get narrower, and at
  * last the groups smaller. */
 static w2v_run_shape choose_shape(const w2v_job &job, size_t most_shared_bytes) {
@@ -519,6 +526,12 @@ static w2v_run_shape choose_shape(const w2v_job &job, size_t most_shared_bytes) 
         shape.spans = spans <= 2 * MOST_WARPS ? spans : 2 * LEAST_WARPS;
         if (shape.panels > WIDE_PANELS) shape.panels = WIDE_PANELS;
     }
+    /* A lone block leaves its multiprocessor idle at each barrier, which costs more than a group.
+     */
+    w2v_run_shape smaller = shape;
+    if (--smaller.panels > 0 && !two_fit(job, shape, most_shared_bytes) &&
+        two_fit(job, smaller, most_shared_bytes))
+        shape = smaller;
     for (;;) {
         shape.blocks = most_blocks(job, shape.panels);
         if (shared_layout(job, shape).size_bytes <= most_shared_bytes || shape.panels == 1)

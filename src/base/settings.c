@@ -81,7 +81,7 @@ const w2v_option w2v_device_options[] = {
     {OPTION("deterministic", FLAG, deterministic), NULL, NULL,
      "the same bytes for any thread count, on one device type and build", .recorded = true},
     {OPTION("in-flight", INT, in_flight), "P", "auto",
-     "tiles in flight at once; with --deterministic, any device trains as one with that P would",
+     "tiles in flight at once; with --deterministic, any device simulates their delayed updates",
      1, 16384, .recorded = true},
     {0},
 };

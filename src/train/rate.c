@@ -52,7 +52,8 @@ static w2v_status choose_default_rate(w2v_plan *plan) {
     /* Where no word is rare, skip-gram only gains noise. */
     if (!job->cbow) share = fmin(share, fmax(MANY_VISITS / visits, 0.5));
     /* A word that stands in a window several times takes as many steps on the same evidence. */
-    share = fmin(share, 1 / (1 + repeats));
+    const double repeats_in_text = 0.05; /* which the rates below allow for */
+    share = fmin(share, (1 + repeats_in_text) / (1 + repeats));
     plan->settings.lr = share * (!job->cbow ? 0.05 : job->sum ? 0.025 : job->tree ? 0.1 : 0.15);
     return w2v_ok();
 }

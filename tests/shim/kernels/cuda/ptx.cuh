@@ -34,6 +34,7 @@ inline void add_to_global4(float *address, float4 value) {
 namespace shim {
 /* An f16 is an f32 with 13 bits fewer, and with an exponent that is 112 smaller. */
 inline uint32_t half_bits(float value) {
+    if (std::isnan(value)) return 0x7fff;
     const float size = std::fmin(std::fabs(value), 65504.0F);
     uint32_t bits;
     std::memcpy(&bits, &size, sizeof bits);
@@ -46,6 +47,7 @@ inline float half_value(uint32_t pair, int index) {
     const uint32_t half = pair >> 16 * index, bits = ((half & 0x7fff) + (112 << 10)) << 13;
     float size = float(half & 0x3ff) * 0x1p-24F;
     if (half & 0x7c00) std::memcpy(&size, &bits, sizeof size);
+    if ((half & 0x7c00) == 0x7c00) size = half & 0x3ff ? NAN : INFINITY;
     return half & 0x8000 ? -size : size;
 }
 } // namespace shim
