@@ -174,6 +174,24 @@ TEST(old_words_move_by_their_share_of_new_evidence) {
     check_paces("init=old.bin", (double[]){0, 10 / 15.0, 1, 1});
 }
 
+TEST(guessed_counts_outlast_a_first_continuation) {
+    save_trained(write_repeated("c", "oak oak elm\n", 30), "dim=4");
+    write_repeated("new", "oak fir\n", 5);
+    assert_runs("w2v convert old.safetensors -o old.bin && "
+                "w2v train new --init old.bin -o next.safetensors");
+    /* The first of three words is taken for 15 uses, and not for the 5 that were counted. */
+    check_paces("init=next.safetensors", (double[]){5 / 20.0, 0, 0.5, 0});
+}
+
+TEST(automatic_choices_are_made_anew) {
+    write_repeated("toy", "oak elm\n", 5);
+    write_repeated("c", "oak elm\n", 500);
+    assert_runs("w2v train toy --dim 4 -o m.safetensors && w2v train c --init m.safetensors "
+                "--window line -o n.safetensors && w2v info n.safetensors");
+    assert_contains(read_text("out"), "sample\t0.067");
+    assert_contains(read_text("out"), "window_weights\tflat\n");
+}
+
 TEST(words_that_the_corpus_lacks_are_counted) {
     write_repeated("c", "oak elm\n", 9);
     assert_runs("w2v train c --vocab %s -o m.bin", WRITE("v", "oak 9\nelm 9\nfir 8\nyew 7\n"));
@@ -186,4 +204,5 @@ RUN_TESTS(T(init_adds_new_words_and_keeps_old_ones), T(init_keeps_the_tree_if_no
           T(a_program_may_set_fields_of_its_own), T(random_draws_go_on_from_the_last_training),
           T(counts_add_up_when_the_tree_is_built_anew),
           T(old_words_move_by_their_share_of_new_evidence),
+          T(guessed_counts_outlast_a_first_continuation), T(automatic_choices_are_made_anew),
           T(words_that_the_corpus_lacks_are_counted))

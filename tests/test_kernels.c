@@ -302,6 +302,7 @@ TEST(copies_of_busy_rows_reach_the_tables) {
 }
 
 static float *untouched_floats(size_t count) {
+    require(count > 0, "there is nothing to map");
     void *memory = mmap(NULL, count * sizeof(float), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory != MAP_FAILED) return memory;

@@ -78,6 +78,7 @@ INLINE int find_slot_pairs(const operand *o, uint32_t centres, uint32_t *pairs) 
     enum { PAIRS = SLACK / 2 }; /* whose masks are surely set */
     const uint64_t wanted = (uint64_t)centres << 32 | centres;
     int parts = (o->count + SLACK - 1) / SLACK;
+    if (parts <= 0) return 0;
     for (int part = 0; part < parts; part++) {
         const two_masks *masks = (const two_masks *)o->mask + (size_t)PAIRS * part;
         uint64_t found = 0;
@@ -320,7 +321,7 @@ static float output_overlap(const run_step *r, uint32_t unit) {
     const float *rows[W2V_PROBES] = {0};
     int count = W2V_MIN(list.count, W2V_PROBES);
     for (int k = 0; k < count; k++) rows[k] = source_row(r->worker, list.nodes[k].row);
-    return overlap_of(rows, count, r->job->stride);
+    return count > 0 ? overlap_of(rows, count, r->job->stride) : 0;
 }
 
 /* Takes the hidden vectors' gradient back to the input rows. */

@@ -71,7 +71,7 @@ static __device__ __forceinline__ uint32_t pack_halves(float low, float high) {
 template <bool TRANSPOSED>
 static __device__ __forceinline__ void load_four_8x8(const uint32_t *row, uint32_t (&pairs)[4]) {
     const auto address = (uint32_t)__cvta_generic_to_shared(row);
-    if (TRANSPOSED)
+    if (TRANSPOSED) // NOLINT(bugprone-branch-clone): the instructions differ.
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                      : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
                      : "r"(address)

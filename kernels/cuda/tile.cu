@@ -67,7 +67,7 @@ static __device__ __forceinline__ void each_bit(uint32_t bits, Visit visit) {
 #pragma unroll 1
     do {
         const unsigned bit = 31 - __clz((int)bits);
-        bits ^= 1U << bit;
+        bits ^= 1U << bit; // NOLINT(clang-analyzer-core.BitwiseShift): a bit is set.
         visit(bit);
     } while (bits);
 }
@@ -454,7 +454,7 @@ static __device__ __forceinline__ void prefetch_run(const w2v_device_step &step,
 
 /* The thread blocks that should fit on a multiprocessor, which bounds their registers. Before
  * sm_90, shared memory has room for only one with wide rows. */
-static constexpr int wanted_blocks(bool cbow, bool tree_or_subwords, bool wide) {
+constexpr int wanted_blocks(bool cbow, bool tree_or_subwords, bool wide) {
     if (!wide) return tree_or_subwords ? 3 : 4;
 #if __CUDA_ARCH__ >= 900
     return cbow && tree_or_subwords ? 1 : 2;

@@ -55,6 +55,7 @@ static w2v_status set_key(reading *r, const char *key, const char *value) {
         char *copy = copy_value(value);
         w2v_status status =
             copy ? w2v_list_add(&r->arguments->owned, copy) : w2v_no_memory(strlen(value));
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the list owns the copy.
         if (status.code == W2V_OK) return w2v_settings_give(&r->arguments->settings, option, copy);
         free(copy);
         return status;

@@ -8,12 +8,19 @@ typedef struct {
     double old, new;
 } evidence;
 
-/* A file of vectors has no counts, but lists its words from the most frequent down. Zipf's law then
- * gives a guess, if the last word had the usual minimum count. */
-static double old_count(const w2v_model *init, size_t row) {
+/* A file of vectors has no counts, and a model that went on from one has only the later ones. */
+static bool lacks_counts(const w2v_model *init) {
+    for (size_t row = 0; row < init->vocab.size; row++)
+        if (init->vocab.counts[row] == 0) return true;
+    return false;
+}
+
+/* Such a file lists its words from the most frequent down. Zipf's law then gives a guess, if the
+ * last word had the usual minimum count. */
+static double old_count(const w2v_model *init, size_t row, bool guesses) {
     const double usual_min_count = 5;
-    if (init->vocab.counts[row] > 0) return (double)init->vocab.counts[row];
-    return usual_min_count * (double)init->vocab.size / ((double)row + 1);
+    double guess = guesses ? usual_min_count * (double)init->vocab.size / ((double)row + 1) : 0;
+    return fmax((double)init->vocab.counts[row], guess);
 }
 
 /* A word's old occurrences count only for the rows that come from the starting model. */
@@ -41,10 +48,11 @@ static w2v_status slow_old_rows(w2v_plan *plan) {
     w2v_status status = w2v_ok();
     evidence *rows = w2v_alloc(&status, plan->job.rows, sizeof *rows);
     if (!rows) return status;
+    bool guesses = lacks_counts(init);
     for (uint32_t word = 0; word < plan->job.words; word++) {
         uint32_t row = w2v_vocab_find(&init->vocab, w2v_vocab_word(vocab, word),
                                       w2v_vocab_word_size(vocab, word));
-        add_evidence(plan, word, row == W2V_NO_WORD ? 0 : old_count(init, row), rows);
+        add_evidence(plan, word, row == W2V_NO_WORD ? 0 : old_count(init, row, guesses), rows);
     }
     for (uint32_t row = 0; row < plan->job.rows; row++)
         if (rows[row].old > 0)

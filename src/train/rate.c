@@ -70,7 +70,7 @@ static double rate_of_alpha(const w2v_plan *plan) {
  * sampling starts at the odds that its offset gives, and ends near 1 to K. */
 static double term_curvature(const w2v_job *job) {
     double odds =
-        job->tree || job->softmax ? 1 : W2V_CLAMP(exp(job->offset), 1.0 / job->negative, 1);
+        job->tree || job->softmax ? 1 : W2V_CLAMP(exp((double)job->offset), 1.0 / job->negative, 1);
     return odds / ((1 + odds) * (1 + odds));
 }
 

@@ -17,7 +17,8 @@ static double median_count(const w2v_plan *plan) {
         counts[size++] = plan->corpus->vocab.counts[word];
     }
     qsort(counts, size, sizeof *counts, by_rising_value);
-    return (double)counts[size / 2];
+    uint64_t median = counts[size / 2];
+    return (double)median;
 }
 
 /* Subsampling is meant for the few words that crowd out the rest. Where the typical word is itself

@@ -46,8 +46,12 @@ static w2v_status inherit(const w2v_model *model, w2v_settings *settings) {
     json_t *options = json_copy(model->recorded); /* its strings stay the model's */
     const char *const of_one_run[] = {"lr", "in_flight", "keep_vocab"};
     for (size_t i = 0; i < W2V_COUNT(of_one_run); i++) json_object_del(options, of_one_run[i]);
-    /* The usual threshold may need relaxing on this text. */
-    if (model->settings.sample == W2V_USUAL_SAMPLE) json_object_del(options, "sample");
+    /* What "auto" would have chosen is chosen anew, for this text and this window. */
+    const w2v_settings *then = &model->settings;
+    if (then->sample == W2V_USUAL_SAMPLE || json_object_get(options, "sample_is_relaxed"))
+        json_object_del(options, "sample");
+    if ((then->window_weights == W2V_WEIGHTS_FLAT) == (then->window.left == W2V_WINDOW_LINE))
+        json_object_del(options, "window_weights");
     if (!model->tables[W2V_OUTPUT].values) json_object_del(options, "offset");
     w2v_status status = w2v_settings_from_json(settings, options);
     json_decref(options);

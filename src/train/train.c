@@ -98,7 +98,8 @@ static w2v_status prepare(w2v_trainer *t) {
     w2v_settings settings = settings_to_plan(t);
     W2V_CHECK(w2v_plan_init(&t->plan, t->corpus, &settings));
     t->plan.job.cap = ldexpf(t->plan.job.cap, -t->standing.watch.halvings);
-    if (settings.sample == W2V_AUTO && t->plan.settings.sample > W2V_USUAL_SAMPLE)
+    bool relaxed = settings.sample == W2V_AUTO && t->plan.settings.sample > W2V_USUAL_SAMPLE;
+    if (relaxed)
         w2v_note(t->monitor,
                  "relaxed --sample to %.3g, as %g would discard most of a typical word here",
                  t->plan.settings.sample, W2V_USUAL_SAMPLE);
@@ -110,6 +111,8 @@ static w2v_status prepare(w2v_trainer *t) {
     W2V_CHECK(start_crew(t));
     W2V_CHECK(w2v_model_record(t->model, &t->plan.settings,
                                t->plan.first_epoch + (t->only_starts ? 0 : settings.epochs)));
+    if (relaxed && json_object_set_new(t->model->recorded, "sample_is_relaxed", json_true()) != 0)
+        return w2v_no_memory(sizeof settings);
     W2V_CHECK(fill_tables(t));
     if (t->plan.workers > 1) {
         W2V_CHECK(w2v_crew_connect(&t->crew));
