@@ -8,9 +8,15 @@ double W2V_FOR_ISA(w2v_peak)(void) {
     static const float one[1] = {1};
     vector sum[CHAINS], factor = *opaque(one) / 2 - (vector){0}, total = {0};
     UNROLLED for (int k = 0; k < CHAINS; k++) sum[k] = factor * (float)k;
-    for (int round = 0; round < ROUNDS; round++)
-        UNROLLED for (int k = 0; k < CHAINS; k++) sum[k] =
-            add_products(sum[k], factor, factor, PACKS);
+    /* A product of floats must depend on the sum, or the compiler would take it out of the loop. */
+    for (int round = 0; round < ROUNDS; round++) {
+        UNROLLED for (int k = 0; k < CHAINS; k++) {
+            if (PACKS)
+                sum[k] = add_products(sum[k], factor, factor, true);
+            else
+                sum[k] = sum[k] * factor + factor;
+        }
+    }
     UNROLLED for (int k = 0; k < CHAINS; k++) total += sum[k];
     return add_lanes(total) > 0 ? (double)CHAINS * ROUNDS * LANES * (PACKS ? 2 : 1) : 0;
 }
