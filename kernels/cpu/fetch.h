@@ -26,7 +26,8 @@ INLINE void expect_words(upcoming_rows *u, uint32_t base, const uint32_t *restri
     u->count += count;
 }
 
-/* All of a run's rows but its tree nodes. The thread's own copies are at hand. */
+/* All of a run's rows but its tree nodes and its n-grams, which are too many to stay in the cache.
+ */
 static void expect_run(const w2v_worker *worker, const w2v_run *run, upcoming_rows *u) {
     const w2v_job *job = worker->job;
     const uint32_t *band = run->centres + run->begin, *inputs = job->cbow ? band : run->centres;
@@ -36,12 +37,6 @@ static void expect_run(const w2v_worker *worker, const w2v_run *run, upcoming_ro
     if (job->sampled)
         expect_words(u, job->output_base, job->cbow ? run->centres : band,
                      w2v_target_count(job, run));
-    for (int at = 0; job->parts && at < input_count; at++) {
-        uint32_t word = w2v_token_word(inputs[at]);
-        w2v_parts parts = w2v_parts_of(job, &word);
-        for (int k = 1; k < parts.count; k++)
-            expect_row(u, parts.rows[k], parts.rows[k] < job->output_base - worker->own_ngrams);
-    }
 }
 
 static void expect_nodes(const w2v_worker *worker, const w2v_tile_nodes *list, upcoming_rows *u) {

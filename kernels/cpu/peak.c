@@ -4,7 +4,7 @@
 
 double W2V_FOR_ISA(w2v_peak)(void);
 double W2V_FOR_ISA(w2v_peak)(void) {
-    enum { CHAINS = W2V_REGISTERS * 3 / 4, ROUNDS = 10000 };
+    enum { CHAINS = W2V_REGISTERS == 32 ? 16 : 12, ROUNDS = 10000 };
     static const float one[1] = {1};
     vector sum[CHAINS], factor = *opaque(one) / 2 - (vector){0}, total = {0};
     UNROLLED for (int k = 0; k < CHAINS; k++) sum[k] = factor * (float)k;

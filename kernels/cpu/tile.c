@@ -296,6 +296,7 @@ static void make_hidden(run_step *r, operand *inputs, const float *rows[W2V_RUN]
     int count = r->run.count;
     for (int slot = 0; job->parts && slot < inputs->count; slot++) {
         float *word = memset(s->words + slot * stride, 0, stride * sizeof(float));
+        if (slot + 1 < inputs->count) prefetch_parts(r->worker, inputs->row + slot + 1);
         add_word(r->worker, inputs->row + slot, 1, word);
         inputs->data[slot] = word;
     }
@@ -324,6 +325,13 @@ static float output_overlap(const run_step *r, uint32_t unit) {
     return count > 0 ? overlap_of(rows, count, r->job->stride) : 0;
 }
 
+APART void update_word(const w2v_worker *worker, const uint32_t *word, float rate, float own,
+                       float overlap, const float *change) {
+    w2v_parts parts = w2v_parts_of(worker->job, word);
+    for (int k = 0; k < parts.count; k++)
+        update_row(worker, parts.rows[k], rate, own, overlap, 1, change);
+}
+
 /* Takes the hidden vectors' gradient back to the input rows. */
 static void update_inputs(const run_step *r, const operand *inputs, float rate, float overlap) {
     const w2v_job *job = r->job;
@@ -337,11 +345,9 @@ static void update_inputs(const run_step *r, const operand *inputs, float rate, 
     }
     const float *change = job->cbow ? s->words : s->gradient;
     for (int slot = 0; slot < inputs->count; slot++, change += job->stride) {
-        w2v_parts parts = w2v_parts_of(job, inputs->row + slot);
-        for (int k = 0; k < parts.count; k++) {
-            fetch_ahead(r->worker, &s->upcoming, 1);
-            update_row(r->worker, parts.rows[k], rate, inputs->load[slot], overlap, 1, change);
-        }
+        if (job->parts && slot + 1 < inputs->count)
+            prefetch_parts(r->worker, inputs->row + slot + 1);
+        update_word(r->worker, inputs->row + slot, rate, inputs->load[slot], overlap, change);
     }
 }
 
