@@ -111,6 +111,7 @@ static w2v_status prepare(w2v_trainer *t) {
     W2V_CHECK(start_crew(t));
     W2V_CHECK(w2v_model_record(t->model, &t->plan.settings,
                                t->plan.first_epoch + (t->only_starts ? 0 : settings.epochs)));
+    if (resumed) relaxed = json_object_get(resumed->recorded, "sample_is_relaxed") != NULL;
     if (relaxed && json_object_set_new(t->model->recorded, "sample_is_relaxed", json_true()) != 0)
         return w2v_no_memory(sizeof settings);
     W2V_CHECK(fill_tables(t));
