@@ -137,6 +137,7 @@ INLINE void exchange(const float *const *rows, const float *weights, float *grad
 
 /* As kernels/job.h defines it. */
 INLINE float overlap_of(const float *const *rows, int count, int stride) {
+    if (count <= 0) return 0;
     quad squares = {0};
     for (int first = 0; first < W2V_PROBES; first += 4) {
         const float *a[4], *b[4];

@@ -322,7 +322,7 @@ static float output_overlap(const run_step *r, uint32_t unit) {
     const float *rows[W2V_PROBES] = {0};
     int count = W2V_MIN(list.count, W2V_PROBES);
     for (int k = 0; k < count; k++) rows[k] = source_row(r->worker, list.nodes[k].row);
-    return count > 0 ? overlap_of(rows, count, r->job->stride) : 0;
+    return overlap_of(rows, count, r->job->stride);
 }
 
 APART void update_word(const w2v_worker *worker, const uint32_t *word, float rate, float own,
