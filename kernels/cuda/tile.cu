@@ -454,18 +454,18 @@ static __device__ __forceinline__ void prefetch_run(const w2v_device_step &step,
 
 /* The thread blocks that should fit on a multiprocessor, which bounds their registers. Before
  * sm_90, shared memory has room for only one with wide rows. */
-constexpr int wanted_blocks(bool cbow, bool tree_or_subwords, bool wide) {
-    if (!wide) return tree_or_subwords ? 3 : 4;
+constexpr int wanted_blocks(bool cbow, bool tree, bool subwords, bool wide) {
+    if (!wide) return cbow && tree && subwords ? 2 : tree || subwords ? 3 : 4;
 #if __CUDA_ARCH__ >= 900
-    return cbow && tree_or_subwords ? 1 : 2;
+    return cbow && (tree || subwords) ? 1 : 2;
 #else
-    return (void)cbow, 1;
+    return 1;
 #endif
 }
 
 template <bool CBOW, bool TREE, bool SUBWORDS, bool WIDE>
 static __global__ void __launch_bounds__((WIDE ? MOST_WARPS : LEAST_WARPS) * WARP,
-                                         wanted_blocks(CBOW, TREE || SUBWORDS, WIDE))
+                                         wanted_blocks(CBOW, TREE, SUBWORDS, WIDE))
     tile_kernel(const __grid_constant__ w2v_device_step step) {
     const shared_layout layout(step.job, step.shape);
     float loss = 0, terms = 0;
