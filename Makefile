@@ -31,7 +31,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers $(if $(
 MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
           $(MATH) -fopenmp -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
-LIBS := -fopenmp -ljansson -lutf8proc -lz -lzstd -llzma -lbz2 -ldl -lm
+LIBS := -fopenmp -ljansson -lutf8proc -lisal -lzstd -llzma -lbz2 -ldl -lm
 
 # ---- The CPU's steps, once for each instruction set ----
 
@@ -125,7 +125,7 @@ $(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
 # ---- A new machine ----
 
 PACKAGES := build-essential librandom123-dev libxxhash-dev libutf8proc-dev libjansson-dev \
-            libinih-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev liblapacke-dev \
+            libinih-dev libisal-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev liblapacke-dev \
             libopenmpi-dev openmpi-bin dict-gcide libcmocka-dev python3-pytest python3-numpy zstd xz-utils bzip2
 PACKAGES_x86_64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)

@@ -1,6 +1,7 @@
 /* The CPU backend: OpenMP threads that train the host's tables in place. */
 #include "kernels/cpu/backend.h"
 
+#include "base/counter.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/ranks.h"
@@ -14,6 +15,7 @@ typedef struct {
     w2v_region changes;
     w2v_region own; /* the copies of busy rows, and then their values at the last trade */
     size_t journal_capacity;
+    _Atomic uint32_t phases_claimed; /* of its share of the rounds */
     char apart[64]; /* keeps the next thread's journal off this cache line */
 } thread_state;
 
@@ -153,29 +155,46 @@ static w2v_status reserve_unit(const w2v_job *job, thread_state *thread) {
     return w2v_ok();
 }
 
-/* Threads take the round's workers in order, so the journals end to end are the same list for
- * any number of threads. */
-static void train_in_rounds(const cpu_backend *cpu, w2v_worker *worker, w2v_status *status) {
+/* Shares take the round's workers in order, so the journals end to end are the same list for any
+ * number of shares. */
+static w2v_status train_share(const cpu_backend *cpu, w2v_worker *worker, int share,
+                              uint32_t round) {
     const w2v_job *job = worker->job;
-    int me = omp_get_thread_num(), threads = omp_get_num_threads();
-    thread_state *thread = &cpu->thread[me];
     uint32_t rounds = w2v_units_per_worker(job, worker->batch);
     uint64_t workers = w2v_worker_count(job);
-    uint32_t begin = (uint32_t)(workers * me / threads) * rounds;
-    uint32_t end = W2V_MIN((uint32_t)(workers * (me + 1) / threads) * rounds, worker->batch->units);
-    worker->journal = &thread->journal;
-    for (uint32_t round = 0; round < rounds; round++) {
-        thread->journal.count = 0;
-        for (uint32_t unit = begin + round; unit < end; unit += rounds) {
-            w2v_status_share(status, reserve_unit(job, thread));
-            if (w2v_status_failed(status)) break;
-            cpu->shape->step(worker, unit, unit + rounds < end ? unit + rounds : begin + round + 1);
+    uint32_t begin = (uint32_t)(workers * share / cpu->threads) * rounds;
+    uint32_t end =
+        W2V_MIN((uint32_t)(workers * (share + 1) / cpu->threads) * rounds, worker->batch->units);
+    worker->journal = &cpu->thread[share].journal;
+    worker->journal->count = 0;
+    for (uint32_t unit = begin + round; unit < end; unit += rounds) {
+        W2V_CHECK(reserve_unit(job, &cpu->thread[share]));
+        cpu->shape->step(worker, unit, unit + rounds < end ? unit + rounds : begin + round + 1);
+    }
+    return w2v_ok();
+}
+
+static bool claim_share(const cpu_backend *cpu, int share, uint32_t phase) {
+    return atomic_compare_exchange_strong(&cpu->thread[share].phases_claimed, &phase, phase + 1);
+}
+
+/* A round has two phases: the steps fill the journals, and then the journals are replayed. Each
+ * phase has a share for each thread. A thread does its own, and then those after it that nobody has
+ * begun, so no phase waits for a thread that has lost its core in between. */
+static void train_in_rounds(const cpu_backend *cpu, w2v_worker *worker, w2v_counter *shares_done,
+                            w2v_status *status) {
+    int shares = cpu->threads;
+    uint32_t phases = 2 * w2v_units_per_worker(worker->job, worker->batch);
+    for (uint32_t phase = 0; phase < phases; phase++) {
+        w2v_counter_await(shares_done, phase * shares);
+        for (int share = omp_get_thread_num(); claim_share(cpu, share, phase);
+             share = (share + 1) % shares) {
+            if (phase % 2 == 0) w2v_status_share(status, train_share(cpu, worker, share, phase / 2));
+            for (int other = 0; phase % 2 == 1 && other < shares; other++)
+                cpu->kernels->replay(&cpu->thread[other].journal, worker->sink, worker->job->stride,
+                                     share, shares);
+            w2v_counter_raise(shares_done, shares);
         }
-#pragma omp barrier
-        for (int other = 0; other < threads; other++)
-            cpu->kernels->replay(&cpu->thread[other].journal, worker->sink, job->stride, me,
-                                 threads);
-#pragma omp barrier
     }
 }
 
@@ -192,11 +211,13 @@ static w2v_status cpu_train(void *state, const w2v_batch *batch) {
     if (cpu->setup.job->softmax) return train_softmax(cpu, batch);
     w2v_status status = w2v_ok();
     double sum = 0, terms = 0;
+    w2v_counter shares_done = {0};
+    for (int i = 0; i < cpu->threads; i++) cpu->thread[i].phases_claimed = 0;
 #pragma omp parallel num_threads(cpu->threads) reduction(+ : sum, terms)
     {
         w2v_worker worker = start_worker(cpu, batch, omp_get_thread_num());
         if (worker.job->deterministic)
-            train_in_rounds(cpu, &worker, &status);
+            train_in_rounds(cpu, &worker, &shares_done, &status);
         else
             train_freely(cpu, &worker);
         sum += worker.loss.sum;

@@ -3,36 +3,52 @@
 #include <bzlib.h>
 #include <errno.h>
 #include <iconv.h>
+#include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
+#define ZSTD_STATIC_LINKING_ONLY /* for ZSTD_decompressBound */
 #include <zstd.h>
+
+/* ISA-L can read a member's header by itself, but only one that arrives in one piece. */
+typedef struct {
+    struct inflate_state inflater;
+    struct isal_gzip_header header;
+    bool in_header;
+} gzip_stream;
+
+static void start_member(gzip_stream *stream) {
+    isal_inflate_init(&stream->inflater);
+    stream->header = (struct isal_gzip_header){0};
+    stream->in_header = true;
+}
 
 static void *gzip_create(const char *parameter) {
     (void)parameter;
-    z_stream *stream = calloc(1, sizeof *stream);
-    if (stream && inflateInit2(stream, 16 + MAX_WBITS) == Z_OK) return stream;
-    free(stream);
-    return NULL;
+    gzip_stream *stream = calloc(1, sizeof *stream);
+    if (stream) start_member(stream);
+    return stream;
 }
 
 static w2v_codec_result gzip_step(void *state, w2v_flow *flow) {
-    z_stream *stream = state;
-    stream->next_in = (Bytef *)flow->in;
-    stream->avail_in = (uInt)flow->in_size;
-    stream->next_out = (Bytef *)flow->out;
-    stream->avail_out = (uInt)flow->out_size;
-    int result = inflate(stream, Z_NO_FLUSH);
-    flow->in_size = stream->avail_in;
-    flow->out_size = stream->avail_out;
-    if (result == Z_STREAM_END && inflateReset(stream) == Z_OK) return W2V_CODEC_COMPLETE;
-    return result == Z_OK || result == Z_BUF_ERROR ? W2V_CODEC_MORE : W2V_CODEC_INVALID;
-}
-
-static void gzip_destroy(void *state) {
-    inflateEnd(state);
-    free(state);
+    gzip_stream *stream = state;
+    struct inflate_state *inflater = &stream->inflater;
+    inflater->next_in = (uint8_t *)flow->in;
+    inflater->avail_in = (uint32_t)flow->in_size;
+    inflater->next_out = (uint8_t *)flow->out;
+    inflater->avail_out = (uint32_t)flow->out_size;
+    int result = stream->in_header ? isal_read_gzip_header(inflater, &stream->header)
+                                   : isal_inflate(inflater);
+    flow->in_size = inflater->avail_in;
+    flow->out_size = inflater->avail_out;
+    if (result < 0) return W2V_CODEC_INVALID;
+    if (stream->in_header && result == ISAL_DECOMP_OK) {
+        stream->in_header = false;
+        inflater->crc_flag = ISAL_GZIP_NO_HDR_VER;
+    }
+    if (inflater->block_state != ISAL_BLOCK_FINISH) return W2V_CODEC_MORE;
+    start_member(stream);
+    return W2V_CODEC_COMPLETE;
 }
 
 static void *bzip2_create(const char *parameter) {
@@ -109,6 +125,11 @@ static w2v_codec_result zstd_step(void *state, w2v_flow *flow) {
 
 static void zstd_destroy(void *state) { ZSTD_freeDCtx(state); }
 
+static w2v_frame zstd_measure(const char *in, size_t in_size) {
+    size_t size = ZSTD_findFrameCompressedSize(in, in_size);
+    return ZSTD_isError(size) ? (w2v_frame){0} : (w2v_frame){size, ZSTD_decompressBound(in, size)};
+}
+
 static void *iconv_create(const char *encoding) {
     iconv_t converter = iconv_open("UTF-8", encoding);
     return (intptr_t)converter == -1 ? NULL : converter;
@@ -129,10 +150,10 @@ static void iconv_destroy(void *state) { iconv_close(state); }
 const w2v_codec w2v_codec_iconv = {"encoded", iconv_create, iconv_step, iconv_destroy};
 
 const w2v_codec *w2v_codec_detect(const char *head, size_t size) {
-    static const w2v_codec gzip = {"gzip", gzip_create, gzip_step, gzip_destroy};
+    static const w2v_codec gzip = {"gzip", gzip_create, gzip_step, free};
     static const w2v_codec bzip2 = {"bzip2", bzip2_create, bzip2_step, bzip2_destroy};
     static const w2v_codec xz = {"xz", xz_create, xz_step, xz_destroy};
-    static const w2v_codec zstd = {"zstd", zstd_create, zstd_step, zstd_destroy};
+    static const w2v_codec zstd = {"zstd", zstd_create, zstd_step, zstd_destroy, zstd_measure};
     char magic[W2V_CODEC_MAGIC_BYTES] = {0};
     memcpy(magic, head, size < sizeof magic ? size : sizeof magic);
     if (memcmp(magic, "\x1f\x8b\x08", 3) == 0) return &gzip;

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* A step lowers both sizes by what it consumed and produced. They stay below 2^31. */
 typedef struct {
@@ -18,11 +19,19 @@ typedef enum {
     W2V_CODEC_INVALID
 } w2v_codec_result;
 
+/* A stream that can be decoded apart from those before it. */
+typedef struct {
+    size_t in_size;
+    uint64_t most_out_size;
+} w2v_frame;
+
 typedef struct {
     const char *name;
     void *(*create)(const char *parameter); /* NULL on failure */
     w2v_codec_result (*step)(void *state, w2v_flow *flow);
     void (*destroy)(void *state);
+    /* The first frame of `in`, or zeros unless all of it is there. NULL if only decoding tells. */
+    w2v_frame (*measure)(const char *in, size_t in_size);
 } w2v_codec;
 
 enum { W2V_CODEC_MAGIC_BYTES = 10 };

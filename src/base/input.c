@@ -10,12 +10,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 128 << 10, MAX_STEP_BYTES = 1 << 30, MAX_LINE_BYTES = 64 << 20 };
+enum {
+    READ_BYTES = 128 << 10,
+    MAX_STEP_BYTES = 1 << 30,
+    MAX_LINE_BYTES = 64 << 20,
+    MAX_FRAME_BYTES = 32 << 20 /* that a thread decodes apart; pzstd's are no larger up to -19 */
+};
 
 /* Inputs stack: the lowest reads the file, and each other decodes the one below it. */
 struct w2v_input {
     char *name;
     int file;
+    uint64_t file_bytes; /* as it was opened; 0 unless it is a regular file */
     w2v_input *below;
     const w2v_codec *codec;
     void *state;
@@ -28,17 +34,28 @@ struct w2v_input {
     size_t begin, end, capacity;
 };
 
-static w2v_status read_file(w2v_input *input, size_t room, size_t *size) {
-    ssize_t got;
-    do got = read(input->file, input->buffer + input->end, room);
-    while (got < 0 && errno == EINTR);
-    if (got < 0) return W2V_BAD_DATA("cannot read %s: %s", input->name, strerror(errno));
-    *size = (size_t)got;
-    input->ended = got == 0;
-    return w2v_ok();
+static w2v_status cannot_read(const w2v_input *input) {
+    return W2V_BAD_DATA("cannot read %s: %s", input->name, strerror(errno));
 }
 
-static w2v_status decode(w2v_input *input, size_t room, size_t *size) {
+static w2v_status was_cut(const w2v_input *input) {
+    return W2V_BAD_DATA("%s became shorter while it was read", input->name);
+}
+
+static w2v_status read_file(w2v_input *input, char *out, size_t room, size_t *size) {
+    ssize_t got;
+    do got = read(input->file, out, room);
+    while (got < 0 && errno == EINTR);
+    if (got < 0) return cannot_read(input);
+    *size = (size_t)got;
+    input->ended = got == 0;
+    struct stat info;
+    bool cut =
+        input->ended && fstat(input->file, &info) == 0 && (uint64_t)info.st_size < input->file_bytes;
+    return cut ? was_cut(input) : w2v_ok();
+}
+
+static w2v_status decode(w2v_input *input, char *out, size_t room, size_t *size) {
     enum { LONGEST_CHARACTER = 16 };
     w2v_span source;
     W2V_CHECK(w2v_input_peek(input->below, LONGEST_CHARACTER, &source));
@@ -48,7 +65,7 @@ static w2v_status decode(w2v_input *input, size_t room, size_t *size) {
     while (input->complete && padding < source.size && source.data[padding] == '\0') padding++;
     w2v_input_skip(input->below, padding);
     if (padding > 0) return w2v_ok();
-    w2v_flow flow = {source.data, input->buffer + input->end, source.size, room,
+    w2v_flow flow = {source.data, out, source.size, room,
                      input->below->ended};
     w2v_codec_result result = input->codec->step(input->state, &flow);
     w2v_input_skip(input->below, source.size - flow.in_size);
@@ -63,6 +80,16 @@ static w2v_status decode(w2v_input *input, size_t room, size_t *size) {
                         stuck ? "cut short" : "damaged");
 }
 
+/* Writes the next bytes that are not in the buffer at `start + *used`, and moves `used` on. */
+static w2v_status produce(w2v_input *input, char *start, size_t *used, size_t room) {
+    size_t size = 0;
+    W2V_CHECK((input->below ? decode : read_file)(input, start + *used,
+                                                  W2V_MIN(room, (size_t)MAX_STEP_BYTES), &size));
+    *used += size;
+    input->produced += size;
+    return w2v_ok();
+}
+
 w2v_status w2v_input_peek(w2v_input *input, size_t wanted, w2v_span *out) {
     if (input->end - input->begin < wanted && input->begin > 0) {
         memmove(input->buffer, input->buffer + input->begin, input->end - input->begin);
@@ -73,10 +100,7 @@ w2v_status w2v_input_peek(w2v_input *input, size_t wanted, w2v_span *out) {
         /* The buffer grows with what arrives, not with what is wanted, and keeps one spare byte
          * for the NUL after a last line. */
         W2V_CHECK(w2v_grow((void *)&input->buffer, &input->capacity, input->end + READ_BYTES, 1));
-        size_t room = W2V_MIN(input->capacity - input->end - 1, (size_t)MAX_STEP_BYTES), size = 0;
-        W2V_CHECK(input->below ? decode(input, room, &size) : read_file(input, room, &size));
-        input->end += size;
-        input->produced += size;
+        W2V_CHECK(produce(input, input->buffer, &input->end, input->capacity - input->end - 1));
     }
     *out = (w2v_span){input->buffer + input->begin, input->end - input->begin};
     return w2v_ok();
@@ -96,6 +120,84 @@ w2v_status w2v_input_advance(w2v_input *input, uint64_t size) {
     }
     w2v_input_skip(input, W2V_MIN(size, input->end - input->begin));
     return w2v_ok();
+}
+
+/* Moves whole frames to the block, undecoded, until they hold `wanted` bytes or one is too large. */
+static w2v_status claim_frames(w2v_input *input, size_t wanted, w2v_block *block) {
+    for (size_t shown = 1; block->bytes_to_fill < wanted && block->frames.used < wanted;) {
+        w2v_span source;
+        W2V_CHECK(w2v_input_peek(input->below, shown, &source));
+        w2v_frame frame = input->codec->measure(source.data, source.size);
+        if (frame.in_size == 0 && source.size >= shown && source.size < MAX_FRAME_BYTES / 2) {
+            shown = source.size + source.size / 2 + 1;
+            continue;
+        }
+        if (frame.in_size == 0 || frame.most_out_size > MAX_FRAME_BYTES) break;
+        W2V_CHECK(w2v_region_append(&block->frames, source.data, frame.in_size));
+        w2v_input_skip(input->below, frame.in_size);
+        block->bytes_to_fill += frame.most_out_size;
+        shown = 1;
+    }
+    return w2v_ok();
+}
+
+w2v_status w2v_input_claim(w2v_input *input, size_t wanted, w2v_block *block) {
+    w2v_region *bytes = &block->bytes;
+    bytes->used = block->frames.used = block->bytes_to_fill = 0;
+    W2V_CHECK(w2v_region_append(bytes, input->buffer + input->begin, input->end - input->begin));
+    input->begin = input->end;
+    if (input->produced < input->file_bytes) {
+        block->offset = input->produced;
+        input->produced += block->bytes_to_fill =
+            W2V_MIN(wanted, input->file_bytes - input->produced);
+        if (lseek(input->file, (off_t)input->produced, SEEK_SET) < 0) return cannot_read(input);
+    }
+    while (bytes->used + block->bytes_to_fill < wanted && !input->ended) {
+        if (input->complete && input->codec->measure) W2V_CHECK(claim_frames(input, wanted, block));
+        if (block->bytes_to_fill > 0 || block->frames.used > 0) break;
+        W2V_CHECK(w2v_region_reserve(bytes, wanted));
+        W2V_CHECK(produce(input, bytes->data, &bytes->used, wanted - bytes->used));
+    }
+    block->is_last = input->ended;
+    return w2v_ok();
+}
+
+static w2v_status decode_frames(const w2v_input *input, w2v_block *block) {
+    void *state = input->codec->create(NULL);
+    if (!state) return W2V_BAD_DATA("out of memory for decoding %s", input->name);
+    w2v_codec_result result = W2V_CODEC_COMPLETE;
+    for (size_t at = 0; at < block->frames.used && result == W2V_CODEC_COMPLETE;) {
+        w2v_flow flow = {block->frames.data + at, block->bytes.data + block->bytes.used,
+                         block->frames.used - at, block->bytes_to_fill, true};
+        result = input->codec->step(state, &flow);
+        at = block->frames.used - flow.in_size;
+        block->bytes.used += block->bytes_to_fill - flow.out_size;
+        block->bytes_to_fill = flow.out_size;
+    }
+    input->codec->destroy(state);
+    return result == W2V_CODEC_COMPLETE
+               ? w2v_ok()
+               : W2V_BAD_DATA("%s: the %s data is damaged", input->name, input->codec->name);
+}
+
+w2v_status w2v_input_fill(const w2v_input *input, w2v_block *block) {
+    W2V_CHECK(w2v_region_reserve(&block->bytes, block->bytes.used + block->bytes_to_fill + 1));
+    if (block->frames.used > 0) return decode_frames(input, block);
+    while (block->bytes_to_fill > 0) {
+        ssize_t got = pread(input->file, block->bytes.data + block->bytes.used,
+                            block->bytes_to_fill, (off_t)block->offset);
+        if (got < 0 && errno == EINTR) continue;
+        if (got <= 0) return got < 0 ? cannot_read(input) : was_cut(input);
+        block->bytes.used += (size_t)got;
+        block->offset += (size_t)got;
+        block->bytes_to_fill -= (size_t)got;
+    }
+    return w2v_ok();
+}
+
+void w2v_block_free(w2v_block *block) {
+    w2v_region_free(&block->frames);
+    w2v_region_free(&block->bytes);
 }
 
 static w2v_status push_layer(w2v_input **top, const char *name) {
@@ -125,7 +227,9 @@ static w2v_status open_layers(const char *path, const char *encoding, w2v_input 
     bool standard = strcmp(path, "-") == 0;
     W2V_CHECK(push_layer(top, standard ? "standard input" : path));
     (*top)->file = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if ((*top)->file < 0) return W2V_BAD_DATA("cannot read %s: %s", path, strerror(errno));
+    struct stat info;
+    if ((*top)->file < 0 || fstat((*top)->file, &info) != 0) return cannot_read(*top);
+    if (!standard && S_ISREG(info.st_mode)) (*top)->file_bytes = (uint64_t)info.st_size;
     w2v_span head;
     W2V_CHECK(w2v_input_peek(*top, W2V_CODEC_MAGIC_BYTES, &head));
     const w2v_codec *codec = w2v_codec_detect(head.data, head.size);

@@ -35,6 +35,22 @@ void w2v_input_skip(w2v_input *input, size_t size);
 /* Passes over up to `size` bytes, without reading them if it can. */
 w2v_status w2v_input_advance(w2v_input *input, uint64_t size);
 
+/* A stretch of an input. One thread at a time claims its place, and any number then fill theirs at
+ * once. That is where a plain file is read, and where zstd's frames are decoded. Zero it first. */
+typedef struct {
+    w2v_region bytes;
+    bool is_last;
+    /* What the claim has left to do: to read at most so many bytes from `offset`, or `frames`. */
+    size_t bytes_to_fill;
+    uint64_t offset;
+    w2v_region frames;
+} w2v_block;
+
+/* The block will have about `wanted` bytes, or as many as one frame holds. */
+w2v_status w2v_input_claim(w2v_input *input, size_t wanted, w2v_block *block);
+w2v_status w2v_input_fill(const w2v_input *input, w2v_block *block);
+void w2v_block_free(w2v_block *block);
+
 /* The next line that is not blank, NUL-terminated and without trailing white space.
  * LF, CRLF and CR end a line. `data` is NULL at the end. */
 w2v_status w2v_input_line(w2v_input *input, w2v_span *line);

@@ -1,5 +1,7 @@
 #include "base/settings.h"
 
+#include "base/system.h"
+
 #include "base/memory.h"
 #include "base/strings.h"
 
@@ -106,7 +108,7 @@ const w2v_option w2v_job_options[] = {
 
 const w2v_option w2v_resource_options[] = {
     {OPTION("threads", INT, threads), "N", "auto",
-     "auto is the least of affinity, cgroup quota and SLURM_CPUS_PER_TASK", 1, 4096},
+     "auto is OMP_NUM_THREADS, or else the least of affinity, cgroup quota and SLURM_CPUS_PER_TASK", 1, W2V_MAX_THREADS},
     {0},
 };
 /* clang-format on */

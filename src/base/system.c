@@ -58,11 +58,16 @@ static double cpu_quota(const char *folder) {
                     read_limit(folder, "cpu.cfs_period_us", 0));
 }
 
+/* The number that a variable starts with, or `otherwise` unless that is at least 1. */
+static double count_in_environment(const char *name, double otherwise) {
+    const char *value = getenv(name);
+    return value && strtod(value, NULL) >= 1 ? strtod(value, NULL) : otherwise;
+}
+
 static int cpus_allowed(void) {
     double allowed = fmin(omp_get_num_procs(), ceil(least_cgroup_limit(cpu_quota)));
-    const char *slurm = getenv("SLURM_CPUS_PER_TASK");
-    if (slurm && strtod(slurm, NULL) >= 1) allowed = fmin(allowed, strtod(slurm, NULL));
-    return (int)allowed;
+    allowed = fmin(allowed, count_in_environment("SLURM_CPUS_PER_TASK", allowed));
+    return (int)fmin(count_in_environment("OMP_NUM_THREADS", allowed), W2V_MAX_THREADS);
 }
 
 static atomic_int default_threads;

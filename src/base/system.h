@@ -8,10 +8,13 @@
 extern "C" {
 #endif
 
+enum { W2V_MAX_THREADS = 4096 };
+
 /* Monotonic time. */
 double w2v_seconds(void);
 
-/* `requested`, or for W2V_AUTO the least of affinity, cgroup quota and SLURM_CPUS_PER_TASK. */
+/* `requested`, or for W2V_AUTO what OMP_NUM_THREADS says, or else the least of the affinity, the
+ * cgroup's quota and SLURM_CPUS_PER_TASK. */
 int w2v_threads(int requested);
 
 /* Changes what W2V_AUTO gives, for work that takes no settings. */

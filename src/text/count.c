@@ -70,13 +70,13 @@ static w2v_status read_pieces(w2v_counting *counting, stretch *shared) {
     w2v_segment segment = {0};
     w2v_tokenizer tokenizer;
     w2v_status status = w2v_tokenizer_init(&tokenizer, counting->settings);
-    w2v_piece *piece = w2v_alloc(&status, 1, sizeof *piece);
+    w2v_piece piece = {0};
     W2V_TRY(status);
     while (!shared->paused && !w2v_status_failed(&shared->failure)) {
-        W2V_TRY(w2v_sources_next(counting->sources, &tokenizer, piece));
-        if (piece->size == 0) break;
-        if (!piece->repeated) W2V_TRY(w2v_segment_add(&segment, &tokenizer, piece));
-        size_t tokens = piece->repeated ? 0 : segment.chunks[segment.chunk_count - 1].count;
+        W2V_TRY(w2v_sources_next(counting->sources, &tokenizer, &piece));
+        if (!piece.path) break;
+        if (!piece.repeated) W2V_TRY(w2v_segment_add(&segment, &tokenizer, &piece));
+        size_t tokens = piece.repeated ? 0 : segment.chunks[segment.chunk_count - 1].count;
         if (w2v_segment_peak_bytes(&segment) > counting->budget_bytes / 2 / counting->threads)
             W2V_TRY(retire(counting, &segment, true));
         w2v_status_share(&shared->stop, w2v_counting_report(counting, tokens));
@@ -85,7 +85,7 @@ static w2v_status read_pieces(w2v_counting *counting, stretch *shared) {
     }
     status = retire(counting, &segment, false);
 done:
-    free(piece);
+    w2v_block_free(&piece.block);
     w2v_tokenizer_free(&tokenizer);
     w2v_segment_free(&segment);
     return status;

@@ -4,8 +4,12 @@ w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, const
     W2V_CHECK(w2v_grow((void *)&segment->chunks, &segment->chunk_capacity, segment->chunk_count + 1,
                        sizeof(w2v_chunk)));
     size_t offset = segment->ids.used / sizeof(uint32_t);
-    W2V_CHECK(
-        w2v_tokenize_count(tokenizer, piece->text, piece->size, &segment->vocab, &segment->ids));
+    size_t first_new = segment->vocab.size;
+    W2V_CHECK(w2v_tokenize_count(tokenizer, piece->block.bytes.data, piece->block.bytes.used,
+                                 &segment->vocab, &segment->ids));
+    for (size_t id = first_new; id < segment->vocab.size; id++)
+        if (w2v_vocab_word_size(&segment->vocab, id) > W2V_MAX_WORD_BYTES)
+            return w2v_word_too_long(piece->path, W2V_MAX_WORD_BYTES);
     segment->chunks[segment->chunk_count++] =
         (w2v_chunk){.file = piece->file,
                     .number = piece->number,

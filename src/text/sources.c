@@ -1,5 +1,6 @@
 #include "text/sources.h"
 
+#include "base/counter.h"
 #include "base/ranks.h"
 #include "text/stripes.h"
 
@@ -17,7 +18,12 @@ typedef struct {
     uint64_t counted; /* pieces, by earlier runs */
     uint64_t size_bytes;
     w2v_stripes stripes;
-    atomic_bool finished;
+    atomic_bool finished; /* its last piece has been claimed */
+
+    /* Each piece in turn takes the word that the one before has begun, and leaves its own. */
+    w2v_counter turn;
+    char *begun;
+    size_t begun_size, begun_capacity;
 } source_file;
 
 struct w2v_sources {
@@ -132,47 +138,70 @@ void w2v_sources_destroy(w2v_sources *sources) {
     if (!sources) return;
     for (size_t i = 0; i < sources->count; i++) {
         w2v_input_destroy(sources->files[i].input);
+        free(sources->files[i].begun);
         free(sources->files[i].path);
     }
     free(sources->files);
     free(sources);
 }
 
-static w2v_status take_next(w2v_input *input, const w2v_tokenizer *tokenizer, w2v_piece *piece) {
-    w2v_span text;
-    W2V_CHECK(w2v_input_peek(input, W2V_PIECE_BYTES, &text));
-    size_t size = text.size;
-    if (size >= W2V_PIECE_BYTES) size = w2v_tokenize_cut(tokenizer, text.data, W2V_PIECE_BYTES);
-    if (size == 0 && text.size > 0)
-        return W2V_BAD_DATA("%s has a word of more than %d bytes; is it text, with spaces "
-                            "between the words?",
-                            w2v_input_name(input), W2V_MAX_WORD_BYTES);
-    memcpy(piece->text, text.data, piece->size = size);
-    w2v_input_skip(input, size);
-    return w2v_ok();
-}
-
 /* What follows a stripe is another rank's, so its last line ends there. */
-static w2v_status take_stripe(source_file *file, const w2v_tokenizer *tokenizer, w2v_piece *piece) {
+static w2v_status claim_stripe(source_file *file, const w2v_tokenizer *tokenizer,
+                               w2v_block *block) {
     w2v_span text;
     W2V_CHECK(w2v_stripes_next(&file->stripes, file->input, tokenizer, &text));
-    memcpy(piece->text, text.data, piece->size = text.size);
-    if (text.size > 0 && text.data[text.size - 1] != '\n') piece->text[piece->size++] = '\n';
-    return w2v_ok();
+    block->bytes.used = block->frames.used = block->bytes_to_fill = 0;
+    block->is_last = text.size == 0;
+    W2V_CHECK(w2v_region_append(&block->bytes, text.data, text.size));
+    bool ends_line = text.size == 0 || text.data[text.size - 1] == '\n';
+    return w2v_region_append(&block->bytes, "\n", !ends_line);
 }
 
-static w2v_status read_piece(w2v_sources *sources, source_file *file,
-                             const w2v_tokenizer *tokenizer, w2v_piece *piece) {
+/* The caller holds the file's lock. */
+static w2v_status claim_piece(w2v_sources *sources, source_file *file,
+                              const w2v_tokenizer *tokenizer, w2v_piece *piece) {
     if (!file->input)
         W2V_CHECK(w2v_input_create_text(file->path, sources->encoding, "pass --encoding utf-16",
                                         &file->input));
-    W2V_CHECK(file->stripes.width ? take_stripe(file, tokenizer, piece)
-                                  : take_next(file->input, tokenizer, piece));
+    W2V_CHECK(file->stripes.width ? claim_stripe(file, tokenizer, &piece->block)
+                                  : w2v_input_claim(file->input, W2V_PIECE_BYTES, &piece->block));
+    piece->path = file->path;
     piece->number = file->pieces++;
     piece->repeated = piece->number < file->counted;
     sources->read_bytes += w2v_input_file_offset(file->input) - file->offset;
     file->offset = w2v_input_file_offset(file->input);
     return w2v_ok();
+}
+
+/* Makes the piece start and end between words. It must be the piece's turn. */
+static w2v_status mend_edges(source_file *file, const w2v_tokenizer *tokenizer, w2v_block *block) {
+    w2v_region *text = &block->bytes;
+    W2V_CHECK(w2v_region_reserve(text, text->used + file->begun_size + W2V_TEXT_PADDING));
+    if (file->begun_size > 0) {
+        memmove(text->data + file->begun_size, text->data, text->used);
+        memcpy(text->data, file->begun, file->begun_size);
+        text->used += file->begun_size;
+    }
+    file->begun_size = 0;
+    size_t end = block->is_last ? text->used : w2v_tokenize_cut(tokenizer, text->data, text->used);
+    if (end == text->used) return w2v_ok();
+    if (text->used - end > W2V_MAX_WORD_BYTES) return w2v_word_too_long(file->path, W2V_MAX_WORD_BYTES);
+    W2V_CHECK(w2v_grow((void *)&file->begun, &file->begun_capacity, text->used - end, 1));
+    memcpy(file->begun, text->data + end, file->begun_size = text->used - end);
+    text->used = end;
+    return w2v_ok();
+}
+
+static w2v_status fill_piece(source_file *file, const w2v_tokenizer *tokenizer, w2v_piece *piece) {
+    w2v_status status = w2v_input_fill(file->input, &piece->block);
+    w2v_counter_await(&file->turn, (uint32_t)piece->number);
+    if (status.code == W2V_OK) status = mend_edges(file, tokenizer, &piece->block);
+    if (piece->block.is_last) {
+        w2v_input_destroy(file->input);
+        file->input = NULL;
+    }
+    w2v_counter_raise(&file->turn, 1);
+    return status;
 }
 
 /* A file that no thread has started, or else the next unfinished one; `count` if there is none. */
@@ -187,24 +216,22 @@ static size_t choose_file(w2v_sources *sources, size_t previous) {
 
 w2v_status w2v_sources_next(w2v_sources *sources, const w2v_tokenizer *tokenizer,
                             w2v_piece *piece) {
-    w2v_status status = w2v_ok();
-    piece->size = 0;
-    while (piece->size == 0 && status.code == W2V_OK) {
-        if (!piece->started || sources->files[piece->file].finished)
+    for (;;) {
+        if (!piece->path || sources->files[piece->file].finished)
             piece->file = choose_file(sources, piece->file);
-        piece->started = piece->file < sources->count;
-        if (!piece->started) break;
+        piece->path = NULL;
+        if (piece->file == sources->count) return w2v_ok();
         source_file *file = &sources->files[piece->file];
+        w2v_status status = w2v_ok();
         pthread_mutex_lock(&file->lock);
-        if (!file->finished) status = read_piece(sources, file, tokenizer, piece);
-        if (piece->size == 0 || status.code != W2V_OK) {
-            file->finished = true;
-            w2v_input_destroy(file->input);
-            file->input = NULL;
+        if (!file->finished) {
+            status = claim_piece(sources, file, tokenizer, piece);
+            file->finished = status.code != W2V_OK || piece->block.is_last;
         }
         pthread_mutex_unlock(&file->lock);
+        W2V_CHECK(status);
+        if (piece->path) return fill_piece(file, tokenizer, piece);
     }
-    return status;
 }
 
 double w2v_sources_fraction(const w2v_sources *sources) {

@@ -2,20 +2,20 @@
 #ifndef W2V_TEXT_SOURCES_H
 #define W2V_TEXT_SOURCES_H
 
+#include "base/input.h"
 #include "text/tokenize.h"
 
-enum { W2V_PIECE_BYTES = 1 << 20, W2V_MAX_WORD_BYTES = W2V_PIECE_BYTES - 1 };
+enum { W2V_PIECE_BYTES = 1 << 19 };
 
 typedef struct w2v_sources w2v_sources;
 
 /* Zero it before its first use: a thread stays with the file of its last piece. */
 typedef struct {
-    bool started;
+    const char *path; /* of its file; NULL when the corpus is used up */
     size_t file;
     uint64_t number; /* within the file */
     bool repeated;   /* an earlier run has counted it */
-    size_t size;     /* 0 when the corpus is used up */
-    char text[W2V_PIECE_BYTES + W2V_TEXT_PADDING];
+    w2v_block block; /* whose bytes have W2V_TEXT_PADDING after them */
 } w2v_piece;
 
 /* A folder stands for the files below it in byte order of their names, hidden ones aside. */

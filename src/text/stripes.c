@@ -1,9 +1,8 @@
 #include "text/stripes.h"
 
 #include "base/ranks.h"
-#include "text/sources.h"
 
-enum { WIDEST = W2V_PIECE_BYTES / 2, NEAR = 64 << 10, FAR = W2V_PIECE_BYTES - WIDEST - 1 };
+enum { WIDEST = 512 << 10, NEAR = 64 << 10, FAR = W2V_MAX_WORD_BYTES / 2 };
 
 w2v_stripes w2v_stripes_of(uint64_t file_bytes, size_t turn) {
     enum { NARROWEST = 256, FOR_EACH_RANK = 128 };
@@ -26,9 +25,7 @@ static w2v_status find_edge(w2v_input *input, const w2v_tokenizer *tokenizer, si
     for (*offset = from; *offset < W2V_MIN(from + FAR, text->size); ++*offset)
         if (w2v_tokenize_cut(tokenizer, text->data + *offset, 1)) return ++*offset, w2v_ok();
     if (text->size < from + FAR) return w2v_ok();
-    return W2V_BAD_DATA(
-        "%s has a word of more than %d bytes; is it text, with spaces between the words?",
-        w2v_input_name(input), FAR);
+    return w2v_word_too_long(w2v_input_name(input), FAR);
 }
 
 w2v_status w2v_stripes_next(w2v_stripes *stripes, w2v_input *input, const w2v_tokenizer *tokenizer,

@@ -14,7 +14,7 @@ typedef struct {
 /* `turn` moves the first stripe from rank to rank. */
 w2v_stripes w2v_stripes_of(uint64_t file_bytes, size_t turn);
 
-/* Shows the rank's next stripe, which is shorter than W2V_PIECE_BYTES, and empty at the end. */
+/* Shows the rank's next stripe, which is empty at the end. */
 w2v_status w2v_stripes_next(w2v_stripes *stripes, w2v_input *input, const w2v_tokenizer *tokenizer,
                             w2v_span *out);
 

@@ -11,6 +11,14 @@ enum { W2V_ID_LF, W2V_ID_CR, W2V_FIRST_WORD_ID };
 /* Readable bytes that must follow the text. */
 enum { W2V_TEXT_PADDING = 64 };
 
+enum { W2V_MAX_WORD_BYTES = (1 << 20) - 1 };
+
+static inline w2v_status w2v_word_too_long(const char *path, int most_bytes) {
+    return W2V_BAD_DATA(
+        "%s has a word of more than %d bytes; is it text, with spaces between the words?",
+        strcmp(path, "-") == 0 ? "standard input" : path, most_bytes);
+}
+
 /* One for each thread. */
 typedef struct {
     w2v_tokenize mode;
