@@ -26,17 +26,15 @@ INLINE void expect_words(upcoming_rows *u, uint32_t base, const uint32_t *restri
     u->count += count;
 }
 
-/* All of a run's rows but its tree nodes and its n-grams, which are too many to stay in the cache.
- */
-static void expect_run(const w2v_worker *worker, const w2v_run *run, upcoming_rows *u) {
-    const w2v_job *job = worker->job;
-    const uint32_t *band = run->centres + run->begin, *inputs = job->cbow ? band : run->centres;
-    int input_count = job->cbow ? run->end - run->begin : run->count;
-    expect_words(u, 0, inputs, input_count);
-    expect_words(u, job->output_base, run->noise, job->shared);
-    if (job->sampled)
-        expect_words(u, job->output_base, job->cbow ? run->centres : band,
-                     w2v_target_count(job, run));
+/* The words that a tile is the first to need. N-grams are too many to stay in the cache. */
+static void expect_tile(const w2v_job *job, const w2v_run *run, int centre, upcoming_rows *u) {
+    int first = centre ? centre + run->right : run->begin;
+    int band = W2V_MAX(W2V_MIN(centre + W2V_TILE + run->right, run->end) - first, 0);
+    int centres = W2V_MIN(run->count - centre, (int)W2V_TILE);
+    if (!job->cbow || job->sampled)
+        expect_words(u, job->cbow ? job->output_base : 0, run->centres + centre, centres);
+    if (job->cbow || job->sampled)
+        expect_words(u, job->cbow ? 0 : job->output_base, run->centres + first, band);
 }
 
 static void expect_nodes(const w2v_worker *worker, const w2v_tile_nodes *list, upcoming_rows *u) {

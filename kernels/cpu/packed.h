@@ -54,28 +54,29 @@ INLINE vector add_products(vector sum, vector a, vector b, bool packed) {
 #endif
 }
 
-/* The cells of a row that is packed along its columns. */
-INLINE int cells_along(int stride) {
-    return PACKS ? (stride + 2 * LANES - 1) / (2 * LANES) * LANES : stride;
-}
+/* The cells that hold a row's values, when it is packed along its columns. */
+INLINE int cells_along(const w2v_job *job) { return PACKS ? job->stride / 2 : job->dim; }
+
+/* The room that they take. */
+INLINE int room_along(int stride) { return (stride / LANES + 1) / 2 * LANES; }
 
 /* Packs two rows in both ways that the products need: each `along` its own columns, for dot
  * products, and the two `across`, column by column, for weighted sums. */
 INLINE void pack_pair(const float *first, const float *second, int stride, float *restrict along,
                       float *restrict across) {
-    float *second_along = along + cells_along(stride);
+    float *second_along = along + room_along(stride);
     int d = 0;
     for (; d + 2 * LANES <= stride; d += 2 * LANES) {
-        vector a = AT(first + d), next_a = AT(first + d + LANES);
-        vector b = AT(second + d), next_b = AT(second + d + LANES);
+        vector a = load_once(first + d), next_a = load_once(first + d + LANES);
+        vector b = load_once(second + d), next_b = load_once(second + d + LANES);
         AT(along + d / 2) = pack(a, next_a);
         AT(second_along + d / 2) = pack(b, next_b);
         AT(across + d) = pack(a, b);
         AT(across + d + LANES) = pack(next_a, next_b);
     }
     if (d == stride) return;
-    AT(along + d / 2) = pack(AT(first + d), (vector){0});
-    AT(second_along + d / 2) = pack(AT(second + d), (vector){0});
+    pack_neighbours(along + d / 2, AT(first + d));
+    pack_neighbours(second_along + d / 2, AT(second + d));
     AT(across + d) = pack(AT(first + d), AT(second + d));
 }
 

@@ -6,95 +6,83 @@
 #include "kernels/cpu/packed.h"
 
 enum {
-    /* A block of scores is SCORE_ROWS rows against four centres. */
-    SCORE_ROWS = W2V_REGISTERS / 8,
-    /* A block of sums is SUM_ROWS rows by up to SUM_LINES cache lines. */
-    SUM_ROWS = W2V_LANES == 16 ? 4 : 2,
+    /* A block of scores is up to so many pairs of rows against one vector of centres. Two units
+     * with a latency of six cycles need twelve sums in flight. */
+    SCORE_PAIRS = 6,
     SET_BITS = 32, /* in each word of a set */
     LINE_VECTORS = LINE_FLOATS / LANES,
-    SUM_LINES = W2V_LANES == 16 ? 4 : W2V_REGISTERS * 3 / 4 / SUM_ROWS / LINE_VECTORS
+    /* A block of sums is two rows by up to so many cache lines. */
+    SUM_LINES = W2V_LANES == 16 ? 8 : W2V_REGISTERS * 3 / 4 / 2 / LINE_VECTORS
 };
 
-/* scores[slot * pitch + c] = rows[slot] . centres[c], for `count` slots and four centres. The rows
- * have `length` cells. */
-INLINE void score_block(const float *const *rows, const int *slots, int count,
-                        const float *const centres[4], int length, float *scores, size_t pitch) {
-    vector sum[SCORE_ROWS][4] = {0};
-    int d = 0;
-    do {
-        vector row[SCORE_ROWS];
-        UNROLLED for (int r = 0; r < count; r++) row[r] = load_once(rows[slots[r]] + d);
-        UNROLLED for (int c = 0; c < 4; c++) {
-            vector centre = load_once(centres[c] + d);
-            UNROLLED for (int r = 0; r < count; r++) sum[r][c] =
-                add_products(sum[r][c], centre, row[r], PACKS);
-        }
-    } while ((d += LANES) < length);
-    UNROLLED for (int r = 0; r < count; r++) {
-        quad four = add_lanes4(sum[r]);
-        memcpy(scores + slots[r] * pitch, &four, sizeof four);
+/* Gives LANES rows as columns: one vector for each of their first `length` cells. */
+INLINE void make_columns(const float *const *rows, int length, float *columns) {
+    for (int d = 0; d < length; d += LANES) {
+        vector square[LANES];
+        UNROLLED for (int r = 0; r < LANES; r++) square[r] = AT(rows[r] + d);
+        transpose(square);
+        UNROLLED for (int r = 0; r < LANES; r++) AT(columns + (size_t)(d + r) * LANES) = square[r];
     }
 }
 
-/* out[r] += scale[r] * sum(weights[k * term_step + r * row_step] * rows[k]). The terms k come in
- * pairs: 2p and 2p + 1 for each p of a set, or only p itself where a cell holds both. */
+/* The dot products of `count` pairs of rows with a vector of centres, which are given as columns.
+ * Each lane has a centre of its own, so nothing is summed across lanes. */
+INLINE void score_block(const float *const *rows, const int *pairs, int count, const float *columns,
+                        size_t length, vector *scores) {
+    const float *row[2 * SCORE_PAIRS];
+    vector sum[2 * SCORE_PAIRS] = {0};
+    UNROLLED for (int r = 0; r < 2 * count; r++) row[r] = rows[2 * pairs[r / 2] + r % 2] + length;
+    ptrdiff_t d = -(ptrdiff_t)length; /* counting up to zero spares a register */
+    do {
+        vector centres = load_once(columns);
+        UNROLLED for (int r = 0; r < 2 * count; r++) sum[r] =
+            add_products(sum[r], centres, spread(row[r] + d), PACKS);
+        columns += LANES;
+    } while (++d != 0);
+    UNROLLED for (int r = 0; r < 2 * count; r++) scores[r] = sum[r];
+}
+
+/* For two rows r: out[r] += scale[r] * sum(weights[k * term_step + r * row_step] * rows[k]). The
+ * terms k come in pairs: 2p and 2p + 1 for each p of a set, or only p where a cell holds both. */
 typedef struct {
-    float *out[SUM_ROWS];
-    float scale[SUM_ROWS];
-    bool overwrite;
-    const float *const *rows;
+    float *out[2];
+    float scale[2];
     const float *weights;
     const uint32_t *pairs;
-    int pair_words;
 } weighted_sum;
 
-INLINE void sum_columns(const weighted_sum *s, size_t term_step, size_t row_step, bool packed,
-                        int column, int lines) {
+/* What some such sums have in common. */
+typedef struct {
+    const float *const *rows;
+    size_t term_step, row_step;
+    int set_words;
+    bool packed, overwrite;
+} sum_terms;
+
+INLINE void sum_block(const weighted_sum *s, sum_terms terms, int column, int lines) {
     static const float zeros[SUM_LINES * LINE_FLOATS] ALIGNED;
-    const size_t terms_in_pair = packed ? 1 : 2;
-    vector sum[SUM_ROWS][SUM_LINES * LINE_VECTORS] = {0};
-    for (int word = 0; word < s->pair_words; word++) {
+    const size_t terms_in_pair = terms.packed ? 1 : 2;
+    vector sum[2][SUM_LINES * LINE_VECTORS] = {0};
+    for (int word = 0; word < terms.set_words; word++) {
         for (uint32_t left = s->pairs[word]; left; left &= left - 1) {
             size_t first = terms_in_pair * (SET_BITS * word + __builtin_ctz(left));
-            UNROLLED for (size_t j = 0; j < terms_in_pair; j++) {
-                const float *row = opaque(s->rows[first + j] + column);
-                vector weight[SUM_ROWS];
-                UNROLLED for (int r = 0; r < SUM_ROWS; r++) weight[r] =
-                    spread(s->weights + (first + j) * term_step + r * row_step);
+            UNROLLED for (size_t k = 0; k < terms_in_pair; k++) {
+                const float *row = opaque(terms.rows[first + k] + column);
+                const float *weights = s->weights + (first + k) * terms.term_step;
+                vector weight[2] = {spread(weights), spread(weights + terms.row_step)};
                 UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++) {
                     vector value = load_once(row + (size_t)v * LANES);
-                    UNROLLED for (int r = 0; r < SUM_ROWS; r++) sum[r][v] =
-                        add_products(sum[r][v], weight[r], value, packed);
+                    UNROLLED for (int r = 0; r < 2; r++) sum[r][v] =
+                        add_products(sum[r][v], value, weight[r], terms.packed);
                 }
             }
         }
     }
-    UNROLLED for (int r = 0; r < SUM_ROWS; r++) {
+    UNROLLED for (int r = 0; r < 2; r++) {
         float *out = s->out[r] + column, scale = s->scale[r];
-        const float *old = opaque(s->overwrite ? zeros : out);
+        const float *old = opaque(terms.overwrite ? zeros : out);
         UNROLLED for (int v = 0; v < lines * LINE_VECTORS; v++) AT(out + (size_t)v * LANES) =
             AT(old + (size_t)v * LANES) + scale * sum[r][v];
-    }
-}
-
-/* Whole blocks first. A last block of one line would have too few sums in flight to hide the
- * latency of the multiply-add, so the two last blocks share their lines. */
-INLINE void sum_block(const weighted_sum *s, size_t term_step, size_t row_step, bool packed,
-                      int stride) {
-    for (int column = 0, left = stride / LINE_FLOATS; left > 0;) {
-        int lines = left <= SUM_LINES ? left : left == SUM_LINES + 1 ? (left + 1) / 2 : SUM_LINES;
-        /* Each call has a constant width, which keeps its sums in registers. */
-        _Static_assert(SUM_LINES <= 4, "each width needs its call");
-        if (lines == SUM_LINES)
-            sum_columns(s, term_step, row_step, packed, column, SUM_LINES);
-        else if (lines == 1)
-            sum_columns(s, term_step, row_step, packed, column, 1);
-        else if (lines == 2 && SUM_LINES > 2)
-            sum_columns(s, term_step, row_step, packed, column, 2);
-        else if (SUM_LINES > 3)
-            sum_columns(s, term_step, row_step, packed, column, 3);
-        column += lines * LINE_FLOATS;
-        left -= lines;
     }
 }
 
@@ -136,8 +124,7 @@ INLINE void exchange(const float *const *rows, const float *weights, float *grad
 }
 
 /* As kernels/job.h defines it. */
-INLINE float overlap_of(const float *const *rows, int count, int stride) {
-    if (count <= 0) return 0;
+INLINE float probe_overlap(const float *const *rows, int count, int stride) {
     quad squares = {0};
     for (int first = 0; first < W2V_PROBES; first += 4) {
         const float *a[4], *b[4];
@@ -149,6 +136,12 @@ INLINE float overlap_of(const float *const *rows, int count, int stride) {
         squares += dots * dots;
     }
     return sqrtf((squares[0] + squares[1] + squares[2] + squares[3]) / W2V_PROBES);
+}
+
+/* Of the first rows. With the usual number of them, the compiler spares the divisions. */
+static inline float overlap_of(const float *const *rows, int count, int stride) {
+    if (count >= W2V_PROBES) return probe_overlap(rows, W2V_PROBES, stride);
+    return count > 0 ? probe_overlap(rows, count, stride) : 0;
 }
 
 #endif

@@ -3,39 +3,48 @@
  *   Z = A B'    G = W+ - (W+ + W-) * sigmoid(Z)    A += step G B    B += step G' A
  *
  * A is the run's 64 hidden vectors, copied or combined from input rows. B is its noise rows and
- * targets, and then each group of its tiles' tree nodes. Each product skips the blocks where the
- * weights are zero, and kernels/cpu/packed.h says in what precision it is.
+ * targets, and each group of its tiles' tree nodes. Each product skips the blocks where the weights
+ * are zero, and kernels/cpu/packed.h says in what precision it is.
  *
- * Threads add to the sink without locks. Within a group every gradient comes from old values. */
+ * The step goes a tile at a time, which keeps its rows in the first cache. A row is taken up by the
+ * first tile that needs it, and is added to after the last. Threads add without locks. */
+#include "kernels/cpu/lone_nodes.h"
 #include "kernels/cpu/parts.h"
-#include "kernels/cpu/twigs.h"
 
-enum { MAX_CELLS = MAX_SLOTS * W2V_MAX_DIM / 2, MAX_SET_WORDS = MAX_SLOTS / SET_BITS + 1 };
+enum { MAX_SET_WORDS = MAX_SLOTS / SET_BITS + 1, SUMS_AT_ONCE = 16 };
+
+/* The packed cells of two rows: both along their columns, and then the two across. */
+#define PAIR_CELLS (PACKS ? 2 * W2V_MAX_DIM : 1)
 
 /* Rows as the products read them. Unless they are packed, both lists are the rows themselves. */
 typedef struct {
-    const float *const *along;  /* each row, for the scores */
-    const float *const *across; /* each row or each pair, for the weighted sums */
+    const float *along[MAX_SLOTS];  /* each row, for the scores */
+    const float *across[MAX_SLOTS]; /* each row or each pair, for the weighted sums */
 } factor;
 
+/* Output rows or tree nodes, and their part of G. */
 typedef struct {
-    const float *along[MAX_SLOTS], *across[MAX_SLOTS / 2];
-    float cells[PACKS ? 2 * MAX_CELLS : 1] ALIGNED;
-} packed_rows;
+    factor rows;
+    per_centre by_centre[MAX_SLOTS]; /* if it is packed, a cell holds two centres */
+} scored_rows;
 
 typedef struct {
     operands operands;
-    per_centre scores[MAX_SLOTS];
-    /* G once more, in cells that hold two slots or two centres. */
-    per_centre by_slot_pairs[PACKS ? MAX_SLOTS / 2 : 1], by_centre_pairs[PACKS ? MAX_SLOTS : 1];
-    packed_rows packed_hidden, packed_outputs;
-    float hidden[W2V_RUN * W2V_MAX_DIM] ALIGNED, gradient[W2V_RUN * W2V_MAX_DIM] ALIGNED;
-    float zeros[W2V_MAX_DIM] ALIGNED;
-    float unused[W2V_MAX_DIM] ALIGNED;             /* where the spare rows of a last block go */
-    uint32_t vectors[MAX_SLOTS * W2V_RUN / LANES]; /* of scores that have a weight */
     upcoming_rows upcoming;
+    scored_rows outputs, nodes;
+    /* One tile's part of G once more, in cells that hold two slots. */
+    float by_slot_pairs[PACKS ? MAX_SLOTS / 2 : 1][W2V_TILE] ALIGNED;
+    float output_cells[MAX_SLOTS / 2 * PAIR_CELLS] ALIGNED;
+    float node_cells[NODE_GROUP / 2 * PAIR_CELLS] ALIGNED;
+
+    const float *hidden_across[W2V_RUN], *gradient_rows[W2V_RUN];
+    float hidden[W2V_RUN * W2V_MAX_DIM] ALIGNED, gradient[W2V_RUN * W2V_MAX_DIM] ALIGNED;
+    float hidden_cells[W2V_RUN / 2 * PAIR_CELLS] ALIGNED, tile_cells[W2V_TILE / 2 * PAIR_CELLS] ALIGNED;
+    float columns[W2V_TILE * W2V_MAX_DIM] ALIGNED; /* the tile's hidden vectors, transposed */
+    float zeros[W2V_MAX_DIM] ALIGNED;
+    float unused[W2V_MAX_DIM] ALIGNED; /* where the spare row of a last pair goes */
     /* With subwords, each input slot's vector, and later its change. */
-    float words[(W2V_MAX_BAND + SUM_ROWS) * W2V_MAX_DIM] ALIGNED;
+    float words[(W2V_MAX_BAND + 2) * W2V_MAX_DIM] ALIGNED;
 } scratch;
 
 /* What the parts of one run's step share. */
@@ -44,8 +53,8 @@ typedef struct {
     const w2v_job *job;
     scratch *s;
     w2v_run run;
-    factor hidden;
-    float rate, hidden_overlap;
+    float rate, input_rate, hidden_overlap, output_overlap;
+    int first, stop; /* the centres of the tile */
 } run_step;
 
 /* Where a weighted sum goes: to the sinks of an operand's slots, by their steps, or else to
@@ -56,21 +65,7 @@ typedef struct {
     bool adds; /* to what `local` holds */
 } destination;
 
-/* `rows` must run on to a whole pair. */
-static factor make_factor(const float *const *rows, int count, int stride, packed_rows *packed) {
-    if (!PACKS) return (factor){rows, rows};
-    size_t length = cells_along(stride);
-    float *along = packed->cells, *across = along + (count + 1) * length;
-    for (int k = 0; k < count; k += 2, along += 2 * length, across += stride) {
-        pack_pair(rows[k], rows[k + 1], stride, along, across);
-        packed->along[k] = along;
-        packed->along[k + 1] = along + length;
-        packed->across[k / 2] = across;
-    }
-    /* A block of scores may run on to four centres. */
-    for (int k = (count + 1) / 2 * 2; k < count + 4; k++) packed->along[k] = packed->cells;
-    return (factor){packed->along, packed->across};
-}
+/* ---- The products ---- */
 
 /* Sets a bit for each pair of slots that serves any of `centres`. Returns the number of words. */
 INLINE int find_slot_pairs(const operand *o, uint32_t centres, uint32_t *pairs) {
@@ -89,67 +84,163 @@ INLINE int find_slot_pairs(const operand *o, uint32_t centres, uint32_t *pairs) 
     return (parts + 1) / 2;
 }
 
-static void score(const run_step *r, const factor *rows, int begin, int end) {
-    scratch *s = r->s;
-    int length = cells_along(r->job->stride);
-    for (int first = begin; first < end; first += 4) {
-        uint32_t set[MAX_SET_WORDS];
-        int words = find_slot_pairs(&s->operands.outputs, centre_set(first, first + 4), set);
-        int count = 0, slots[SCORE_ROWS];
-        for (int word = 0; word < words; word++) {
-            for (uint32_t left = set[word]; left; left &= left - 1) {
-                slots[count] = 2 * (SET_BITS * word + __builtin_ctz(left));
-                slots[count + 1] = slots[count] + 1;
-                if ((count += 2) < SCORE_ROWS) continue;
-                fetch_ahead(r->worker, &s->upcoming, 1);
-                score_block(rows->along, slots, SCORE_ROWS, r->hidden.along + first, length,
-                            s->scores->of + first, CENTRES_PITCH);
-                count = 0;
+/* Points a sum at the destination's rows `first` and `first + 1`. */
+INLINE void set_destination(const run_step *r, destination to, int first, weighted_sum *sum) {
+    UNROLLED for (int k = 0; k < 2; k++) {
+        int slot = first + k;
+        if (to.local) {
+            sum->out[k] = to.local + (size_t)slot * r->job->stride;
+            sum->scale[k] = 1;
+        } else if (slot < to.slots->count) {
+            sum->out[k] = sink_of(r->worker, to.slots->row[slot], to.slots->data[slot]);
+            sum->scale[k] = to.slots->step[slot];
+        } else {
+            sum->out[k] = r->s->unused;
+            sum->scale[k] = 0;
+        }
+    }
+}
+
+INLINE bool overwrites(const run_step *r, destination to) {
+    return to.local ? !to.adds : r->worker->journal != NULL;
+}
+
+/* Wide rows go in slices of about equal width. All sums take one slice before the next, so that
+ * their terms stay in the first cache. */
+INLINE void add_sums(const run_step *r, const weighted_sum *sums, int count, sum_terms terms) {
+    int left = r->job->stride / LINE_FLOATS, slices = (left + SUM_LINES - 1) / SUM_LINES;
+    for (int column = 0; slices > 0; slices--) {
+        int lines = slices == 1 ? left : (left + slices - 1) / slices;
+        /* Each width has a loop of its own, which keeps its sums in registers. */
+        UNROLLED for (int width = 1; width <= SUM_LINES; width++) {
+            for (int i = 0; width == lines && i < count; i++) {
+                fetch_ahead(r->worker, &r->s->upcoming, column == 0);
+                sum_block(&sums[i], terms, column, width);
             }
         }
-        if (count > 0)
-            score_block(rows->along, slots, 2, r->hidden.along + first, length,
-                        s->scores->of + first, CENTRES_PITCH);
+        column += lines * LINE_FLOATS;
+        left -= lines;
     }
 }
 
-/* Turns the outputs' W+ into G, in the vectors that have a weight. Scores that were skipped there
- * are left over from earlier runs, and meet weights of zero. */
-static void differentiate(const run_step *r, int begin, int end, float offset) {
-    scratch *s = r->s;
-    operands *o = &s->operands;
-    float loss[LANES] ALIGNED = {0}, terms[LANES] ALIGNED = {0};
-    int count = 0;
-    for (int first = begin; first < end; first += LANES) {
-        uint32_t centres = centre_set(first, first + LANES);
-        for (int slot = 0, slots = o->outputs.count; slot < slots; slot++) {
-            s->vectors[count] = slot * CENTRES_PITCH + first;
-            count += (o->outputs.mask[slot] & centres) != 0;
-        }
+/* For each centre of the tile, the sum of the slots' rows by their weights. `weights` starts at the
+ * tile's first centre. */
+INLINE void gather(const run_step *r, const operand *from, const float *weights, sum_terms terms,
+                   destination to) {
+    weighted_sum sums[W2V_TILE / 2];
+    uint32_t sets[W2V_TILE / 2][MAX_SET_WORDS];
+    int count = (r->stop - r->first + 1) / 2;
+    for (int i = 0; i < count; i++) {
+        int centre = r->first + 2 * i;
+        terms.set_words = find_slot_pairs(from, centre_set(centre, centre + 2), sets[i]);
+        sums[i].pairs = sets[i];
+        sums[i].weights = weights + (size_t)2 * i;
+        set_destination(r, to, centre, &sums[i]);
     }
-    for (int k = 0; k < count; k++) {
-        float *restrict weight = (float *)o->outputs.weight + s->vectors[k];
-        const float *restrict total = (float *)o->total + s->vectors[k];
-        const float *restrict score = (float *)s->scores + s->vectors[k];
+    terms.overwrite = overwrites(r, to);
+    add_sums(r, sums, count, terms);
+}
+
+/* For each of the destination's slots in [begin, end), the sum of the centres' rows by its
+ * weights. */
+INLINE void scatter(const run_step *r, const float *const *rows, const per_centre *weights,
+                    bool packed, int begin, int end, destination to) {
+    while (begin < end) {
+        weighted_sum sums[SUMS_AT_ONCE];
+        uint32_t centres[SUMS_AT_ONCE];
+        int count = 0;
+        for (; count < SUMS_AT_ONCE && begin < end; count++, begin += 2) {
+            centres[count] = to.slots->mask[begin] | to.slots->mask[begin + 1];
+            sums[count].pairs = &centres[count];
+            sums[count].weights = weights[begin].of;
+            set_destination(r, to, begin, &sums[count]);
+        }
+        add_sums(r, sums, count, (sum_terms){rows, 1, CENTRES_PITCH, 1, packed, overwrites(r, to)});
+    }
+}
+
+APART void score_pairs(const run_step *r, const factor *rows, const int *pairs, int count,
+                       int centre, vector *scores) {
+    const float *columns = r->s->columns + (size_t)(centre - r->first) * r->job->stride;
+    if (count > 4)
+        score_block(rows->along, pairs, SCORE_PAIRS, columns, cells_along(r->job), scores);
+    else
+        score_block(rows->along, pairs, 4, columns, cells_along(r->job), scores);
+}
+
+/* ---- The outputs' side ---- */
+
+typedef struct {
+    float loss[LANES], terms[LANES];
+} ALIGNED loss_lanes;
+
+INLINE vector gradient_of(vector scores, score_weights weights, loss_lanes *sum) {
+    float values[3][LANES] ALIGNED;
+    AT(values[0]) = scores, AT(values[1]) = weights.positive, AT(values[2]) = weights.total;
 #pragma omp simd
-        for (int i = 0; i < LANES; i++) {
-            weight[i] = w2v_logistic(score[i] + offset, weight[i], total[i], &loss[i]);
-            terms[i] += total[i];
-        }
-    }
-    r->worker->loss.sum += add_lanes(AT(loss));
-    r->worker->loss.terms += add_lanes(AT(terms));
+    for (int i = 0; i < LANES; i++)
+        values[0][i] = w2v_logistic(values[0][i], values[1][i], values[2][i], &sum->loss[i]);
+    AT(sum->terms) += weights.total;
+    return AT(values[0]);
 }
 
-static void pack_weights(const operand *o, int begin, int end, scratch *s) {
-    for (int slot = 0; slot < o->count + SUM_ROWS - 1; slot += 2) {
-        for (int i = begin; i < end; i += LANES) {
-            vector first = AT(o->weight[slot].of + i), second = AT(o->weight[slot + 1].of + i);
-            AT(s->by_slot_pairs[slot / 2].of + i) = pack(first, second);
-            pack_neighbours(s->by_centre_pairs[slot].of + i / 2, first);
-            pack_neighbours(s->by_centre_pairs[slot + 1].of + i / 2, second);
+/* Fills G for a vector of centres, in the pairs of slots that serve any of them. No sum reads the
+ * rest of it. */
+INLINE void differentiate(const run_step *r, bool of_nodes, int centre) {
+    scratch *s = r->s;
+    scored_rows *side = of_nodes ? &s->nodes : &s->outputs;
+    const float offset = of_nodes ? 0 : r->job->offset;
+    uint32_t set[MAX_SET_WORDS];
+    int words = find_slot_pairs(of_nodes ? &s->operands.nodes : &s->operands.outputs,
+                                centre_set(centre, centre + LANES), set);
+    int pairs[MAX_SLOTS / 2 + SCORE_PAIRS], count = 0;
+    for (int word = 0; word < words; word++)
+        for (uint32_t left = set[word]; left; left &= left - 1)
+            pairs[count++] = SET_BITS * word + __builtin_ctz(left);
+    if (count == 0) return;
+    for (int k = 0; k < SCORE_PAIRS; k++) pairs[count + k] = pairs[0];
+
+    loss_lanes sum = {0};
+    for (int first = 0, block; first < count; first += block) {
+        vector scores[2 * SCORE_PAIRS];
+        int left = count - first;
+        block = left <= SCORE_PAIRS ? left : left <= 8 ? 4 : SCORE_PAIRS;
+        fetch_ahead(r->worker, &s->upcoming, LANES / 4);
+        score_pairs(r, &side->rows, pairs + first, block, centre, scores);
+        fetch_ahead(r->worker, &s->upcoming, LANES / 8);
+        for (int k = 0; k < block; k++) {
+            int pair = pairs[first + k];
+            vector g[2];
+            UNROLLED for (int i = 0; i < 2; i++) {
+                int slot = 2 * pair + i;
+                g[i] = gradient_of(scores[2 * k + i] + offset,
+                                   weights_of(&s->operands, of_nodes, slot, centre), &sum);
+                if (PACKS)
+                    pack_neighbours(side->by_centre[slot].of + centre / 2, g[i]);
+                else
+                    AT(side->by_centre[slot].of + centre) = g[i];
+            }
+            if (PACKS) AT(s->by_slot_pairs[pair] + centre - r->first) = pack(g[0], g[1]);
         }
     }
+    r->worker->loss.sum += add_lanes(AT(sum.loss));
+    r->worker->loss.terms += add_lanes(AT(sum.terms));
+}
+
+APART void differentiate_tile(const run_step *r, bool of_nodes) {
+    for (int centre = r->first; centre < r->stop; centre += LANES) {
+        if (of_nodes)
+            differentiate(r, true, centre);
+        else
+            differentiate(r, false, centre);
+    }
+}
+
+APART void gather_gradient(const run_step *r, const operand *slots, const scored_rows *side,
+                           destination gradient) {
+    gather(r, slots, PACKS ? *r->s->by_slot_pairs : side->by_centre->of + r->first,
+           (sum_terms){side->rows.across, PACKS ? W2V_TILE : CENTRES_PITCH, 1, .packed = PACKS},
+           gradient);
 }
 
 /* Adds up the loads of all slots with the same row. */
@@ -167,162 +258,134 @@ static void add_up_loads(operand *o) {
     memcpy(o->load, o->step, o->count * sizeof(float));
 }
 
-static void choose_steps(const w2v_job *job, operand *o, float rate, float overlap) {
-    enum { GROUP = SLACK };
-    for (int first = 0; first < o->count; first += GROUP) {
-        w2v_row_limit limits[GROUP] = {0};
-        for (int i = 0; i < W2V_MIN(o->count - first, GROUP); i++)
+static void choose_steps(const w2v_job *job, operand *o, int begin, int end, float rate,
+                         float overlap) {
+    for (int first = begin; first < end; first += W2V_TILE) {
+        w2v_row_limit limits[W2V_TILE] = {0};
+        for (int i = 0; i < W2V_MIN(end - first, (int)W2V_TILE); i++)
             limits[i] = job->limits[o->row[first + i]];
 #pragma omp simd
-        for (int i = 0; i < GROUP; i++)
+        for (int i = 0; i < W2V_TILE; i++)
             o->step[first + i] = w2v_step_size(job, rate, limits[i], o->load[first + i], overlap);
     }
 }
 
-/* Points a block of sums at the destination's rows from `first` on. */
-INLINE void aim(const run_step *r, const destination *to, int first, weighted_sum *sum) {
-    const operand *o = to->slots;
-    sum->overwrite = to->local ? !to->adds : r->worker->journal != NULL;
-    UNROLLED for (int k = 0; k < SUM_ROWS; k++) {
-        int slot = first + k;
-        if (to->local) {
-            sum->out[k] = to->local + (size_t)slot * r->job->stride;
-            sum->scale[k] = 1;
-        } else if (slot < o->count) {
-            sum->out[k] = sink_of(r->worker, o->row[slot], o->data[slot]);
-            sum->scale[k] = o->step[slot];
-        } else {
-            sum->out[k] = r->s->unused;
-            sum->scale[k] = 0;
+APART void update_outputs(const run_step *r, operand *slots, const scored_rows *side, int begin,
+                          int end) {
+    choose_steps(r->job, slots, begin, end, r->rate, r->hidden_overlap);
+    scatter(r, r->s->hidden_across, side->by_centre, PACKS, begin, end, (destination){slots});
+}
+
+/* Makes the slots in [begin, end) ready for the products. After the noise rows, the packed words
+ * take turns in as much of `cells` as `places` of them fill, which stays in the cache. */
+static void take_up(const run_step *r, const operand *slots, int begin, int end, int places,
+                    float *cells_start, factor *rows) {
+    size_t stride = r->job->stride, room = room_along(r->job->stride);
+    int place = begin < slots->noise ? begin : slots->noise + (begin - slots->noise) % places;
+    for (int k = begin; k < end; k += 2) {
+        if (!PACKS) {
+            rows->along[k] = rows->across[k] = slots->data[k];
+            rows->along[k + 1] = rows->across[k + 1] = slots->data[k + 1];
+            continue;
         }
+        float *along = cells_start + place / 2 * (2 * room + stride), *across = along + 2 * room;
+        pack_pair(slots->data[k], slots->data[k + 1], r->job->stride, along, across);
+        rows->along[k] = along;
+        rows->along[k + 1] = along + room;
+        rows->across[k / 2] = across;
+        place = place + 2 == slots->noise + places ? slots->noise : place + 2;
     }
 }
 
-/* For each centre in [begin, end), the sum of the slots' rows by their weights. */
-APART void gather(const run_step *r, const operand *from, const float *const *rows,
-                  const per_centre *weights, bool packed, int begin, int end, destination to) {
-    for (int first = begin; first < end; first += SUM_ROWS) {
-        uint32_t set[MAX_SET_WORDS];
-        weighted_sum sum = {.rows = rows, .weights = weights->of + first, .pairs = set};
-        sum.pair_words = find_slot_pairs(from, centre_set(first, first + SUM_ROWS), set);
-        aim(r, &to, first, &sum);
-        fetch_ahead(r->worker, &r->s->upcoming, SUM_ROWS / 2);
-        sum_block(&sum, CENTRES_PITCH, 1, packed, r->job->stride);
-    }
-}
-
-/* For each slot of the destination, the sum of the centres' rows by its weights. */
-APART void scatter(const run_step *r, const float *const *rows, const per_centre *weights,
-                   bool packed, destination to) {
-    for (int slot = 0; slot < to.slots->count; slot += SUM_ROWS) {
-        uint32_t centres = 0;
-        weighted_sum sum = {
-            .rows = rows, .weights = weights[slot].of, .pairs = &centres, .pair_words = 1};
-        UNROLLED for (int k = 0; k < SUM_ROWS; k++) centres |= to.slots->mask[slot + k];
-        aim(r, &to, slot, &sum);
-        fetch_ahead(r->worker, &r->s->upcoming, SUM_ROWS / 2);
-        sum_block(&sum, 1, CENTRES_PITCH, packed, r->job->stride);
-    }
-}
-
-/* Trains the outputs that are listed, against the centres in [begin, end). */
-static void train_outputs(const run_step *r, int begin, int end, float offset,
-                          destination gradient) {
+/* Trains the tile against the noise rows and its targets. */
+static void train_sampled(const run_step *r, destination gradient) {
     scratch *s = r->s;
     operand *outputs = &s->operands.outputs;
-    factor rows = make_factor(outputs->data, outputs->count, r->job->stride, &s->packed_outputs);
-    choose_steps(r->job, outputs, r->rate, r->hidden_overlap);
-    /* A tile at a time, its rows are still in the first cache when they are next needed. */
-    for (int first = begin; first < end; first += W2V_TILE) {
-        int stop = W2V_MIN(first + W2V_TILE, end);
-        score(r, &rows, first, stop);
-        differentiate(r, first, stop, offset);
-        if (PACKS) pack_weights(outputs, first, stop, s);
-        gather(r, outputs, rows.across, PACKS ? s->by_slot_pairs : outputs->weight, PACKS, first,
-               stop, gradient);
-    }
-    scatter(r, r->hidden.across, PACKS ? s->by_centre_pairs : outputs->weight, PACKS,
-            (destination){outputs});
-}
-
-/* Lists what is to be fetched while tile `tile` is trained: the next tile's nodes, and during the
- * last one the rows of the next run. */
-static void look_ahead(const run_step *r, uint32_t unit, int tile, uint32_t next) {
-    const w2v_batch *batch = r->worker->batch;
-    upcoming_rows *upcoming = &r->s->upcoming;
-    upcoming->count = upcoming->fetched = 0;
-    w2v_run run = r->run;
-    if (++tile * W2V_TILE >= run.count) {
-        if (next >= batch->units) return;
-        run = w2v_run_at(r->job, batch, unit = next);
-        tile = 0;
-        expect_run(r->worker, &run, upcoming);
-    }
-    if (r->job->tree) {
-        w2v_tile_nodes list = w2v_nodes_at(r->job, batch, unit, &run, tile);
-        expect_nodes(r->worker, &list, upcoming);
-    }
-    locate(r->worker, upcoming->row, upcoming->count, upcoming->data);
+    int end = r->first + W2V_TILE, in_use = W2V_TILE + outputs->ahead + outputs->behind;
+    take_up(r, outputs, r->first ? slots_begun(outputs, r->first) : 0, slots_begun(outputs, end),
+            (in_use / 2 + 1) * 2, s->output_cells, &s->outputs.rows);
+    differentiate_tile(r, false);
+    gather_gradient(r, outputs, &s->outputs, gradient);
+    update_outputs(r, outputs, &s->outputs, slots_finished(outputs, &r->run, r->first),
+                   slots_finished(outputs, &r->run, end));
+    if (end >= r->run.count) update_outputs(r, outputs, &s->outputs, 0, outputs->noise);
 }
 
 /* Adds to the gradient of the tile's centres. */
 static void train_nodes(const run_step *r, const w2v_tile_nodes *list) {
     scratch *s = r->s;
     operands *o = &s->operands;
-    int end = W2V_MIN(list->first_centre + W2V_TILE, r->run.count);
     sum_targets(r->job, &r->run, list, o);
-    o->twigs.count = 0;
+    o->lone.count = 0;
     for (int next = 0; next < list->count;) {
         next = list_nodes(r->job, &r->run, list, next, o);
-        finish_operand(r->worker, &o->outputs, s->zeros);
-        train_outputs(r, list->first_centre, end, 0,
-                      (destination){.local = s->gradient, .adds = true});
+        finish_operand(r->worker, &o->nodes, s->zeros);
+        take_up(r, &o->nodes, 0, o->nodes.count, NODE_GROUP, s->node_cells, &s->nodes.rows);
+        differentiate_tile(r, true);
+        gather_gradient(r, &o->nodes, &s->nodes, (destination){.local = s->gradient, .adds = true});
+        update_outputs(r, &o->nodes, &s->nodes, 0, o->nodes.count);
     }
-    if (o->twigs.count > 0)
-        train_twigs(r->worker, &o->twigs,
-                    &(twig_centres){s->hidden, s->gradient, r->rate, r->hidden_overlap},
-                    &s->upcoming);
-}
-
-static void point_at_rows(const float *rows[W2V_RUN], const float *first, size_t stride) {
-    for (size_t i = 0; i < W2V_RUN; i++) rows[i] = first + i * stride;
-}
-
-/* Fills the step's `hidden` and `hidden_overlap`. `rows` is room for their list. */
-static void make_hidden(run_step *r, operand *inputs, const float *rows[W2V_RUN]) {
-    const w2v_job *job = r->job;
-    scratch *s = r->s;
-    size_t stride = job->stride;
-    int count = r->run.count;
-    for (int slot = 0; job->parts && slot < inputs->count; slot++) {
-        float *word = memset(s->words + slot * stride, 0, stride * sizeof(float));
-        if (slot + 1 < inputs->count) prefetch_parts(r->worker, inputs->row + slot + 1);
-        add_word(r->worker, inputs->row + slot, 1, word);
-        inputs->data[slot] = word;
-    }
-    point_at_rows(rows, s->hidden, stride);
-    if (job->cbow) {
-        gather(r, inputs, inputs->data, inputs->weight, false, 0, count,
-               (destination){.local = s->hidden});
-    } else if (!PACKS) { /* the rows change before their last use */
-        for (int i = 0; i < count; i++)
-            memcpy(s->hidden + i * stride, inputs->data[i], stride * sizeof(float));
-    }
-    const float *const *hidden = PACKS && !job->cbow ? inputs->data : rows;
-    r->hidden = make_factor(hidden, count, job->stride, &s->packed_hidden);
-    r->hidden_overlap = overlap_of(hidden, W2V_MIN(count, W2V_TILE), job->stride);
+    if (o->lone.count > 0)
+        train_lone_nodes(r->worker, &o->lone,
+                         &(lone_centres){s->hidden, s->gradient, r->rate, r->hidden_overlap},
+                         &s->upcoming);
 }
 
 /* Of the first noise rows, or else of the first nodes. */
 static float output_overlap(const run_step *r, uint32_t unit) {
     if (r->job->sampled)
-        return overlap_of(r->s->operands.outputs.data, W2V_MIN(r->job->shared, W2V_PROBES),
-                          r->job->stride);
+        return overlap_of(r->s->operands.outputs.data, r->job->shared, r->job->stride);
     w2v_tile_nodes list = w2v_nodes_at(r->job, r->worker->batch, unit, &r->run, 0);
     const float *rows[W2V_PROBES] = {0};
     int count = W2V_MIN(list.count, W2V_PROBES);
     for (int k = 0; k < count; k++) rows[k] = source_row(r->worker, list.nodes[k].row);
     return overlap_of(rows, count, r->job->stride);
+}
+
+/* ---- The inputs' side ---- */
+
+static void compose_words(const run_step *r, operand *inputs) {
+    size_t stride = r->job->stride;
+    int end = slots_begun(inputs, r->first + W2V_TILE);
+    for (int slot = r->first ? slots_begun(inputs, r->first) : 0; slot < end; slot++) {
+        float *word = memset(r->s->words + slot * stride, 0, stride * sizeof(float));
+        if (slot + 1 < inputs->count) prefetch_parts(r->worker, inputs->row + slot + 1);
+        add_word(r->worker, inputs->row + slot, 1, word);
+        inputs->data[slot] = word;
+    }
+}
+
+APART void mix_hidden(const run_step *r, const operands *o) {
+    gather(r, &o->inputs, o->mixing->of + r->first, (sum_terms){o->inputs.data, CENTRES_PITCH, 1},
+           (destination){.local = r->s->hidden});
+}
+
+/* Makes the tile's hidden vectors, in the forms that the products need. */
+static void make_hidden(run_step *r) {
+    const w2v_job *job = r->job;
+    scratch *s = r->s;
+    operand *inputs = &s->operands.inputs;
+    size_t stride = job->stride, room = room_along(job->stride);
+    if (job->parts) compose_words(r, inputs);
+    if (job->cbow) mix_hidden(r, &s->operands);
+    const float *rows[W2V_TILE];
+    for (int i = 0, centre = r->first; i < W2V_TILE; i++, centre++) {
+        float *own = s->hidden + centre * stride;
+        /* Unless it is packed, an input row would change before its last use. */
+        if (!job->cbow && !PACKS) memcpy(own, inputs->data[centre], stride * sizeof(float));
+        rows[i] = job->cbow || !PACKS ? own : inputs->data[centre];
+        if (!PACKS) s->hidden_across[centre] = own;
+    }
+    if (r->first == 0) r->hidden_overlap = overlap_of(rows, r->stop, job->stride);
+    for (int i = 0; PACKS && i < W2V_TILE; i += 2) {
+        size_t pair = (r->first + i) / 2;
+        float *along = s->tile_cells + i * room, *across = s->hidden_cells + pair * stride;
+        pack_pair(rows[i], rows[i + 1], job->stride, along, across);
+        rows[i] = along;
+        rows[i + 1] = along + room;
+        s->hidden_across[pair] = across;
+    }
+    EACH_OF_TILE(i) make_columns(rows + i, cells_along(job), s->columns + i * stride);
 }
 
 APART void update_word(const w2v_worker *worker, const uint32_t *word, float rate, float own,
@@ -332,23 +395,80 @@ APART void update_word(const w2v_worker *worker, const uint32_t *word, float rat
         update_row(worker, parts.rows[k], rate, own, overlap, 1, change);
 }
 
-/* Takes the hidden vectors' gradient back to the input rows. */
-static void update_inputs(const run_step *r, const operand *inputs, float rate, float overlap) {
+APART void unmix_gradient(const run_step *r, operands *o, int begin, int end) {
+    scratch *s = r->s;
+    for (size_t i = r->first; i < (size_t)r->first + W2V_TILE; i++)
+        s->gradient_rows[i] = s->gradient + i * r->job->stride;
+    if (!r->job->parts)
+        choose_steps(r->job, &o->inputs, begin, end, r->input_rate, r->output_overlap);
+    scatter(r, s->gradient_rows, o->mixing, false, begin, end,
+            (destination){&o->inputs, r->job->parts ? s->words : NULL});
+}
+
+/* Takes the hidden vectors' gradient back to the input rows that no later tile needs. */
+static void update_inputs(const run_step *r) {
+    const w2v_job *job = r->job;
+    operand *inputs = &r->s->operands.inputs;
+    int begin = slots_finished(inputs, &r->run, r->first);
+    int end = slots_finished(inputs, &r->run, r->first + W2V_TILE);
+    if (job->cbow) unmix_gradient(r, &r->s->operands, begin, end);
+    if (job->cbow && !job->parts) return;
+    const float *changes = job->cbow ? r->s->words : r->s->gradient;
+    for (int slot = begin; slot < end; slot++)
+        update_word(r->worker, inputs->row + slot, r->input_rate, inputs->load[slot],
+                    r->output_overlap, changes + (size_t)slot * job->stride);
+}
+
+/* ---- The whole step ---- */
+
+/* Lists what is to be fetched while the tile is trained: the rows of the next one, and a quarter of
+ * the next run's noise. */
+static void look_ahead(const run_step *r, uint32_t unit, uint32_t next) {
+    const w2v_job *job = r->job;
+    const w2v_batch *batch = r->worker->batch;
+    upcoming_rows *upcoming = &r->s->upcoming;
+    fetch_ahead(r->worker, upcoming, job->tree ? 0 : W2V_TILE);
+    upcoming->count = upcoming->fetched = 0;
+    bool is_last = r->stop == r->run.count, has_next = next < batch->units;
+    if (is_last && !has_next) return;
+    w2v_run run = is_last ? w2v_run_at(job, batch, next) : r->run;
+    int centre = is_last ? 0 : r->stop;
+    expect_tile(job, &run, centre, upcoming);
+    int first = job->shared * r->first / W2V_RUN;
+    int end = is_last ? job->shared : job->shared * r->stop / W2V_RUN;
+    if (has_next)
+        expect_words(upcoming, job->output_base, batch->noise + (size_t)next * job->shared + first,
+                     end - first);
+    if (job->tree) {
+        w2v_tile_nodes list = w2v_nodes_at(job, batch, is_last ? next : unit, &run, centre / W2V_TILE);
+        expect_nodes(r->worker, &list, upcoming);
+    }
+    locate(r->worker, upcoming->row, upcoming->count, upcoming->data);
+}
+
+static void train_tile(run_step *r, uint32_t unit) {
     const w2v_job *job = r->job;
     scratch *s = r->s;
-    if (job->cbow) {
-        const float *gradient[W2V_RUN];
-        point_at_rows(gradient, s->gradient, job->stride);
-        scatter(r, gradient, inputs->weight, false,
-                (destination){inputs, job->parts ? s->words : NULL});
-        if (!job->parts) return;
+    operand *inputs = &s->operands.inputs;
+    make_hidden(r);
+    /* In plain skip-gram one product gives a centre's whole gradient, which goes straight to its
+     * row. */
+    if (!job->cbow && !job->tree && !job->parts) {
+        choose_steps(job, inputs, r->first, r->stop, r->input_rate, r->output_overlap);
+        train_sampled(r, (destination){inputs});
+        return;
     }
-    const float *change = job->cbow ? s->words : s->gradient;
-    for (int slot = 0; slot < inputs->count; slot++, change += job->stride) {
-        if (job->parts && slot + 1 < inputs->count)
-            prefetch_parts(r->worker, inputs->row + slot + 1);
-        update_word(r->worker, inputs->row + slot, rate, inputs->load[slot], overlap, change);
+    if (job->sampled)
+        train_sampled(r, (destination){.local = s->gradient});
+    else
+        memset(s->gradient + (size_t)r->first * job->stride, 0,
+               (size_t)W2V_TILE * job->stride * sizeof(float));
+    if (job->tree) {
+        w2v_tile_nodes list =
+            w2v_nodes_at(job, r->worker->batch, unit, &r->run, r->first / W2V_TILE);
+        train_nodes(r, &list);
     }
+    update_inputs(r);
 }
 
 static void train_run(w2v_worker *worker, uint32_t unit, uint32_t next) {
@@ -357,35 +477,20 @@ static void train_run(w2v_worker *worker, uint32_t unit, uint32_t next) {
     operands *o = &s->operands;
     run_step r = {worker, job, s, w2v_run_at(job, worker->batch, unit),
                   .rate = w2v_unit_rate(worker->batch, unit)};
-    operand *inputs = inputs_of(job, o);
-    const float *hidden_rows[W2V_RUN];
-    look_ahead(&r, unit, job->tree ? 0 : W2V_RUN_TILES, next);
+    r.input_rate = w2v_input_rate(job, &r.run, r.rate);
     list_words(job, &r.run, o);
-    finish_operand(worker, inputs, s->zeros);
-    add_up_loads(inputs);
-    make_hidden(&r, inputs, hidden_rows);
+    finish_operand(worker, &o->inputs, s->zeros);
+    add_up_loads(&o->inputs);
     if (job->sampled) {
-        list_sampled(job, &r.run, o);
         finish_operand(worker, &o->outputs, s->zeros);
         add_up_loads(&o->outputs);
     }
-    float input_rate = w2v_input_rate(job, &r.run, r.rate), overlap = output_overlap(&r, unit);
-    if (!job->parts) choose_steps(job, inputs, input_rate, overlap);
-
-    /* In plain skip-gram one product gives a centre's whole gradient, which goes straight to its
-     * row. */
-    bool direct = !job->cbow && !job->tree && !job->parts;
-    if (job->sampled)
-        train_outputs(&r, 0, r.run.count, job->offset,
-                      (destination){inputs, direct ? NULL : s->gradient});
-    else
-        memset(s->gradient, 0, (size_t)W2V_RUN * job->stride * sizeof(float));
-    for (int tile = 0; job->tree && tile * W2V_TILE < r.run.count; tile++) {
-        w2v_tile_nodes list = w2v_nodes_at(job, worker->batch, unit, &r.run, tile);
-        if (tile > 0) look_ahead(&r, unit, tile, next);
-        train_nodes(&r, &list);
+    r.output_overlap = output_overlap(&r, unit);
+    for (; r.first < r.run.count; r.first += W2V_TILE) {
+        r.stop = W2V_MIN(r.first + W2V_TILE, r.run.count);
+        look_ahead(&r, unit, next);
+        train_tile(&r, unit);
     }
-    if (!direct) update_inputs(&r, inputs, input_rate, overlap);
 }
 
 extern const w2v_cpu_shape W2V_FOR_ISA(w2v_tiles);

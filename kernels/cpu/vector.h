@@ -65,6 +65,42 @@ INLINE const float *opaque(const float *pointer) {
 #endif
 #define SHUFFLE(a, b, ...) PERMUTE(a, b, PICKS(__VA_ARGS__))
 
+/* f(lane, x) for each lane, with commas between. */
+#define FOUR_LANES(f, x, i) f(i, x), f((i) + 1, x), f((i) + 2, x), f((i) + 3, x)
+#if W2V_LANES == 4
+#define ALL_LANES(f, x) FOUR_LANES(f, x, 0)
+#elif W2V_LANES == 8
+#define ALL_LANES(f, x) FOUR_LANES(f, x, 0), FOUR_LANES(f, x, 4)
+#else
+#define ALL_LANES(f, x)                                                                            \
+    FOUR_LANES(f, x, 0), FOUR_LANES(f, x, 4), FOUR_LANES(f, x, 8), FOUR_LANES(f, x, 12)
+#endif
+
+#define LANE_NUMBER(lane, unused) (lane)
+INLINE bits lane_numbers(void) { return (bits){ALL_LANES(LANE_NUMBER, 0)}; }
+
+/* Swaps the two off-diagonal quarters of every square whose side is twice `half`. */
+#define UPPER_ROW(lane, half) ((lane) & (half) ? LANES + (lane) - (half) : (lane))
+#define LOWER_ROW(lane, half) ((lane) & (half) ? LANES + (lane) : (lane) + (half))
+#define SWAP_QUARTERS(rows, half)                                                                  \
+    UNROLLED for (int r = 0; r < LANES; r++) {                                                     \
+        if (r & (half)) continue;                                                                  \
+        vector upper = (rows)[r], lower = (rows)[r + (half)];                                      \
+        (rows)[r] = PERMUTE(upper, lower, ALL_LANES(UPPER_ROW, half));                             \
+        (rows)[r + (half)] = PERMUTE(upper, lower, ALL_LANES(LOWER_ROW, half));                    \
+    }
+
+INLINE void transpose(vector rows[LANES]) {
+    SWAP_QUARTERS(rows, 1)
+    SWAP_QUARTERS(rows, 2)
+#if W2V_LANES > 4
+    SWAP_QUARTERS(rows, 4)
+#endif
+#if W2V_LANES > 8
+    SWAP_QUARTERS(rows, 8)
+#endif
+}
+
 INLINE quad add_quads(vector v) {
 #if W2V_LANES == 16
     v += PERMUTE(v, v, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7);
