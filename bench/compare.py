@@ -136,6 +136,18 @@ def grid(base: Job, folder: Path) -> Iterator[tuple[str, Callable[[], Job]]]:
         corpus = write_lines([b"w%d" % rank for rank in ranks], 100, folder / "corpus")
         return replace(base, corpus=corpus, min_count=1, scored=False)
 
+    def large() -> Job:
+        """100M tokens of 500,000 words, as five passes over 20M in different orders."""
+        dice, size = random.Random(1), 500_000
+        words = [b"w%d" % rank for rank in range(size)]
+        tokens = words + [words[int(size ** dice.random()) - 1] for _ in range(20 * 10**6 - size)]
+        dice.shuffle(tokens)
+        lines = [b" ".join(tokens[at : at + 100]) + b"\n" for at in range(0, len(tokens), 100)]
+        with (folder / "corpus").open("wb") as text:
+            for _ in range(5):
+                text.writelines(dice.sample(lines, len(lines)))
+        return replace(base, corpus=folder / "corpus", dim=300, epochs=1, scored=False)
+
     yield "reference", changed()
     yield from ((f"dim={n}", changed(dim=n)) for n in (50, 100, 300, 512))
     yield from ((f"window={n}", changed(window=n)) for n in (2, 10))
@@ -147,6 +159,7 @@ def grid(base: Job, folder: Path) -> Iterator[tuple[str, Callable[[], Job]]]:
     yield from ((f"lines={n}", in_lines(n)) for n in (4, 1000))
     yield "words=10k", lambda: zipf(10_000)
     yield "words=2M", lambda: zipf(2_000_000)
+    yield "100M", large
     yield "1MB", lambda: start(10**6, base.epochs)
     yield "3MBx50", lambda: start(3 * 10**6, 50)
     yield "cbow+3MBx50", lambda: replace(start(3 * 10**6, 50), cbow=True)

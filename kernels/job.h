@@ -154,6 +154,14 @@ W2V_SHARED float w2v_log1p_unit(float x) {
     return x * (0.99949556F +
                 x * (-0.49190896F + x * (0.28947478F + x * (-0.13606275F + x * 0.03215845F))));
 }
+
+/* w2v_logistic, given exp(-|score|). Two short loops keep a CPU busier than one long one. */
+W2V_SHARED float w2v_logistic_of_tail(float score, float tail, float positive, float total,
+                                      float *loss) {
+    float sigmoid = (score < 0 ? tail : 1.0F) / (1.0F + tail);
+    *loss += total * ((score < 0 ? 0 : score) + w2v_log1p_unit(tail)) - positive * score;
+    return positive - total * sigmoid;
+}
 #endif
 
 /* One score under logistic terms of weight `total`, of which `positive` have label 1.
@@ -165,12 +173,10 @@ W2V_SHARED float w2v_logistic(float score, float positive, float total, float *l
     float sigmoid = W2V_DIVIDE(1.0F, 1.0F + W2V_EXP(-score));
     *loss += total * (score - W2V_LOG(sigmoid));
     *loss -= positive * score;
-#else
-    float tail = w2v_exp_negative(fabsf(score));
-    float sigmoid = 0.5F + copysignf(W2V_DIVIDE(1.0F, 1.0F + tail) - 0.5F, score);
-    *loss += total * (0.5F * (score + fabsf(score)) + w2v_log1p_unit(tail)) - positive * score;
-#endif
     return positive - total * sigmoid;
+#else
+    return w2v_logistic_of_tail(score, w2v_exp_negative(fabsf(score)), positive, total, loss);
+#endif
 }
 
 /* A starting value of an input row, uniform in +-1/dim, from 32 random bits. */

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/ranks.h"
+#include "base/system.h"
 #include "kernels/cpu/kernels.h"
 
 #include <omp.h>
@@ -178,22 +179,39 @@ static bool claim_share(const cpu_backend *cpu, int share, uint32_t phase) {
     return atomic_compare_exchange_strong(&cpu->thread[share].phases_claimed, &phase, phase + 1);
 }
 
+/* What the threads of a deterministic batch share. */
+typedef struct {
+    w2v_counter shares_done;
+    atomic_int threads_left;
+    w2v_status status;
+} rounds_state;
+
+/* A thread that is taken off its core while it has a share holds up all the others. */
+static bool must_sit_out(rounds_state *rounds, long switches_at_start) {
+    int left = rounds->threads_left;
+    return left > 1 && w2v_forced_switches() > switches_at_start + 1 &&
+           atomic_compare_exchange_strong(&rounds->threads_left, &left, left - 1);
+}
+
 /* A round has two phases: the steps fill the journals, and then the journals are replayed. Each
  * phase has a share for each thread. A thread does its own, and then those after it that nobody has
  * begun, so no phase waits for a thread that has lost its core in between. */
-static void train_in_rounds(const cpu_backend *cpu, w2v_worker *worker, w2v_counter *shares_done,
-                            w2v_status *status) {
+static void train_in_rounds(const cpu_backend *cpu, w2v_worker *worker, rounds_state *rounds) {
+    enum { PHASES_BETWEEN_LOOKS = 8 };
+    long switches = w2v_forced_switches();
+    rounds->threads_left++;
     int shares = cpu->threads;
     uint32_t phases = 2 * w2v_units_per_worker(worker->job, worker->batch);
     for (uint32_t phase = 0; phase < phases; phase++) {
-        w2v_counter_await(shares_done, phase * shares);
+        if (phase % PHASES_BETWEEN_LOOKS == 0 && must_sit_out(rounds, switches)) return;
+        w2v_counter_await(&rounds->shares_done, phase * shares);
         for (int share = omp_get_thread_num(); claim_share(cpu, share, phase);
              share = (share + 1) % shares) {
-            if (phase % 2 == 0) w2v_status_share(status, train_share(cpu, worker, share, phase / 2));
+            if (phase % 2 == 0) w2v_status_share(&rounds->status, train_share(cpu, worker, share, phase / 2));
             for (int other = 0; phase % 2 == 1 && other < shares; other++)
                 cpu->kernels->replay(&cpu->thread[other].journal, worker->sink, worker->job->stride,
                                      share, shares);
-            w2v_counter_raise(shares_done, shares);
+            w2v_counter_raise(&rounds->shares_done, shares);
         }
     }
 }
@@ -209,15 +227,14 @@ static w2v_status train_softmax(cpu_backend *cpu, const w2v_batch *batch) {
 static w2v_status cpu_train(void *state, const w2v_batch *batch) {
     cpu_backend *cpu = state;
     if (cpu->setup.job->softmax) return train_softmax(cpu, batch);
-    w2v_status status = w2v_ok();
     double sum = 0, terms = 0;
-    w2v_counter shares_done = {0};
+    rounds_state rounds = {0};
     for (int i = 0; i < cpu->threads; i++) cpu->thread[i].phases_claimed = 0;
 #pragma omp parallel num_threads(cpu->threads) reduction(+ : sum, terms)
     {
         w2v_worker worker = start_worker(cpu, batch, omp_get_thread_num());
         if (worker.job->deterministic)
-            train_in_rounds(cpu, &worker, &shares_done, &status);
+            train_in_rounds(cpu, &worker, &rounds);
         else
             train_freely(cpu, &worker);
         sum += worker.loss.sum;
@@ -225,7 +242,7 @@ static w2v_status cpu_train(void *state, const w2v_batch *batch) {
     }
     cpu->loss.sum += sum;
     cpu->loss.terms += terms;
-    return status;
+    return rounds.status;
 }
 
 static w2v_status cpu_collect(void *state, bool wait, w2v_loss *loss) {

@@ -48,7 +48,6 @@ INLINE float *zeroed(const w2v_worker *worker, float *sink) {
     return worker->journal ? memset(sink, 0, worker->job->stride * sizeof(float)) : sink;
 }
 
-/* Into the first cache: fetching only as far as the second makes a tile a tenth slower on Zen 5. */
 INLINE void prefetch_row(const w2v_job *job, uint32_t row, const float *source) {
     for (int d = 0; d < job->stride; d += LINE_FLOATS) __builtin_prefetch(source + d);
     __builtin_prefetch(job->limits + row);

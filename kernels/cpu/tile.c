@@ -174,14 +174,15 @@ typedef struct {
     float loss[LANES], terms[LANES];
 } ALIGNED loss_lanes;
 
-INLINE vector gradient_of(vector scores, score_weights weights, loss_lanes *sum) {
-    float values[3][LANES] ALIGNED;
-    AT(values[0]) = scores, AT(values[1]) = weights.positive, AT(values[2]) = weights.total;
+INLINE vector gradient_of(const float *scores, const float *tails, score_weights weights,
+                          loss_lanes *sum) {
+    float positive[LANES] ALIGNED, total[LANES] ALIGNED, g[LANES] ALIGNED;
+    AT(positive) = weights.positive;
+    AT(sum->terms) += AT(total) = weights.total;
 #pragma omp simd
     for (int i = 0; i < LANES; i++)
-        values[0][i] = w2v_logistic(values[0][i], values[1][i], values[2][i], &sum->loss[i]);
-    AT(sum->terms) += weights.total;
-    return AT(values[0]);
+        g[i] = w2v_logistic_of_tail(scores[i], tails[i], positive[i], total[i], &sum->loss[i]);
+    return AT(g);
 }
 
 /* Fills G for a vector of centres, in the pairs of slots that serve any of them. No sum reads the
@@ -202,18 +203,23 @@ INLINE void differentiate(const run_step *r, bool of_nodes, int centre) {
 
     loss_lanes sum = {0};
     for (int first = 0, block; first < count; first += block) {
-        vector scores[2 * SCORE_PAIRS];
+        float scores[2 * SCORE_PAIRS][LANES] ALIGNED, tails[2 * SCORE_PAIRS][LANES] ALIGNED;
         int left = count - first;
         block = left <= SCORE_PAIRS ? left : left <= 8 ? 4 : SCORE_PAIRS;
         fetch_ahead(r->worker, &s->upcoming, LANES / 4);
-        score_pairs(r, &side->rows, pairs + first, block, centre, scores);
+        score_pairs(r, &side->rows, pairs + first, block, centre, (vector *)scores);
         fetch_ahead(r->worker, &s->upcoming, LANES / 8);
+        for (int k = 0; k < 2 * block; k++) {
+#pragma omp simd
+            for (int i = 0; i < LANES; i++)
+                tails[k][i] = w2v_exp_negative(fabsf(scores[k][i] += offset));
+        }
         for (int k = 0; k < block; k++) {
             int pair = pairs[first + k];
             vector g[2];
             UNROLLED for (int i = 0; i < 2; i++) {
                 int slot = 2 * pair + i;
-                g[i] = gradient_of(scores[2 * k + i] + offset,
+                g[i] = gradient_of(scores[2 * k + i], tails[2 * k + i],
                                    weights_of(&s->operands, of_nodes, slot, centre), &sum);
                 if (PACKS)
                     pack_neighbours(side->by_centre[slot].of + centre / 2, g[i]);

@@ -20,6 +20,7 @@ struct w2v_output {
     char name[NAME_MAX + 1];
     char temporary[64];
     bool named; /* `temporary` exists in the folder */
+    size_t unsynced_bytes;
     char buffer[1 << 18];
 };
 
@@ -112,9 +113,17 @@ w2v_status w2v_output_check(const char *path) {
     return w2v_ok();
 }
 
+/* The disk starts on each stretch while the next is made, so that the last sync has little left. */
 void w2v_output_write(w2v_output *output, const void *data, size_t size) {
-    if (!output->error && size && fwrite(data, 1, size, output->file) != size)
-        output->error = errno;
+    enum { STRETCH_BYTES = 16 << 20 };
+    for (size_t at = 0, part; at < size && !output->error; at += part) {
+        part = W2V_MIN(size - at, (size_t)STRETCH_BYTES);
+        if (fwrite_unlocked((const char *)data + at, 1, part, output->file) != part)
+            output->error = errno;
+        if ((output->unsynced_bytes += part) < STRETCH_BYTES || output->folder < 0) continue;
+        sync_file_range(fileno(output->file), 0, 0, SYNC_FILE_RANGE_WRITE);
+        output->unsynced_bytes = 0;
+    }
 }
 
 void w2v_output_print(w2v_output *output, const char *format, ...) {

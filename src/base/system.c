@@ -95,3 +95,9 @@ uint64_t w2v_peak_memory_bytes(void) {
     getrusage(RUSAGE_SELF, &usage);
     return (uint64_t)usage.ru_maxrss * 1024;
 }
+
+long w2v_forced_switches(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nivcsw;
+}

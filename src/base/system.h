@@ -30,6 +30,9 @@ static inline uint64_t w2v_memory_budget_bytes(double requested) {
 
 uint64_t w2v_peak_memory_bytes(void);
 
+/* How often the system has taken the calling thread off its core. */
+long w2v_forced_switches(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -121,7 +121,13 @@ w2v_status w2v_fetch_model(w2v_trainer *t) {
     W2V_CHECK(collect_loss(t, t->feed.place.epoch, 0, true));
     if (!w2v_is_first_rank()) return w2v_ok();
     bool bare = t->requested->vectors_only && !t->session->has_checkpoint;
-    if (bare) t->model->tables[W2V_OUTPUT] = t->model->tables[W2V_NODES] = (w2v_table){0};
+    if (bare) {
+        const w2v_job *job = &t->plan.job;
+        size_t row_bytes = job->stride * sizeof(float);
+        t->model->tables[W2V_OUTPUT] = t->model->tables[W2V_NODES] = (w2v_table){0};
+        w2v_region_discard(&t->model->memory, job->output_base * row_bytes,
+                           (job->rows - job->output_base) * row_bytes);
+    }
     W2V_CHECK(t->crew.device.backend->download(*t->crew.states, 0,
                                                bare ? t->plan.job.output_base : t->plan.job.rows));
     w2v_start_restore_frozen(t->session, t->model);

@@ -58,16 +58,24 @@ static void write_nodes(const sorted_targets *t, w2v_node *out) {
     }
 }
 
-/* Threads claim room in `lists` as they go, so a list's place varies but not its content. */
-static w2v_tile_list list_nodes(const w2v_job *job, const w2v_run *tile, uint32_t *lists,
-                                size_t *used) {
-    sorted_targets targets;
-    size_t nodes = sort_targets(job, tile, &targets);
-    size_t size = targets.count + nodes * sizeof(w2v_node) / sizeof *lists;
-    size_t offset = __atomic_fetch_add(used, size, __ATOMIC_RELAXED);
-    memcpy(lists + offset, targets.order, targets.count * sizeof *lists);
-    write_nodes(&targets, (w2v_node *)(lists + offset + targets.count));
-    return (w2v_tile_list){(uint32_t)offset, (uint32_t)nodes};
+/* Threads claim room in `lists` a run at a time, so a list's place varies but not its content. */
+static void list_nodes(const w2v_job *job, const w2v_run *run, uint32_t *lists, size_t *used,
+                       w2v_tile_list places[W2V_RUN_TILES]) {
+    sorted_targets targets[W2V_RUN_TILES];
+    size_t size = 0;
+    int tiles = w2v_tile_count(run);
+    for (int index = 0; index < tiles; index++) {
+        w2v_run tile = w2v_tile_of(run, index);
+        size_t nodes = sort_targets(job, &tile, &targets[index]);
+        places[index] = (w2v_tile_list){(uint32_t)size, (uint32_t)nodes};
+        size += targets[index].count + nodes * sizeof(w2v_node) / sizeof *lists;
+    }
+    size_t start = __atomic_fetch_add(used, size, __ATOMIC_RELAXED);
+    for (int index = 0; index < tiles; index++) {
+        uint32_t *list = lists + (places[index].offset += (uint32_t)start);
+        memcpy(list, targets[index].order, targets[index].count * sizeof *list);
+        write_nodes(&targets[index], (w2v_node *)(list + targets[index].count));
+    }
 }
 
 static w2v_run_head head_of(const w2v_shuffle *shuffle, size_t run) {
@@ -109,10 +117,7 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
                        w2v_run_position(shuffle, run), noise + r * job->shared, job->shared);
         if (!job->tree) continue;
         w2v_run whole = w2v_run_with_margins(job, batch, (uint32_t)r);
-        for (int index = 0; index < w2v_tile_count(&whole); index++) {
-            w2v_run tile = w2v_tile_of(&whole, index);
-            tile_lists[r * W2V_RUN_TILES + index] = list_nodes(job, &tile, lists, &used);
-        }
+        list_nodes(job, &whole, lists, &used, tile_lists + r * W2V_RUN_TILES);
     }
     batch->size_bytes = (size_t)(lists + used - memory) * sizeof *memory;
 }
