@@ -39,8 +39,8 @@ ISAS_x86_64 := avx512 avx2
 ISAS_aarch64 := neon
 ISAS := $(ISAS_$(MACHINE)) plain
 ISA_avx512 := -DW2V_LANES=16 -DW2V_REGISTERS=32 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma \
-              -mbmi -mprefer-vector-width=512
-ISA_avx2 := -DW2V_LANES=8 -DW2V_REGISTERS=16 -mavx2 -mfma -mbmi -mtune=haswell
+              -mbmi -mprfchw -mprefer-vector-width=512
+ISA_avx2 := -DW2V_LANES=8 -DW2V_REGISTERS=16 -mavx2 -mfma -mbmi -mprfchw -mtune=haswell
 ISA_neon := -DW2V_LANES=4 -DW2V_REGISTERS=32
 ISA_plain := -DW2V_LANES=4 -DW2V_REGISTERS=16
 STEPS := tile example softmax replay peak

@@ -46,7 +46,7 @@ static void differentiate(w2v_worker *worker, scratch *s, int terms) {
 }
 
 INLINE void fetch_row(const w2v_worker *worker, uint32_t row) {
-    prefetch_row(worker->job, row, source_row(worker, row));
+    prefetch_row(worker, row, source_row(worker, row));
 }
 
 static void train_example(w2v_worker *worker, uint32_t unit, uint32_t next) {

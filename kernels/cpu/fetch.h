@@ -45,7 +45,7 @@ static void expect_nodes(const w2v_worker *worker, const w2v_tile_nodes *list, u
 
 INLINE void fetch_ahead(const w2v_worker *worker, upcoming_rows *u, int rows) {
     for (int end = W2V_MIN(u->fetched + rows, u->count); u->fetched < end; u->fetched++)
-        prefetch_row(worker->job, u->row[u->fetched], u->data[u->fetched]);
+        prefetch_row(worker, u->row[u->fetched], u->data[u->fetched]);
 }
 
 #endif

@@ -7,7 +7,7 @@
 INLINE void prefetch_parts(const w2v_worker *worker, const uint32_t *word) {
     w2v_parts parts = w2v_parts_of(worker->job, word);
     for (int k = 0; k < parts.count; k++)
-        prefetch_row(worker->job, parts.rows[k], source_row(worker, parts.rows[k]));
+        prefetch_row(worker, parts.rows[k], source_row(worker, parts.rows[k]));
 }
 
 /* Adds `weight` times the word's vector. */

@@ -36,7 +36,12 @@ INLINE float *sink_of(const w2v_worker *worker, uint32_t row, const float *sourc
     w2v_journal *journal = worker->journal;
     if (!journal) return (float *)source + (worker->sink - worker->source);
     journal->rows[journal->count] = row;
-    return journal->changes + journal->count++ * worker->job->stride;
+    enum { AHEAD = 16 }; /* rows, which the thread that last replayed them may still hold */
+    size_t stride = worker->job->stride;
+    float *change = journal->changes + journal->count++ * stride;
+    for (size_t d = 0; d < stride; d += LINE_FLOATS)
+        __builtin_prefetch(change + AHEAD * stride + d, 1);
+    return change;
 }
 
 INLINE float *sink_row(const w2v_worker *worker, uint32_t row) {
@@ -48,8 +53,14 @@ INLINE float *zeroed(const w2v_worker *worker, float *sink) {
     return worker->journal ? memset(sink, 0, worker->job->stride * sizeof(float)) : sink;
 }
 
-INLINE void prefetch_row(const w2v_job *job, uint32_t row, const float *source) {
-    for (int d = 0; d < job->stride; d += LINE_FLOATS) __builtin_prefetch(source + d);
+/* A row that is trained in place is fetched for writing. Its change would otherwise wait for other
+ * cores to give up their copies. */
+INLINE void prefetch_row(const w2v_worker *worker, uint32_t row, const float *source) {
+    const w2v_job *job = worker->job;
+    if (worker->journal)
+        for (int d = 0; d < job->stride; d += LINE_FLOATS) __builtin_prefetch(source + d);
+    else
+        for (int d = 0; d < job->stride; d += LINE_FLOATS) __builtin_prefetch(source + d, 1);
     __builtin_prefetch(job->limits + row);
 }
 
