@@ -135,6 +135,11 @@ TEST(the_shipped_configs_train) {
                 "m.safetensors || exit; done");
 }
 
+TEST(the_default_thread_count_follows_the_environment) {
+    assert_runs("OMP_NUM_THREADS=7,2 w2v devices | grep '7 threads'");
+    assert_runs("env -u OMP_NUM_THREADS SLURM_CPUS_PER_TASK=1 w2v devices | grep '1 thread'");
+}
+
 TEST(the_reference_page_is_current) {
     assert_runs("w2v help --markdown | diff - \"$W2V_SOURCE/docs/reference.md\" >&2");
 }
@@ -200,7 +205,7 @@ RUN_TESTS(T(word2vec_flags_keep_their_defaults_and_files), T(predict_names_what_
           T(a_toy_corpus_answers_queries), T(the_report_has_the_documented_fields),
           T(files_pipes_and_archives_give_the_same_vectors),
           T(mistakes_get_a_suggestion_or_the_range), T(flags_override_a_config_file),
-          T(the_shipped_configs_train), T(the_reference_page_is_current),
-          T(an_output_destroys_no_other_kind_of_file), T(a_failed_write_leaves_the_old_model),
-          T(divergence_is_exit_4_and_writes_nothing), T(cuda_never_falls_back),
-          T(a_faulty_or_full_gpu_is_exit_3))
+          T(the_shipped_configs_train), T(the_default_thread_count_follows_the_environment),
+          T(the_reference_page_is_current), T(an_output_destroys_no_other_kind_of_file),
+          T(a_failed_write_leaves_the_old_model), T(divergence_is_exit_4_and_writes_nothing),
+          T(cuda_never_falls_back), T(a_faulty_or_full_gpu_is_exit_3))

@@ -1,6 +1,8 @@
 /* From files to a vocabulary and a stream of IDs. */
 #include "support.h"
 
+#include <unistd.h>
+
 /* The stream as text, a line for each line. Valid until the next call. */
 static const char *spell(const w2v_corpus *corpus) {
     static char text[4096];
@@ -112,6 +114,41 @@ TEST(compressed_files_read_as_plain_ones) {
     assert_reads(WRITE("plain.gz", "BZh9 oak"), "", "BZh9|oak");
 }
 
+static uint64_t hash_of(const char *path, const char *options) {
+    w2v_settings settings = settings_from("%s", options);
+    w2v_corpus *corpus = read_corpus(path, &settings);
+    uint64_t hash = corpus->hash;
+    w2v_corpus_destroy(corpus);
+    return hash;
+}
+
+/* The parts end within words. Those from a pipe do not state their size, and the names in gzip's
+ * headers straddle the ends of reads. */
+TEST(frames_and_members_join_up_as_the_plain_text) {
+    assert_runs("seq 600000 | paste -d ' ' - - - >c && split -b 300007 c part && "
+                "for f in part*; do zstd -c $f >>sized; cat $f | zstd >>unsized; done");
+    assert_runs("split -b 20011 c %0200d && gzip -c 000* >members", 0);
+    const char *const files[] = {"sized", "unsized", "members"};
+    uint64_t plain = hash_of("c", "threads=1");
+    for (size_t i = 0; i < W2V_COUNT(files); i++)
+        assert_true(hash_of(files[i], "threads=3") == plain);
+    assert_runs("printf XXXXXXXX | dd of=sized bs=1 seek=$(($(wc -c <sized) - 99)) conv=notrunc");
+    assert_fails(try_reading("sized", "threads=3"), W2V_ERROR_DATA, "zstd data is damaged");
+}
+
+static bool cut_the_file(const w2v_progress *progress, void *path) {
+    return progress->event != W2V_EVENT_READING || truncate(path, 1200000) == 0;
+}
+
+TEST(a_file_that_is_cut_while_it_is_read_is_refused) {
+    const char *path = write_repeated("c", "oak elm ash\n", 200000);
+    w2v_settings settings = settings_from("threads=1");
+    w2v_corpus *corpus;
+    assert_fails(
+        w2v_corpus_read(&path, 1, &settings, &(w2v_monitor){cut_the_file, (void *)path}, &corpus),
+        W2V_ERROR_DATA, "c became shorter while it was read");
+}
+
 TEST(no_word_or_line_crosses_files) {
     assert_int_equal(
         shell(
@@ -181,6 +218,8 @@ RUN_TESTS(T(a_bom_and_line_ends_are_not_part_of_words),
           T(rare_words_vanish_and_their_lines_stay_apart), T(words_mode_folds_and_splits),
           T(a_separator_lets_items_hold_spaces), T(other_encodings_are_named_or_refused),
           T(long_words_stay_whole_up_to_the_limit), T(compressed_files_read_as_plain_ones),
-          T(no_word_or_line_crosses_files), T(any_thread_count_gives_the_stream_that_was_written),
+          T(frames_and_members_join_up_as_the_plain_text),
+          T(a_file_that_is_cut_while_it_is_read_is_refused), T(no_word_or_line_crosses_files),
+          T(any_thread_count_gives_the_stream_that_was_written),
           T(saved_counts_beyond_32_bits_survive),
           T(an_empty_vocabulary_names_the_tokens_and_the_threshold))

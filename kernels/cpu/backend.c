@@ -17,7 +17,7 @@ typedef struct {
     w2v_region own; /* the copies of busy rows, and then their values at the last trade */
     size_t journal_capacity;
     _Atomic uint32_t phases_claimed; /* of its share of the rounds */
-    char apart[64]; /* keeps the next thread's journal off this cache line */
+    char apart[64];                  /* keeps the next thread's journal off this cache line */
 } thread_state;
 
 typedef struct {
@@ -207,7 +207,8 @@ static void train_in_rounds(const cpu_backend *cpu, w2v_worker *worker, rounds_s
         w2v_counter_await(&rounds->shares_done, phase * shares);
         for (int share = omp_get_thread_num(); claim_share(cpu, share, phase);
              share = (share + 1) % shares) {
-            if (phase % 2 == 0) w2v_status_share(&rounds->status, train_share(cpu, worker, share, phase / 2));
+            if (phase % 2 == 0)
+                w2v_status_share(&rounds->status, train_share(cpu, worker, share, phase / 2));
             for (int other = 0; phase % 2 == 1 && other < shares; other++)
                 cpu->kernels->replay(&cpu->thread[other].journal, worker->sink, worker->job->stride,
                                      share, shares);

@@ -15,7 +15,7 @@ typedef struct {
 
 /* Leaves G in the weights of a group of nodes, and their steps. */
 INLINE void differentiate_lone_nodes(w2v_worker *worker, lone_nodes *nodes, int first, int end,
-                                const lone_centres *centres, upcoming_rows *upcoming) {
+                                     const lone_centres *centres, upcoming_rows *upcoming) {
     const w2v_job *job = worker->job;
     w2v_row_limit limits[LONE_GROUP] = {0};
     for (int k = first; k < end; k += 4) {
@@ -45,7 +45,7 @@ INLINE void differentiate_lone_nodes(w2v_worker *worker, lone_nodes *nodes, int 
 /* In groups, so that a row is still in the first cache when it is read again. One pass over a
  * centre's nodes adds both to its gradient and to their rows. */
 static void train_lone_nodes(w2v_worker *worker, lone_nodes *nodes, const lone_centres *centres,
-                        upcoming_rows *upcoming) {
+                             upcoming_rows *upcoming) {
     int stride = worker->job->stride;
     locate(worker, nodes->row, nodes->count, nodes->data);
     for (int k = nodes->count; k < nodes->count + LONE_GROUP; k++) {

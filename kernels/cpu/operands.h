@@ -58,8 +58,8 @@ typedef struct {
 typedef struct {
     operand inputs;  /* the centres, or in CBOW the band */
     operand outputs; /* the noise rows, and then the targets: the band, or in CBOW the centres */
-    per_centre pairs, noise_weights;       /* of each centre: its true pairs; its W- on a noise row */
-    per_centre mixing[W2V_MAX_BAND + 2];   /* CBOW: each input's share in the hidden vectors */
+    per_centre pairs, noise_weights;     /* of each centre: its true pairs; its W- on a noise row */
+    per_centre mixing[W2V_MAX_BAND + 2]; /* CBOW: each input's share in the hidden vectors */
 
     operand nodes; /* a group of one tile's */
     w2v_node node_targets[NODE_GROUP + 2];
@@ -219,8 +219,8 @@ static void sum_targets(const w2v_job *job, const w2v_run *run, const w2v_tile_n
     for (int k = 0; k < list->targets; k++) {
         int target = first + (int)list->order[k];
         EACH_OF_TILE(i)
-            AT(o->sums[k + 1] + i) =
-                AT(o->sums[k] + i) + word_weights(&o->outputs, target, list->first_centre + i);
+        AT(o->sums[k + 1] + i) =
+            AT(o->sums[k] + i) + word_weights(&o->outputs, target, list->first_centre + i);
     }
 }
 

@@ -39,7 +39,8 @@ typedef struct {
 
     const float *hidden_across[W2V_RUN], *gradient_rows[W2V_RUN];
     float hidden[W2V_RUN * W2V_MAX_DIM] ALIGNED, gradient[W2V_RUN * W2V_MAX_DIM] ALIGNED;
-    float hidden_cells[W2V_RUN / 2 * PAIR_CELLS] ALIGNED, tile_cells[W2V_TILE / 2 * PAIR_CELLS] ALIGNED;
+    float hidden_cells[W2V_RUN / 2 * PAIR_CELLS] ALIGNED,
+        tile_cells[W2V_TILE / 2 * PAIR_CELLS] ALIGNED;
     float columns[W2V_TILE * W2V_MAX_DIM] ALIGNED; /* the tile's hidden vectors, transposed */
     float zeros[W2V_MAX_DIM] ALIGNED;
     float unused[W2V_MAX_DIM] ALIGNED; /* where the spare row of a last pair goes */
@@ -446,7 +447,8 @@ static void look_ahead(const run_step *r, uint32_t unit, uint32_t next) {
         expect_words(upcoming, job->output_base, batch->noise + (size_t)next * job->shared + first,
                      end - first);
     if (job->tree) {
-        w2v_tile_nodes list = w2v_nodes_at(job, batch, is_last ? next : unit, &run, centre / W2V_TILE);
+        w2v_tile_nodes list =
+            w2v_nodes_at(job, batch, is_last ? next : unit, &run, centre / W2V_TILE);
         expect_nodes(r->worker, &list, upcoming);
     }
     locate(r->worker, upcoming->row, upcoming->count, upcoming->data);

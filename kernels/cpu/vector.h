@@ -90,14 +90,12 @@ INLINE bits lane_numbers(void) { return (bits){ALL_LANES(LANE_NUMBER, 0)}; }
         (rows)[r + (half)] = PERMUTE(upper, lower, ALL_LANES(LOWER_ROW, half));                    \
     }
 
-INLINE void transpose(vector rows[LANES]) {
-    SWAP_QUARTERS(rows, 1)
-    SWAP_QUARTERS(rows, 2)
+INLINE void transpose(vector rows[LANES]){SWAP_QUARTERS(rows, 1) SWAP_QUARTERS(rows, 2)
 #if W2V_LANES > 4
-    SWAP_QUARTERS(rows, 4)
+                                              SWAP_QUARTERS(rows, 4)
 #endif
 #if W2V_LANES > 8
-    SWAP_QUARTERS(rows, 8)
+                                                  SWAP_QUARTERS(rows, 8)
 #endif
 }
 

@@ -50,8 +50,8 @@ static w2v_status read_file(w2v_input *input, char *out, size_t room, size_t *si
     *size = (size_t)got;
     input->ended = got == 0;
     struct stat info;
-    bool cut =
-        input->ended && fstat(input->file, &info) == 0 && (uint64_t)info.st_size < input->file_bytes;
+    bool cut = input->ended && fstat(input->file, &info) == 0 &&
+               (uint64_t)info.st_size < input->file_bytes;
     return cut ? was_cut(input) : w2v_ok();
 }
 
@@ -65,8 +65,7 @@ static w2v_status decode(w2v_input *input, char *out, size_t room, size_t *size)
     while (input->complete && padding < source.size && source.data[padding] == '\0') padding++;
     w2v_input_skip(input->below, padding);
     if (padding > 0) return w2v_ok();
-    w2v_flow flow = {source.data, out, source.size, room,
-                     input->below->ended};
+    w2v_flow flow = {source.data, out, source.size, room, input->below->ended};
     w2v_codec_result result = input->codec->step(input->state, &flow);
     w2v_input_skip(input->below, source.size - flow.in_size);
     *size = room - flow.out_size;
@@ -122,7 +121,8 @@ w2v_status w2v_input_advance(w2v_input *input, uint64_t size) {
     return w2v_ok();
 }
 
-/* Moves whole frames to the block, undecoded, until they hold `wanted` bytes or one is too large. */
+/* Moves whole frames to the block, undecoded, until they hold `wanted` bytes or one is too large.
+ */
 static w2v_status claim_frames(w2v_input *input, size_t wanted, w2v_block *block) {
     for (size_t shown = 1; block->bytes_to_fill < wanted && block->frames.used < wanted;) {
         w2v_span source;

@@ -1,9 +1,8 @@
 #include "base/settings.h"
 
-#include "base/system.h"
-
 #include "base/memory.h"
 #include "base/strings.h"
+#include "base/system.h"
 
 #define OPTION(name, kind, field) name, W2V_OPTION_##kind, offsetof(w2v_settings, field)
 

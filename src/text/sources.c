@@ -185,7 +185,8 @@ static w2v_status mend_edges(source_file *file, const w2v_tokenizer *tokenizer, 
     file->begun_size = 0;
     size_t end = block->is_last ? text->used : w2v_tokenize_cut(tokenizer, text->data, text->used);
     if (end == text->used) return w2v_ok();
-    if (text->used - end > W2V_MAX_WORD_BYTES) return w2v_word_too_long(file->path, W2V_MAX_WORD_BYTES);
+    if (text->used - end > W2V_MAX_WORD_BYTES)
+        return w2v_word_too_long(file->path, W2V_MAX_WORD_BYTES);
     W2V_CHECK(w2v_grow((void *)&file->begun, &file->begun_capacity, text->used - end, 1));
     memcpy(file->begun, text->data + end, file->begun_size = text->used - end);
     text->used = end;
