@@ -1,6 +1,6 @@
 # make            the program and both libraries, with CUDA if nvcc is found (CUDA=0 leaves it out),
 #                 and the MPI plugin if mpicc is (MPI=0 leaves it out)
-# make deps       install what the build, the demo and the tests need (Debian, Ubuntu)
+# make deps       install what the build and the demo need (Debian, Ubuntu); `make deps test` adds the tests' tools
 # make demo       train on a dictionary and ask a few questions
 # make install    to PREFIX (/usr/local), under DESTDIR; uninstall takes it away, and dist packs the source
 # make test        all tests; lint and sass check the style and the GPU's machine code
@@ -12,12 +12,12 @@ ifneq ($(and $(filter deps,$(MAKECMDGOALS)),$(filter-out deps,$(MAKECMDGOALS))),
 $(filter-out deps,$(MAKECMDGOALS)): deps
 	@:
 deps:
-	$(MAKE) deps
+	$(MAKE) deps $(if $(filter test gpu-kit gpu-check,$(MAKECMDGOALS)),FOR_TESTS=1)
 	$(MAKE) -j$$(nproc) $(filter-out deps,$(MAKECMDGOALS))
 else
 
 BUILD ?= build
-VERSION := $(shell sed -n 's/^.define W2V_VERSION "\(.*\)"/\1/p' include/w2v.h)
+VERSION := $(shell sed -n 's/^.define W2V_VERSION "\(.*\)"/\1/p' include/w2v/base.h)
 # Before 1.0, a minor version may change the structs.
 SONAME := libw2v.so.$(basename $(VERSION))
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
@@ -126,14 +126,15 @@ $(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
 
 PACKAGES := build-essential librandom123-dev libxxhash-dev libutf8proc-dev libjansson-dev \
             libinih-dev libisal-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev liblapacke-dev \
-            libopenmpi-dev openmpi-bin dict-gcide libcmocka-dev python3-pytest python3-numpy zstd xz-utils bzip2
-PACKAGES_x86_64 := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+            libopenmpi-dev dict-gcide
+TEST_PACKAGES := openmpi-bin libcmocka-dev python3-pytest python3-numpy zstd xz-utils bzip2 \
+                 $(if $(filter x86_64,$(MACHINE)),gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 deps:
 	$(SUDO) apt-get update -qq
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
-	    $(PACKAGES) $(PACKAGES_$(MACHINE)) $(EXTRA_PACKAGES)
+	    $(PACKAGES) $(if $(FOR_TESTS),$(TEST_PACKAGES)) $(EXTRA_PACKAGES)
 
 DEMO_CORPUS := /usr/share/dictd/gcide.dict.dz
 

@@ -19,5 +19,8 @@ shift 2
 srun --mpi=pmix --kill-on-bad-exit=0 --wait=60 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
     w2v train "$corpus" -o "$model" --checkpoint "${model%.*}.checkpoint.safetensors" "$@"
 code=$?
-[ "$code" -ne 75 ] || scontrol requeue "$SLURM_JOB_ID"
+# A job that was cancelled also stops with 75, but is no longer running.
+if [ "$code" -eq 75 ] && [ "$(squeue -h -j "$SLURM_JOB_ID" -o %T)" = RUNNING ]; then
+    scontrol requeue "$SLURM_JOB_ID"
+fi
 exit "$code"

@@ -20,5 +20,8 @@ trap 'kill -USR1 "$job"' USR1 TERM
 while kill -0 "$job" 2>/dev/null; do wait "$job"; done
 wait "$job"
 code=$?
-[ "$code" -ne 75 ] || scontrol requeue "$SLURM_JOB_ID"
+# A job that was cancelled also stops with 75, but is no longer running.
+if [ "$code" -eq 75 ] && [ "$(squeue -h -j "$SLURM_JOB_ID" -o %T)" = RUNNING ]; then
+    scontrol requeue "$SLURM_JOB_ID"
+fi
 exit "$code"

@@ -30,7 +30,8 @@ typedef struct {
     const char *isa; /* CPU; NULL for the best */
     /* Given only if replicas are to be merged: [rows] each row's share of the loss terms. */
     const float *shares;
-    int workers;
+    int replicas; /* of all ranks */
+    w2v_ranks *ranks;
 } w2v_backend_setup;
 
 typedef struct {
@@ -63,19 +64,8 @@ typedef struct {
     void (*disconnect)(void *const *states, int count, bool broken);
 } w2v_backend;
 
-typedef struct {
-    char name[128];
-    int major, minor; /* compute capability */
-    int multiprocessors;
-    uint64_t memory_bytes;
-} w2v_gpu;
-
 /* A build without nvcc links stand-ins that say so. */
 extern const w2v_backend w2v_backend_cuda;
-
-/* Fails, with the reason, where there is no GPU. */
-w2v_status w2v_gpu_count(int *count);
-w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu);
 
 /* Creates the context that every thread of this process will use on that GPU. */
 w2v_status w2v_gpu_start(int device);

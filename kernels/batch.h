@@ -49,16 +49,17 @@ W2V_SHARED float w2v_unit_rate(const w2v_batch *batch, uint32_t unit) {
 
 /* ---- Sharing out units ----
  * P counts tiles, so a run stands for four of them, and an example for one centre of one. Each
- * worker takes a stretch of consecutive units, so that the examples in flight at one time come from
- * different runs. In rounds, the units wait P tiles on average if there are 2P of them. */
+ * place in flight takes a stretch of consecutive units, one in each round, so that the examples in
+ * flight come from different runs. In deterministic rounds the units wait P tiles on average if
+ * there are 2P of them. */
 
-W2V_SHARED uint32_t w2v_worker_count(const w2v_job *job) {
+W2V_SHARED uint32_t w2v_units_in_flight(const w2v_job *job) {
     uint32_t tiles = (uint32_t)job->in_flight * (job->deterministic || job->softmax ? 2 : 1);
     return job->examples ? tiles * W2V_TILE : (tiles + W2V_RUN_TILES - 1) / W2V_RUN_TILES;
 }
 
-W2V_SHARED uint32_t w2v_units_per_worker(const w2v_job *job, const w2v_batch *batch) {
-    return (batch->units + w2v_worker_count(job) - 1) / w2v_worker_count(job);
+W2V_SHARED uint32_t w2v_round_count(const w2v_job *job, const w2v_batch *batch) {
+    return (batch->units + w2v_units_in_flight(job) - 1) / w2v_units_in_flight(job);
 }
 
 /* ---- Runs ---- */
@@ -112,36 +113,58 @@ W2V_SHARED w2v_run w2v_tile_of(const w2v_run *run, int index) {
 /* A random window's mean gives its words the less gradient the more they are. Their rate makes up
  * for that, as in word2vec, or far words would count for almost nothing. */
 W2V_SHARED float w2v_input_rate(const w2v_job *job, const w2v_run *run, float rate) {
-    if (!job->shrinks || !job->cbow || job->sum) return rate;
+    if (!job->shrinks || !w2v_mixes_inputs(job) || job->objective.sum) return rate;
     int twice_mean = job->left + (job->left > 0) + job->right + (job->right > 0);
     return rate * W2V_DIVIDE((float)(2 * (run->left + run->right)), (float)twice_mean);
 }
 
-/* The words that a run predicts: the band for skip-gram, the centres for CBOW. */
+/* Where a side's words start among the centres, and how many they are. */
+W2V_SHARED int w2v_side_first(w2v_side side, const w2v_run *run) {
+    return side == W2V_BAND ? run->begin : 0;
+}
+
+W2V_SHARED int w2v_side_count(w2v_side side, const w2v_run *run) {
+    return side == W2V_BAND ? run->end - run->begin : run->count;
+}
+
+/* The most words that a side has for so many centres. */
+W2V_SHARED int w2v_side_most(const w2v_job *job, w2v_side side, int centres) {
+    return side == W2V_BAND ? job->left + centres + job->right : centres;
+}
+
+/* How many of them one centre meets, of so many that its window reaches. */
+W2V_SHARED int w2v_side_reach(w2v_side side, int contexts) {
+    return side == W2V_BAND ? contexts : contexts > 0;
+}
+
+W2V_SHARED float w2v_side_weight(const w2v_job *job, w2v_side side, int offset) {
+    return side == W2V_BAND ? w2v_window_weight(job, offset) : (float)(offset == 0);
+}
+
 W2V_SHARED int w2v_first_target(const w2v_job *job, const w2v_run *run) {
-    return job->cbow ? 0 : run->begin;
+    return w2v_side_first(job->objective.targets, run);
 }
 
 W2V_SHARED int w2v_target_count(const w2v_job *job, const w2v_run *run) {
-    return job->cbow ? run->count : run->end - run->begin;
+    return w2v_side_count(job->objective.targets, run);
 }
 
 /* One centre of a run. */
 typedef struct {
     int first, last; /* the offsets that its window reaches */
-    float scale;     /* of its context, in CBOW */
+    float scale;     /* of its inputs */
     float pairs;     /* the weight of its targets together */
 } w2v_centre;
 
 W2V_SHARED w2v_centre w2v_centre_at(const w2v_job *job, const w2v_run *run, int index) {
-    w2v_centre centre = {0, -1, 0, 0};
+    w2v_centre centre = {0, -1, (float)!w2v_mixes_inputs(job), 0};
     if (index >= run->count) return centre;
     centre.first = -w2v_reach_left(run->centres + index, run->left);
     centre.last = w2v_reach_right(run->centres + index, run->right);
     for (int offset = centre.first; offset <= centre.last; offset++)
         centre.pairs += w2v_window_weight(job, offset);
-    if (job->cbow && centre.pairs > 0) {
-        centre.scale = job->sum ? 1.0F : W2V_DIVIDE(1.0F, centre.pairs);
+    if (w2v_mixes_inputs(job) && centre.pairs > 0) {
+        centre.scale = job->objective.sum ? 1.0F : W2V_DIVIDE(1.0F, centre.pairs);
         centre.pairs = 1;
     }
     return centre;
@@ -149,12 +172,12 @@ W2V_SHARED w2v_centre w2v_centre_at(const w2v_job *job, const w2v_run *run, int 
 
 /* The share that the word at an offset within reach has in the hidden vector. */
 W2V_SHARED float w2v_input_weight(const w2v_job *job, const w2v_centre *centre, int offset) {
-    return job->cbow ? w2v_window_weight(job, offset) * centre->scale : (float)(offset == 0);
+    return w2v_side_weight(job, job->objective.inputs, offset) * centre->scale;
 }
 
 /* The weight with which it is predicted. */
 W2V_SHARED float w2v_target_weight(const w2v_job *job, const w2v_centre *centre, int offset) {
-    return job->cbow ? (float)(offset == 0) * centre->pairs : w2v_window_weight(job, offset);
+    return centre->pairs > 0 ? w2v_side_weight(job, job->objective.targets, offset) : 0;
 }
 
 /* The tree nodes above one tile's targets. */
@@ -180,7 +203,7 @@ W2V_SHARED w2v_tile_nodes w2v_nodes_at(const w2v_job *job, const w2v_batch *batc
 /* ---- Examples ---- */
 
 W2V_SHARED int w2v_example_width(const w2v_job *job) {
-    return job->cbow ? job->left + job->right : 1;
+    return w2v_side_reach(job->objective.inputs, job->left + job->right);
 }
 
 /* The mean or sum of some input rows against `terms` labelled output rows. */
@@ -199,7 +222,7 @@ W2V_SHARED w2v_example w2v_example_at(const w2v_job *job, const w2v_batch *batch
     example.inputs = batch->inputs + (size_t)unit * width;
     while (count < width && example.inputs[count] != W2V_NO_INPUT) count++;
     example.input_count = count;
-    example.input_weight = job->sum ? 1.0F : 1.0F / (float)count;
+    example.input_weight = job->objective.sum ? 1.0F : 1.0F / (float)count;
     example.noise = batch->noise + (size_t)unit * job->negative;
     example.target = batch->targets[unit];
     example.terms = example.sampled_terms = job->sampled ? 1 + job->negative : 0;
@@ -237,7 +260,7 @@ W2V_SHARED float w2v_example_input_load(const w2v_example *example) {
 
 /* Of a tile or an example. */
 W2V_SHARED int w2v_most_targets(const w2v_job *job) {
-    return job->examples ? 1 : job->cbow ? W2V_TILE : job->left + W2V_TILE + job->right;
+    return job->examples ? 1 : w2v_side_most(job, job->objective.targets, W2V_TILE);
 }
 
 W2V_SHARED size_t w2v_most_nodes(const w2v_job *job) {
@@ -246,7 +269,8 @@ W2V_SHARED size_t w2v_most_nodes(const w2v_job *job) {
 }
 
 W2V_SHARED int w2v_most_inputs(const w2v_job *job) {
-    return job->examples ? w2v_example_width(job) : job->cbow ? w2v_run_width(job) : W2V_RUN;
+    return job->examples ? w2v_example_width(job)
+                         : w2v_side_most(job, job->objective.inputs, W2V_RUN);
 }
 
 W2V_SHARED size_t w2v_most_rows_in_unit(const w2v_job *job) {

@@ -25,13 +25,23 @@ typedef struct __attribute__((aligned(8))) {
     float pace; /* its share of the rate: below 1 for an old word, and 0 for a frozen one */
 } w2v_row_limit;
 
+/* The words of a run: its centres, or the band of all that their windows reach. */
+typedef enum { W2V_CENTRES, W2V_BAND } w2v_side;
+
+/* The input words make each centre's hidden vector, which predicts the target words. A word of the
+ * band takes part by its window weight, and a centre only for itself. */
+typedef struct {
+    w2v_side inputs, targets;
+    bool sum; /* of several inputs, and not their mean */
+} w2v_objective;
+
 /* All tables lie in one array of rows: `words` input rows, then those of any n-grams, the output
  * rows, then the tree's nodes. A table that the loss does not use has no rows. */
 typedef struct {
     int dim, stride;
     uint32_t words, output_base, node_base, rows;
 
-    bool cbow, sum;              /* CBOW; its context is the sum and not the mean */
+    w2v_objective objective;
     bool sampled, tree, softmax; /* the losses in use */
     bool flat;                   /* window weights */
     bool shrinks;    /* tiles take a random flat window for each run, and not linear weights */
@@ -68,6 +78,9 @@ typedef struct {
     const uint32_t *parts;
     int most_parts;
 } w2v_job;
+
+/* Whether a hidden vector is made of several words, as in CBOW. */
+W2V_SHARED bool w2v_mixes_inputs(const w2v_job *job) { return job->objective.inputs == W2V_BAND; }
 
 typedef struct {
     const uint32_t *rows;

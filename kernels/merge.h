@@ -14,11 +14,11 @@
 
 typedef enum { W2V_MERGE_MEASURE, W2V_MERGE_PART, W2V_MERGE_JOIN } w2v_merge_phase;
 
-/* Rows that were last merged at one time. A row's x below is the pull, times the row's share of the
- * loss terms, times one more than the overlap. */
+/* Rows that were last merged at one time. A row's x below is the exposure, times the row's share of
+ * the loss terms, times one more than the overlap. */
 typedef struct {
     uint32_t first_row, count;
-    float pull;
+    float exposure;
 } w2v_merge_span;
 
 /* A worker that closes 1 - exp(-x) of a row's distance to its goal would in R times as long close

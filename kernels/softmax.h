@@ -44,19 +44,19 @@ typedef struct {
 } w2v_round_totals;
 
 W2V_SHARED size_t w2v_round_centres(const w2v_job *job) {
-    return (size_t)w2v_worker_count(job) * W2V_RUN;
+    return (size_t)w2v_units_in_flight(job) * W2V_RUN;
 }
 W2V_SHARED int w2v_hidden_stride(const w2v_job *job) { return job->stride + 4; }
 
 W2V_SHARED float w2v_round_rate(const w2v_job *job, const w2v_batch *batch, uint32_t round) {
-    return w2v_unit_rate(
-        batch, (uint32_t)((uint64_t)round * batch->units / w2v_units_per_worker(job, batch)));
+    return w2v_unit_rate(batch,
+                         (uint32_t)((uint64_t)round * batch->units / w2v_round_count(job, batch)));
 }
 
 /* Centre `index` of a round, and its token. It has no pairs if there is no such centre. */
 W2V_SHARED w2v_centre w2v_round_centre(const w2v_job *job, const w2v_batch *batch, uint32_t round,
                                        size_t index, const uint32_t **token) {
-    uint32_t unit = (uint32_t)(index / W2V_RUN) * w2v_units_per_worker(job, batch) + round;
+    uint32_t unit = (uint32_t)(index / W2V_RUN) * w2v_round_count(job, batch) + round;
     w2v_run run = {batch->tokens, NULL, 0, 0, 0, 0, 0};
     if (unit < batch->units) run = w2v_run_with_margins(job, batch, unit);
     *token = run.centres + index % W2V_RUN;

@@ -27,7 +27,7 @@ class ForThisPlatform(Distribution):
 
 
 setup(
-    version=re.findall(r'W2V_VERSION "(.*)"', (ROOT / "include" / "w2v.h").read_text())[0],
+    version=re.findall(r'W2V_VERSION "(.*)"', (ROOT / "include" / "w2v" / "base.h").read_text())[0],
     cmdclass={"build_py": BuildWithLibrary},
     distclass=ForThisPlatform,
 )

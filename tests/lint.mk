@@ -21,7 +21,13 @@ lint-python:
 	$(call RUFF,format --check)
 	mypy --config-file python/pyproject.toml --cache-dir $(BUILD)/mypy python/w2v $(wildcard bench/*.py)
 
-lint: $(TIDY) lint-python
+# The vector code once more, for each instruction set with branches of its own.
+TIDY_ISAS := $(if $(filter x86_64,$(MACHINE)),avx2 avx512bf16,neon neonbf16)
+tidy-isa/%:
+	@$(CLANG_TIDY) --quiet --checks='-clang-analyzer-*,-portability-simd-intrinsics' kernels/cpu/tile.c -- -std=gnu11 \
+	    -D_GNU_SOURCE -fopenmp -DW2V_ISA=$* $(ISA_$*) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics
+
+lint: $(TIDY) $(TIDY_ISAS:%=tidy-isa/%) lint-python
 	tests/layers
 	$(CLANG_FORMAT) --dry-run --Werror $(CODE)
 

@@ -60,7 +60,7 @@ static void forward(unit *u, hidden *h) {
     double total = 0;
     for (int k = 0; k < h->count; k++) total += h->weights[k];
     for (int k = 0; k < h->count; k++) {
-        if (!u->job->sum) h->weights[k] /= total;
+        if (!u->job->objective.sum) h->weights[k] /= total;
         add_scaled(u, h->value, h->weights[k], row_of(u, h->rows[k]));
     }
     if (u->job->examples) measure(&u->hidden_overlap, 1, dot(u, h->value, h->value));
@@ -128,14 +128,14 @@ static void run_centre(unit *u, w2v_run_head head, const uint32_t *centre, const
     const w2v_job *job = u->job;
     hidden h = {0};
     double pairs = 0;
-    if (!job->cbow) add_input(&h, *centre & ~W2V_LINE_START, 1);
-    for (int offset = -job->left; job->cbow && offset <= job->right; offset++)
+    if (!w2v_mixes_inputs(job)) add_input(&h, *centre & ~W2V_LINE_START, 1);
+    for (int offset = -job->left; w2v_mixes_inputs(job) && offset <= job->right; offset++)
         if (window_weight(job, head, centre, offset) > 0)
             add_input(&h, centre[offset] & ~W2V_LINE_START,
                       window_weight(job, head, centre, offset));
     forward(u, &h);
-    if (job->cbow && h.count) predict(u, &h, *centre & ~W2V_LINE_START, pairs = 1);
-    for (int offset = -job->left; !job->cbow && offset <= job->right; offset++) {
+    if (w2v_mixes_inputs(job) && h.count) predict(u, &h, *centre & ~W2V_LINE_START, pairs = 1);
+    for (int offset = -job->left; !w2v_mixes_inputs(job) && offset <= job->right; offset++) {
         double weight = window_weight(job, head, centre, offset);
         if (weight > 0) predict(u, &h, centre[offset] & ~W2V_LINE_START, weight);
         pairs += weight;
@@ -165,7 +165,7 @@ static void run_tile(unit *u, const w2v_batch *batch, uint32_t run, int tile) {
     w2v_run_head head = batch->heads[run];
     double mean_width =
         (job->left ? job->left + 1 : 0) / 2.0 + (job->right ? job->right + 1 : 0) / 2.0;
-    if (job->shrinks && job->cbow && !job->sum)
+    if (job->shrinks && w2v_mixes_inputs(job) && !job->objective.sum)
         u->input_haste = (job->left - head.left_cut + job->right - head.right_cut) / mean_width - 1;
     w2v_run whole = w2v_run_at(job, batch, run);
     w2v_tile_nodes list =
@@ -182,7 +182,7 @@ static void run_tile(unit *u, const w2v_batch *batch, uint32_t run, int tile) {
 
 static void run_example(unit *u, const w2v_batch *batch, uint32_t index) {
     const w2v_job *job = u->job;
-    size_t width = job->cbow ? job->left + job->right : 1;
+    size_t width = w2v_mixes_inputs(job) ? job->left + job->right : 1;
     const uint32_t *inputs = batch->inputs + index * width;
     hidden h = {0};
     for (size_t k = 0; k < width && inputs[k] != W2V_NO_INPUT; k++) add_input(&h, inputs[k], 1);
@@ -251,7 +251,7 @@ w2v_loss reference_batch(const w2v_job *job, const w2v_batch *batch, const doubl
     if (!gradient || !load) abort();
     double *composed = compose(job, tables);
     w2v_loss loss = {0};
-    uint32_t steps = job->softmax ? w2v_units_per_worker(job, batch) : batch->units;
+    uint32_t steps = job->softmax ? w2v_round_count(job, batch) : batch->units;
     for (uint32_t step = 0; step < steps; step++) {
         unit u = {job, composed, gradient, load, .loss = loss};
         uint64_t done = (uint64_t)step * batch->units / steps;

@@ -38,10 +38,10 @@ double cpu_step_error(const w2v_cpu_shape *shape, const w2v_job *job, const w2v_
     float *tables = zeroed(2 * values, sizeof(float));
     char *scratch = zeroed(shape->scratch_bytes + 64, 1);
     fill_tables(job, tables);
-    w2v_worker worker = {job, batch, tables, tables + values,
+    w2v_thread thread = {job, batch, tables, tables + values,
                          .scratch = scratch + (64 - (uintptr_t)scratch % 64)};
-    for (uint32_t unit = 0; unit < batch->units; unit++) shape->step(&worker, unit, unit + 1);
-    double error = error_against_reference(job, batch, tables, tables + values, worker.loss);
+    for (uint32_t unit = 0; unit < batch->units; unit++) shape->step(&thread, unit, unit + 1);
+    double error = error_against_reference(job, batch, tables, tables + values, thread.loss);
     free(scratch);
     free(tables);
     return error;

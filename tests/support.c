@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "kernels/backend.h"
+#include "model/inherit.h"
 #include "model/model.h"
 
 #include <ftw.h>
@@ -167,7 +168,9 @@ bool same_tables(const w2v_model *a, const w2v_model *b) {
 
 void batches_start(batches *b, w2v_corpus *corpus, w2v_settings settings) {
     *b = (batches){.corpus = corpus};
-    assert_ok(w2v_plan_init(&b->plan, corpus, &settings));
+    assert_ok(w2v_start_load(&b->start, &settings, NULL));
+    assert_ok(w2v_inherit_settings(b->start.init, NULL, &settings));
+    assert_ok(w2v_plan_init(&b->plan, corpus, &settings, &b->start));
     w2v_plan_set_in_flight(&b->plan, settings.in_flight > 0 ? settings.in_flight : 2);
     assert_ok(w2v_feed_init(&b->feed, &b->plan, w2v_threads(settings.threads)));
     b->memory = malloc(b->feed.batch_bytes);
@@ -183,6 +186,7 @@ void batches_free(batches *b) {
     free(b->memory);
     w2v_feed_free(&b->feed);
     w2v_plan_free(&b->plan);
+    w2v_start_free(&b->start);
     w2v_corpus_destroy(b->corpus);
 }
 

@@ -12,6 +12,8 @@
 
 #include "base/settings.h"
 #include "train/feed.h"
+#include "train/planner.h"
+#include "train/terms.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define RUN_TESTS(...)                                                                             \
@@ -98,6 +100,7 @@ bool same_tables(const w2v_model *a, const w2v_model *b);
 /* A plan, its feed, and the last batch that it built. */
 typedef struct {
     w2v_corpus *corpus;
+    w2v_start start;
     w2v_plan plan;
     w2v_feed feed;
     void *memory;

@@ -32,11 +32,12 @@ static void check_svd(const char *device) {
 }
 
 static void check_autoencoder(const char *device) {
-    w2v_autoencoder net;
-    assert_ok(w2v_autoencoder_init(&net, NULL, 2, 3, 1));
-    net.parameters[net.half[W2V_ENCODER].bypass] = net.parameters[net.half[W2V_DECODER].bypass] = 1;
-    assert_ok(w2v_autoencoder_save(&net, "n"));
-    w2v_autoencoder_free(&net);
+    w2v_autoencoder *net;
+    assert_ok(w2v_autoencoder_create(2, 3, 1, &net));
+    net->parameters[net->half[W2V_ENCODER].bypass] =
+        net->parameters[net->half[W2V_DECODER].bypass] = 1;
+    assert_ok(w2v_autoencoder_save(net, "n"));
+    w2v_autoencoder_destroy(net);
     assert_runs("w2v autoencode %s --encode n --device %s -o code.txt --json",
                 WRITE("x", "x 3 1\n"), device);
     assert_near(printed("error"), 1, 0);
@@ -50,25 +51,26 @@ static void check_autoencoder(const char *device) {
 static void check_gradient(const char *device) {
     enum { DIM = 5, ROWS = 3 };
     w2v_algebra algebra;
-    w2v_autoencoder net;
+    w2v_autoencoder *net;
     float rows[ROWS * DIM], gradient[200];
     assert_ok(w2v_algebra_init(&algebra, device));
-    assert_ok(w2v_autoencoder_init(&net, &algebra, DIM, 4, 2));
-    assert_true(net.count <= W2V_COUNT(gradient));
+    assert_ok(w2v_autoencoder_create(DIM, 4, 2, &net));
+    net->algebra = &algebra;
+    assert_true(net->count <= W2V_COUNT(gradient));
     for (size_t i = 0; i < W2V_COUNT(rows); i++) rows[i] = (float)(2 * erand48(dice) - 1);
-    for (size_t i = 0; i < net.count; i++) net.parameters[i] = (float)(2 * erand48(dice) - 1);
-    w2v_autoencoder_loss(&net, rows, ROWS, gradient);
-    for (size_t i = 0; i < net.count; i++) {
-        const float h = 0x1p-8F, value = net.parameters[i];
-        net.parameters[i] = value + h;
-        double above = w2v_autoencoder_loss(&net, rows, ROWS, NULL);
-        net.parameters[i] = value - h;
-        double below = w2v_autoencoder_loss(&net, rows, ROWS, NULL);
-        net.parameters[i] = value;
+    for (size_t i = 0; i < net->count; i++) net->parameters[i] = (float)(2 * erand48(dice) - 1);
+    w2v_autoencoder_loss(net, rows, ROWS, gradient);
+    for (size_t i = 0; i < net->count; i++) {
+        const float h = 0x1p-8F, value = net->parameters[i];
+        net->parameters[i] = value + h;
+        double above = w2v_autoencoder_loss(net, rows, ROWS, NULL);
+        net->parameters[i] = value - h;
+        double below = w2v_autoencoder_loss(net, rows, ROWS, NULL);
+        net->parameters[i] = value;
         assert_near(gradient[i], (above - below) / (2 * h), 2e-3 * (1 + fabsf(gradient[i])));
     }
     assert_ok(algebra.status);
-    w2v_autoencoder_free(&net);
+    w2v_autoencoder_destroy(net);
     w2v_algebra_free(&algebra);
 }
 

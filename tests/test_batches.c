@@ -82,7 +82,7 @@ TEST(margins_hold_the_neighbours_that_stay) {
                 centre_at[place(&b, run.centres[i])] = run.centres + i;
             }
         }
-        assert_near(centres, b.plan.kept, s ? 4 * sqrt(b.plan.kept) : 0);
+        assert_near(centres, b.plan.sampler.kept, s ? 4 * sqrt(b.plan.sampler.kept) : 0);
         for (int at = 0; at < TOKENS; at++) {
             for (int side = -1; centre_at[at] && side <= 1; side += 2) {
                 int reach = 0, limit = side < 0 ? LEFT : RIGHT;
@@ -176,7 +176,7 @@ TEST(noise_and_rate_stay_sane_with_counts_beyond_32_bits) {
     batches b;
     start_on(&b, "c", settings_from("vocab=v epochs=2 sample=0.1"));
     double ratio = 0.1 * 8000000005 / 5e9; /* of the threshold to the count of oak */
-    assert_near(b.plan.keep[0] / 65536.0, sqrt(ratio) + ratio, 1e-4);
+    assert_near(b.plan.sampler.keep[0] / 65536.0, sqrt(ratio) + ratio, 1e-4);
     assert_near(b.batch.rate, 0.05, 1e-6);
     batches_next(&b);
     assert_near(b.batch.rate, 0.025, 1e-5);

@@ -126,7 +126,8 @@ TEST(a_dry_run_writes_nothing) {
 TEST(the_slurm_script_requeues_until_the_job_is_done) {
     write_topics("c", 300, false);
     WRITE("scontrol", "#!/bin/sh\necho \"$@\" >asked\n");
-    const char *script = "chmod +x scontrol; PATH=$PWD:$PATH SLURM_JOB_ID=7 bash "
+    WRITE("squeue", "#!/bin/sh\necho ${STATE:-RUNNING}\n");
+    const char *script = "chmod +x scontrol squeue; PATH=$PWD:$PATH SLURM_JOB_ID=7 bash "
                          "\"$W2V_SOURCE/configs/train.slurm\" c";
     assert_exits(
         75, "run the same command",
@@ -135,7 +136,11 @@ TEST(the_slurm_script_requeues_until_the_job_is_done) {
         "kill -USR1 $!; wait $!",
         script);
     assert_string_equal(read_text("asked"), "requeue 7\n");
-    assert_runs("rm asked; %s short.bin && test -e short.bin && ! test -e asked", script);
+    assert_exits(
+        75, "run the same command",
+        "rm asked; export STATE=COMPLETING; %s long.bin -q --epochs 1000000 --time-limit 0.2",
+        script);
+    assert_runs("%s short.bin && test -e short.bin && ! test -e asked", script);
 }
 
 /* tests/fixtures holds files that this format version wrote, which every later one must read. */

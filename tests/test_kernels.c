@@ -9,6 +9,7 @@
 /* f16 operands round at 5e-4. tests/steps.h has the CPU's tolerances. */
 #define CUDA_TOLERANCE 2e-3
 #define TF32_TOLERANCE 5e-3
+#define TRADE_TOLERANCE 1e-2
 
 /* With 25 words every run repeats rows and has noise words among its contexts. Lines of up to 40
  * tokens break within tiles, and 151 tokens leave a run of one tile and an odd part of another. 300
@@ -272,7 +273,24 @@ TEST(cuda_passes_its_self_check) {
     }
 }
 
-/* With tiny steps, the order in which threads see each other's changes is of no account. */
+/* With tiny steps, the order in which two threads see each other's changes is of no account. */
+static double error_of_two_threads(const batches *b) {
+    const w2v_job *job = &b->plan.job;
+    size_t values = (size_t)job->rows * job->stride;
+    float *tables = calloc(2 * values, sizeof(float)), *changes = tables + values;
+    fill_tables(job, tables);
+    fill_tables(job, changes);
+    w2v_loss loss = {0};
+    assert_ok(w2v_probe_batch(
+        &w2v_backend_cpu, (w2v_backend_setup){.tables = changes, .threads = 2, .isa = float_isa()},
+        &b->plan, &loss));
+    for (size_t k = 0; k < values; k++) changes[k] -= tables[k];
+    double error = error_against_reference(job, &b->batch, tables, changes, loss);
+    free(tables);
+    return error;
+}
+
+/* A trade that goes wrong does so every time. A race loses a change only now and then. */
 TEST(copies_of_busy_rows_reach_the_tables) {
     const char *const objectives[] = {"loss=ns+hs", "model=cbow loss=hs", "batching=examples",
                                       "subwords=2,3 loss=hs"};
@@ -281,24 +299,29 @@ TEST(copies_of_busy_rows_reach_the_tables) {
         w2v_corpus *corpus;
         assert_ok(w2v_corpus_generate(300, 500, 40, 7, &corpus));
         batches_start(&b, corpus,
-                      settings_from("dim=20 lr=1e-4 threads=2 in-flight=8 %s", objectives[i]));
+                      settings_from("dim=20 lr=2e-5 threads=2 in-flight=8 %s", objectives[i]));
         const w2v_job *job = &b.plan.job;
         assert_in_range(job->own_words, 1, job->words - 1);
         assert_true(job->own_nodes > 0 || !job->tree);
-        size_t values = (size_t)job->rows * job->stride;
-        float *tables = calloc(2 * values, sizeof(float)), *changes = tables + values;
-        fill_tables(job, tables);
-        fill_tables(job, changes);
-        w2v_loss loss = {0};
-        assert_ok(w2v_probe_batch(&w2v_backend_cpu,
-                                  (w2v_backend_setup){.tables = changes, .threads = 1}, &b.plan,
-                                  &loss));
-        for (size_t k = 0; k < values; k++) changes[k] -= tables[k];
-        require_close(&b, objectives[i],
-                      error_against_reference(job, &b.batch, tables, changes, loss), 0.05);
-        free(tables);
+        double error = INFINITY;
+        for (int attempt = 0; attempt < 50 && error >= TRADE_TOLERANCE; attempt++)
+            error = error_of_two_threads(&b);
+        require_close(&b, objectives[i], error, TRADE_TOLERANCE);
         batches_free(&b);
     }
+}
+
+TEST(trades_in_turn_lose_no_change) {
+    const w2v_cpu_kernels *kernels;
+    assert_ok(w2v_cpu_select(NULL, &kernels));
+    float row[16] = {10}, copies[2][16] = {{10}, {10}}, bases[2][16] = {{10}, {10}};
+    for (int turn = 0; turn < 5; turn++) {
+        copies[turn % 2][0] += (float)(1 << turn);
+        kernels->trade(row, copies[turn % 2], bases[turn % 2], 16);
+    }
+    assert_near(row[0], 10 + 31, 0);
+    assert_near(copies[0][0], 10 + 31, 0);
+    assert_near(copies[1][0], 10 + 15, 0);
 }
 
 static float *untouched_floats(size_t count) {
@@ -381,4 +404,5 @@ RUN_TESTS(T(reference_passes_finite_differences), T(plain_matches_reference),
           T(the_oldest_gpu_matches_reference), T(cpu_softmax_works_in_blocks),
           T(cuda_softmax_works_in_blocks), T(cuda_passes_its_self_check),
           T(large_cuda_batches_match_reference), T(copies_of_busy_rows_reach_the_tables),
-          T(cpu_reaches_values_beyond_32_bits), T(large_cuda_tables_reach_values_beyond_32_bits))
+          T(trades_in_turn_lose_no_change), T(cpu_reaches_values_beyond_32_bits),
+          T(large_cuda_tables_reach_values_beyond_32_bits))

@@ -1,5 +1,5 @@
 /* Checkpoints and corpora on disk, through the library. */
-#include "model/model.h"
+#include "model/formats.h"
 #include "support.h"
 
 #include <unistd.h>
@@ -21,11 +21,13 @@ static bool count_down(const w2v_progress *progress, void *context) {
 
 static w2v_status run(const char *path, w2v_settings settings, countdown *stop, w2v_model **model) {
     w2v_monitor monitor = {count_down, stop ? stop : &(countdown){0}};
-    w2v_corpus *corpus;
+    w2v_trainer *trainer;
     w2v_model *result = NULL;
-    w2v_status status = w2v_corpus_read(&path, 1, &settings, &monitor, &corpus);
-    if (status.code == W2V_OK) status = w2v_train(corpus, &settings, &monitor, &result, NULL);
-    w2v_corpus_destroy(corpus);
+    w2v_status status = w2v_trainer_create(&settings, &monitor, &trainer);
+    if (status.code == W2V_OK) status = w2v_trainer_read(trainer, &(w2v_source){&path, 1});
+    if (status.code == W2V_OK) status = w2v_trainer_run(trainer, W2V_AUTO);
+    if (status.code == W2V_OK) status = w2v_trainer_finish(trainer, &result);
+    w2v_trainer_destroy(trainer);
     if (model) *model = result;
     if (!model) w2v_model_destroy(result);
     return status;
@@ -60,9 +62,13 @@ TEST(divergence_leaves_the_last_good_checkpoint) {
     assert_fails(run("c", settings_from("%s lr=0.2", job), &(countdown){.left = 1}, NULL),
                  W2V_STOPPED, "on request");
     /* A run that starts well seldom diverges, so this one is told that it began at a wild rate. */
-    assert_ok(w2v_model_load("diverging", &model));
+    json_t *progress;
+    w2v_output *output;
+    assert_ok(w2v_model_read("diverging", (w2v_open_options){0}, &model, &progress));
     json_object_set_new(model->recorded, "lr", json_real(30));
-    assert_ok(w2v_model_save_format(model, "diverging", "safetensors"));
+    assert_ok(w2v_output_create("diverging", &output));
+    assert_ok(w2v_output_finish(output, w2v_safetensors_write(model, progress, output)));
+    json_decref(progress);
     w2v_model_destroy(model);
     assert_runs("cp diverging before");
     assert_fails(run("c", settings_from("%s", job), NULL, NULL), W2V_ERROR_DIVERGED, "rate of 30");
@@ -172,11 +178,29 @@ TEST(damage_is_never_trained_on) {
     w2v_model_destroy(whole);
 }
 
+TEST(a_corpus_that_was_read_apart_resumes_too) {
+    w2v_settings settings = settings_from("deterministic=yes checkpoint=apart");
+    w2v_model *whole =
+        train_on(write_topics("c", 100, false), settings_from("deterministic=yes"), NULL);
+    w2v_corpus *corpus = read_corpus("c", &settings);
+    w2v_model *resumed;
+    assert_fails(w2v_train(corpus, &settings, &(w2v_monitor){count_down, &(countdown){.left = 2}},
+                           &resumed, NULL),
+                 W2V_STOPPED, "stopped at");
+    assert_ok(w2v_train(corpus, &settings, NULL, &resumed, NULL));
+    assert_true(same_tables(whole, resumed));
+    w2v_model_destroy(resumed);
+    w2v_model_destroy(whole);
+    w2v_corpus_destroy(corpus);
+}
+
 TEST(a_checkpoint_serves_one_job_at_a_time) {
     w2v_settings settings = settings_from("checkpoint=l");
-    w2v_corpus *holder = read_corpus(write_repeated("c", "oak elm\n", 10), &settings);
+    w2v_trainer *holder;
+    write_repeated("c", "oak elm\n", 10);
+    assert_ok(w2v_trainer_create(&settings, NULL, &holder));
     assert_fails(run("c", settings, NULL, NULL), W2V_ERROR_DATA, "another job is using");
-    w2v_corpus_destroy(holder);
+    w2v_trainer_destroy(holder);
     assert_ok(run("c", settings, NULL, NULL));
 }
 
@@ -224,26 +248,28 @@ TEST(a_job_stopped_while_reading_keeps_what_it_read) {
     write_shards();
     w2v_settings plain = settings_from("min-count=2"),
                  settings = settings_from("min-count=2 checkpoint=r threads=1");
-    w2v_corpus *whole = read_corpus("shards", &plain), *resumed;
+    w2v_corpus *whole = read_corpus("shards", &plain);
+    w2v_trainer *resumed;
     for (int damaged = 0; damaged < 2; damaged++) {
         countdown first = {true, 4}, second = {true, -1};
         assert_fails(run("shards", settings, &first, NULL), W2V_STOPPED, "stopped while reading");
         assert_true(first.words_read > whole->words_read / 3);
         if (damaged) flip_byte("r.w2v-tokens/segments", 100);
-        assert_ok(w2v_corpus_read((const char *[]){"shards"}, 1, &settings,
-                                  &(w2v_monitor){count_down, &second}, &resumed));
+        assert_ok(w2v_trainer_create(&settings, &(w2v_monitor){count_down, &second}, &resumed));
+        assert_ok(w2v_trainer_read(resumed, &(w2v_source){(const char *[]){"shards"}, 1}));
         assert_int_equal((damaged ? 0 : first.words_read) + second.words_read,
                          whole->words_read + 1500); /* line ends too */
-        assert_same_corpus(whole, resumed);
-        w2v_corpus_destroy(resumed);
+        assert_same_corpus(whole, w2v_trainer_corpus(resumed));
+        w2v_trainer_destroy(resumed);
         assert_runs("rm -r r.w2v-tokens");
     }
     w2v_corpus_destroy(whole);
 }
 
-RUN_TESTS(T(a_changed_starting_model_is_refused), T(divergence_leaves_the_last_good_checkpoint),
-          T(a_resume_in_mid_epoch_is_exact), T(cuda_is_deterministic_for_every_objective),
-          T(cuda_resumes_a_run_from_the_cpu), T(only_the_same_job_resumes),
-          T(damage_is_never_trained_on), T(a_checkpoint_serves_one_job_at_a_time),
-          T(counts_stay_exact_within_a_small_budget), T(a_corpus_on_disk_trains_to_the_same_bytes),
+RUN_TESTS(T(a_corpus_that_was_read_apart_resumes_too), T(a_changed_starting_model_is_refused),
+          T(divergence_leaves_the_last_good_checkpoint), T(a_resume_in_mid_epoch_is_exact),
+          T(cuda_is_deterministic_for_every_objective), T(cuda_resumes_a_run_from_the_cpu),
+          T(only_the_same_job_resumes), T(damage_is_never_trained_on),
+          T(a_checkpoint_serves_one_job_at_a_time), T(counts_stay_exact_within_a_small_budget),
+          T(a_corpus_on_disk_trains_to_the_same_bytes),
           T(a_job_stopped_while_reading_keeps_what_it_read))

@@ -87,8 +87,8 @@ TEST(the_sample_is_relaxed_only_for_the_typical_word) {
     append_repeated("c", "PAD ", 90000);
     assert_planned(settings.sample, 1e-3, 0, "sample=auto");
     write_cycle(10, 1000, 1);
-    assert_planned(kept, 5000, 5, "sample=auto");
-    assert_planned(kept, 1100, 5, "sample=1e-3");
+    assert_planned(sampler.kept, 5000, 5, "sample=auto");
+    assert_planned(sampler.kept, 1100, 5, "sample=1e-3");
     assert_runs("w2v train c --dim 4 --epochs 1 -o m.bin");
     assert_contains(read_text("err"), "relaxed --sample to 0.0134");
 }

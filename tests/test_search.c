@@ -26,7 +26,7 @@ static void check_batches(const char *device) {
     static w2v_match matches[QUERIES * K];
     size_t rows[QUERIES];
     w2v_model *model = random_model();
-    model->settings.device = device;
+    assert_ok(w2v_model_set_device(model, device, W2V_AUTO));
     for (size_t q = 0; q < QUERIES; q++) rows[q] = 4 + 8 * q;
     assert_ok(w2v_nearest_rows(model, rows, QUERIES, K, matches));
     for (size_t q = 0; q < QUERIES; q++) {

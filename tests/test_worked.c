@@ -15,6 +15,7 @@ static w2v_job plain_job(int negative) {
     static w2v_row_limit idle[2 * WORDS];
     for (int row = 0; row < 2 * WORDS; row++) idle[row].pace = 1;
     return (w2v_job){.dim = 3,
+                     .objective = {W2V_CENTRES, W2V_BAND},
                      .stride = STRIDE,
                      .words = WORDS,
                      .output_base = OUT,
@@ -101,7 +102,8 @@ static void check_cbow_softmax(const w2v_backend *backend) {
                  [OUT] = {-50, -50},
                  [OUT + 1] = {-50, -50},
                  [OUT + 2] = {2, 0}}};
-    w.job.cbow = w.job.softmax = true;
+    w.job.objective = (w2v_objective){W2V_BAND, W2V_CENTRES};
+    w.job.softmax = true;
     w.job.sampled = w.job.examples = false;
     const uint32_t words[1 + 1 + W2V_RUN + 1] = {1, W2V_LINE_START | 0, 2, 1};
     void *state, *memory = start(backend, &w, words, sizeof words, &state);

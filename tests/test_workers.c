@@ -169,12 +169,35 @@ TEST(what_is_not_one_job_is_never_merged) {
     assert_null(strstr(strstr(read_text("err"), "w2v:") + 1, "w2v:"));
 }
 
+TEST(other_launchers_start_ranks_too) {
+    write_topics("c", 50, false);
+    assert_exits(2, "built without MPI",
+                 "mkdir alone && cp \"$(command -v w2v)\" alone && PALS_RANKID=0 alone/" TRAIN
+                 "c -o m.bin");
+    assert_exits(2, "built without MPI", "PMI_PORT=node:1 alone/" TRAIN "c -o m.bin");
+    assert_runs("PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.7.0 SLURM_STEP_NUM_TASKS=1 alone/" TRAIN
+                "c -o m.bin");
+    need_mpi();
+    assert_runs(MPIRUN "-n 2 env -u OMPI_COMM_WORLD_SIZE " TRAIN
+                       "c -o m.bin --json | grep '\"workers\": 2'");
+}
+
+TEST(ranks_divide_their_cpus) {
+    need_mpi();
+    if (shell("taskset -c 0,1 true && test $(nproc) -gt 1") != 0) skip();
+    write_topics("c", 50, false);
+    assert_runs("env -u OMP_NUM_THREADS " MPIRUN
+                "-n 2 --bind-to none taskset -c 0,1 w2v train c -o m.bin");
+    assert_contains(read_text("err"), "with 1 thread in each of 2 ranks");
+}
+
 TEST(the_slurm_script_for_nodes_requeues) {
     write_topics("c", 300, false);
     WRITE("scontrol", "#!/bin/sh\necho \"$@\" >asked\n");
+    WRITE("squeue", "#!/bin/sh\necho RUNNING\n");
     WRITE("srun", "#!/bin/sh\nwhile [ \"$1\" != w2v ]; do shift; done; exec \"$@\"\n");
     assert_exits(75, "run the same command",
-                 "chmod +x scontrol srun; PATH=$PWD:$PATH SLURM_JOB_ID=7 bash "
+                 "chmod +x scontrol squeue srun; PATH=$PWD:$PATH SLURM_JOB_ID=7 bash "
                  "\"$W2V_SOURCE/configs/nodes.slurm\" c n.bin --device cpu --epochs 1000000 "
                  "--time-limit 0.5");
     assert_string_equal(read_text("asked"), "requeue 7\n");
@@ -183,6 +206,7 @@ TEST(the_slurm_script_for_nodes_requeues) {
 RUN_TESTS(T(rare_rows_are_summed_and_busy_ones_averaged),
           T(cuda_merges_through_nccl_with_one_worker), T(ranks_count_and_train_every_token_once),
           T(ranks_learn_together_whatever_their_shares), T(a_job_outlives_signals_and_a_dead_rank),
-          T(what_is_not_one_job_is_never_merged), T(the_slurm_script_for_nodes_requeues),
+          T(what_is_not_one_job_is_never_merged), T(other_launchers_start_ranks_too),
+          T(ranks_divide_their_cpus), T(the_slurm_script_for_nodes_requeues),
           T(two_gpus_merge_and_train_one_model), T(a_broken_link_frees_every_gpu),
           T(ranks_take_their_own_gpus))

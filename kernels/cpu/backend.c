@@ -11,21 +11,21 @@
 #include <omp.h>
 
 typedef struct {
-    void *memory; /* holds the aligned scratch */
+    void *scratch; /* with room to align it */
     w2v_journal journal;
     w2v_region changes;
     w2v_region own; /* the copies of busy rows, and then their values at the last trade */
     size_t journal_capacity;
     _Atomic uint32_t phases_claimed; /* of its share of the rounds */
     char apart[64];                  /* keeps the next thread's journal off this cache line */
-} thread_state;
+} thread_memory;
 
 typedef struct {
     w2v_backend_setup setup;
     const w2v_cpu_kernels *kernels;
     const w2v_cpu_shape *shape;
     int threads;
-    thread_state *thread;
+    thread_memory *memory;
     w2v_region batch, softmax_memory, base;
     float overlap; /* as the last merge measured it */
     w2v_loss loss;
@@ -43,13 +43,13 @@ static w2v_status cpu_create(const w2v_backend_setup *setup, void **state) {
     cpu->setup = *setup;
     W2V_CHECK(w2v_cpu_select(setup->isa, &cpu->kernels));
     cpu->shape = job->examples ? cpu->kernels->examples : cpu->kernels->tiles;
-    cpu->threads = (int)W2V_MIN((uint32_t)setup->threads, w2v_worker_count(job));
-    cpu->thread = w2v_alloc(&status, cpu->threads, sizeof *cpu->thread);
+    cpu->threads = (int)W2V_MIN((uint32_t)setup->threads, w2v_units_in_flight(job));
+    cpu->memory = w2v_alloc(&status, cpu->threads, sizeof *cpu->memory);
     for (int i = 0; i < cpu->threads && status.code == W2V_OK; i++)
-        cpu->thread[i].memory = w2v_alloc(&status, cpu->shape->scratch_bytes + 64, 1);
+        cpu->memory[i].scratch = w2v_alloc(&status, cpu->shape->scratch_bytes + 64, 1);
     W2V_CHECK(status);
     for (int i = 0; i < cpu->threads && !setup->changes; i++)
-        W2V_CHECK(w2v_region_reserve(&cpu->thread[i].own, 2 * own_values(job) * sizeof(float)));
+        W2V_CHECK(w2v_region_reserve(&cpu->memory[i].own, 2 * own_values(job) * sizeof(float)));
     return w2v_region_reserve(&cpu->batch, setup->batch_bytes);
 }
 
@@ -59,28 +59,32 @@ static void cpu_destroy(void *state) {
     w2v_region_free(&cpu->base);
     w2v_region_free(&cpu->softmax_memory);
     w2v_region_free(&cpu->batch);
-    for (int i = 0; cpu->thread && i < cpu->threads; i++) {
-        w2v_region_free(&cpu->thread[i].own);
-        w2v_region_free(&cpu->thread[i].changes);
-        free(cpu->thread[i].journal.rows);
-        free(cpu->thread[i].memory);
+    for (int i = 0; cpu->memory && i < cpu->threads; i++) {
+        w2v_region_free(&cpu->memory[i].own);
+        w2v_region_free(&cpu->memory[i].changes);
+        free(cpu->memory[i].journal.rows);
+        free(cpu->memory[i].scratch);
     }
-    free(cpu->thread);
+    free(cpu->memory);
     free(cpu);
 }
 
-static w2v_status cpu_randomize(void *state, uint32_t first_row, uint32_t count, uint64_t seed) {
-    const cpu_backend *cpu = state;
-    const w2v_job *job = cpu->setup.job;
-#pragma omp parallel for num_threads(cpu->setup.threads)
+void w2v_cpu_randomize(const w2v_job *job, float *tables, uint32_t first_row, uint32_t count,
+                       uint64_t seed, int threads) {
+#pragma omp parallel for num_threads(threads) if (count > 256)
     for (size_t row = first_row; row < (size_t)first_row + count; row++) {
-        float *values = cpu->setup.tables + row * job->stride;
+        float *values = tables + row * job->stride;
         for (int d = 0; d < job->dim; d += 4) {
             w2v_random_bits bits = w2v_random_as_curand(seed, row, (uint64_t)d / 4);
             for (int i = 0; i < 4 && d + i < job->dim; i++)
                 values[d + i] = w2v_initial_value(job, bits.v[i]);
         }
     }
+}
+
+static w2v_status cpu_randomize(void *state, uint32_t first_row, uint32_t count, uint64_t seed) {
+    const w2v_backend_setup *setup = &((const cpu_backend *)state)->setup;
+    w2v_cpu_randomize(setup->job, setup->tables, first_row, count, seed, setup->threads);
     return w2v_ok();
 }
 
@@ -95,9 +99,9 @@ static w2v_status cpu_acquire(void *state, void **memory) {
     return w2v_ok();
 }
 
-static w2v_worker start_worker(const cpu_backend *cpu, const w2v_batch *batch, int thread) {
-    char *memory = cpu->thread[thread].memory;
-    return (w2v_worker){.job = cpu->setup.job,
+static w2v_thread start_thread(const cpu_backend *cpu, const w2v_batch *batch, int number) {
+    char *memory = cpu->memory[number].scratch;
+    return (w2v_thread){.job = cpu->setup.job,
                         .batch = batch,
                         .source = cpu->setup.tables,
                         .sink = cpu->setup.changes ? cpu->setup.changes : cpu->setup.tables,
@@ -105,11 +109,11 @@ static w2v_worker start_worker(const cpu_backend *cpu, const w2v_batch *batch, i
 }
 
 /* Threads that write the same rows in turn spend their time passing cache lines to each other. */
-static void trade_own_rows(const cpu_backend *cpu, const w2v_worker *worker) {
-    const w2v_job *job = worker->job;
-    uint32_t words = worker->own_words, outputs = words + worker->own_ngrams,
+static void trade_own_rows(const cpu_backend *cpu, const w2v_thread *thread) {
+    const w2v_job *job = thread->job;
+    uint32_t words = thread->own_words, outputs = words + thread->own_ngrams,
              nodes = outputs + words;
-    uint32_t count = nodes + worker->own_nodes;
+    uint32_t count = nodes + thread->own_nodes;
     /* Threads that went through the rows in step would overwrite each other's changes. */
     uint32_t first = (uint32_t)((uint64_t)count * omp_get_thread_num() / cpu->threads);
     for (uint32_t i = first; i < first + count; i++) {
@@ -118,65 +122,65 @@ static void trade_own_rows(const cpu_backend *cpu, const w2v_worker *worker) {
         size_t row = k < words   ? k
                      : k < nodes ? job->output_base + k - outputs
                                  : job->rows - 1 - (k - nodes);
-        float *copy = worker->own + (size_t)k * job->stride;
-        cpu->kernels->trade(worker->sink + row * job->stride, copy, copy + own_values(job),
+        float *copy = thread->own + (size_t)k * job->stride;
+        cpu->kernels->trade(thread->sink + row * job->stride, copy, copy + own_values(job),
                             job->stride);
     }
 }
 
-static void train_freely(const cpu_backend *cpu, w2v_worker *worker) {
-    const w2v_job *job = worker->job;
-    uint32_t units = worker->batch->units, stretch = 8 * (job->examples ? W2V_RUN : 1);
-    worker->own = (float *)cpu->thread[omp_get_thread_num()].own.data;
-    if (worker->own) {
-        worker->own_words = job->own_words;
-        worker->own_ngrams = job->own_ngrams;
-        worker->own_nodes = job->own_nodes;
+static void train_freely(const cpu_backend *cpu, w2v_thread *thread) {
+    const w2v_job *job = thread->job;
+    uint32_t units = thread->batch->units, stretch = 8 * (job->examples ? W2V_RUN : 1);
+    thread->own = (float *)cpu->memory[omp_get_thread_num()].own.data;
+    if (thread->own) {
+        thread->own_words = job->own_words;
+        thread->own_ngrams = job->own_ngrams;
+        thread->own_nodes = job->own_nodes;
         stretch = job->own_runs * (job->examples ? W2V_RUN : 1);
     }
-    trade_own_rows(cpu, worker);
+    trade_own_rows(cpu, thread);
 #pragma omp for schedule(dynamic) nowait
     for (uint32_t first = 0; first < units; first += stretch) {
         uint32_t end = W2V_MIN(first + stretch, units);
         for (uint32_t unit = first; unit < end; unit++)
-            cpu->shape->step(worker, unit, unit + 1 < end ? unit + 1 : units);
-        trade_own_rows(cpu, worker);
+            cpu->shape->step(thread, unit, unit + 1 < end ? unit + 1 : units);
+        trade_own_rows(cpu, thread);
     }
 }
 
-static w2v_status reserve_unit(const w2v_job *job, thread_state *thread) {
-    size_t needed = thread->journal.count + w2v_most_rows_in_unit(job);
+static w2v_status reserve_unit(const w2v_job *job, thread_memory *memory) {
+    size_t needed = memory->journal.count + w2v_most_rows_in_unit(job);
     size_t size_bytes = needed * job->stride * sizeof(float);
-    if (needed <= thread->journal_capacity && size_bytes <= thread->changes.capacity)
+    if (needed <= memory->journal_capacity && size_bytes <= memory->changes.capacity)
         return w2v_ok();
-    W2V_CHECK(w2v_grow((void *)&thread->journal.rows, &thread->journal_capacity, needed,
+    W2V_CHECK(w2v_grow((void *)&memory->journal.rows, &memory->journal_capacity, needed,
                        sizeof(uint32_t)));
-    W2V_CHECK(w2v_region_reserve(&thread->changes, size_bytes));
-    thread->journal.changes = (float *)thread->changes.data;
+    W2V_CHECK(w2v_region_reserve(&memory->changes, size_bytes));
+    memory->journal.changes = (float *)memory->changes.data;
     return w2v_ok();
 }
 
-/* Shares take the round's workers in order, so the journals end to end are the same list for any
+/* Shares take the round's lanes in order, so the journals end to end are the same list for any
  * number of shares. */
-static w2v_status train_share(const cpu_backend *cpu, w2v_worker *worker, int share,
+static w2v_status train_share(const cpu_backend *cpu, w2v_thread *thread, int share,
                               uint32_t round) {
-    const w2v_job *job = worker->job;
-    uint32_t rounds = w2v_units_per_worker(job, worker->batch);
-    uint64_t workers = w2v_worker_count(job);
-    uint32_t begin = (uint32_t)(workers * share / cpu->threads) * rounds;
+    const w2v_job *job = thread->job;
+    uint32_t rounds = w2v_round_count(job, thread->batch);
+    uint64_t lanes = w2v_units_in_flight(job);
+    uint32_t begin = (uint32_t)(lanes * share / cpu->threads) * rounds;
     uint32_t end =
-        W2V_MIN((uint32_t)(workers * (share + 1) / cpu->threads) * rounds, worker->batch->units);
-    worker->journal = &cpu->thread[share].journal;
-    worker->journal->count = 0;
+        W2V_MIN((uint32_t)(lanes * (share + 1) / cpu->threads) * rounds, thread->batch->units);
+    thread->journal = &cpu->memory[share].journal;
+    thread->journal->count = 0;
     for (uint32_t unit = begin + round; unit < end; unit += rounds) {
-        W2V_CHECK(reserve_unit(job, &cpu->thread[share]));
-        cpu->shape->step(worker, unit, unit + rounds < end ? unit + rounds : begin + round + 1);
+        W2V_CHECK(reserve_unit(job, &cpu->memory[share]));
+        cpu->shape->step(thread, unit, unit + rounds < end ? unit + rounds : begin + round + 1);
     }
     return w2v_ok();
 }
 
 static bool claim_share(const cpu_backend *cpu, int share, uint32_t phase) {
-    return atomic_compare_exchange_strong(&cpu->thread[share].phases_claimed, &phase, phase + 1);
+    return atomic_compare_exchange_strong(&cpu->memory[share].phases_claimed, &phase, phase + 1);
 }
 
 /* What the threads of a deterministic batch share. */
@@ -196,21 +200,21 @@ static bool must_sit_out(rounds_state *rounds, long switches_at_start) {
 /* A round has two phases: the steps fill the journals, and then the journals are replayed. Each
  * phase has a share for each thread. A thread does its own, and then those after it that nobody has
  * begun, so no phase waits for a thread that has lost its core in between. */
-static void train_in_rounds(const cpu_backend *cpu, w2v_worker *worker, rounds_state *rounds) {
+static void train_in_rounds(const cpu_backend *cpu, w2v_thread *thread, rounds_state *rounds) {
     enum { PHASES_BETWEEN_LOOKS = 8 };
     long switches = w2v_forced_switches();
     rounds->threads_left++;
     int shares = cpu->threads;
-    uint32_t phases = 2 * w2v_units_per_worker(worker->job, worker->batch);
+    uint32_t phases = 2 * w2v_round_count(thread->job, thread->batch);
     for (uint32_t phase = 0; phase < phases; phase++) {
         if (phase % PHASES_BETWEEN_LOOKS == 0 && must_sit_out(rounds, switches)) return;
         w2v_counter_await(&rounds->shares_done, phase * shares);
         for (int share = omp_get_thread_num(); claim_share(cpu, share, phase);
              share = (share + 1) % shares) {
             if (phase % 2 == 0)
-                w2v_status_share(&rounds->status, train_share(cpu, worker, share, phase / 2));
+                w2v_status_share(&rounds->status, train_share(cpu, thread, share, phase / 2));
             for (int other = 0; phase % 2 == 1 && other < shares; other++)
-                cpu->kernels->replay(&cpu->thread[other].journal, worker->sink, worker->job->stride,
+                cpu->kernels->replay(&cpu->memory[other].journal, thread->sink, thread->job->stride,
                                      share, shares);
             w2v_counter_raise(&rounds->shares_done, shares);
         }
@@ -218,10 +222,10 @@ static void train_in_rounds(const cpu_backend *cpu, w2v_worker *worker, rounds_s
 }
 
 static w2v_status train_softmax(cpu_backend *cpu, const w2v_batch *batch) {
-    w2v_worker worker = start_worker(cpu, batch, 0);
-    worker.loss = cpu->loss;
-    w2v_status status = cpu->kernels->softmax(&worker, &cpu->softmax_memory, cpu->setup.threads);
-    cpu->loss = worker.loss;
+    w2v_thread thread = start_thread(cpu, batch, 0);
+    thread.loss = cpu->loss;
+    w2v_status status = cpu->kernels->softmax(&thread, &cpu->softmax_memory, cpu->setup.threads);
+    cpu->loss = thread.loss;
     return status;
 }
 
@@ -230,16 +234,16 @@ static w2v_status cpu_train(void *state, const w2v_batch *batch) {
     if (cpu->setup.job->softmax) return train_softmax(cpu, batch);
     double sum = 0, terms = 0;
     rounds_state rounds = {0};
-    for (int i = 0; i < cpu->threads; i++) cpu->thread[i].phases_claimed = 0;
+    for (int i = 0; i < cpu->threads; i++) cpu->memory[i].phases_claimed = 0;
 #pragma omp parallel num_threads(cpu->threads) reduction(+ : sum, terms)
     {
-        w2v_worker worker = start_worker(cpu, batch, omp_get_thread_num());
-        if (worker.job->deterministic)
-            train_in_rounds(cpu, &worker, &rounds);
+        w2v_thread thread = start_thread(cpu, batch, omp_get_thread_num());
+        if (thread.job->deterministic)
+            train_in_rounds(cpu, &thread, &rounds);
         else
-            train_freely(cpu, &worker);
-        sum += worker.loss.sum;
-        terms += worker.loss.terms;
+            train_freely(cpu, &thread);
+        sum += thread.loss.sum;
+        terms += thread.loss.terms;
     }
     cpu->loss.sum += sum;
     cpu->loss.terms += terms;
@@ -280,7 +284,7 @@ static w2v_status cpu_merge(void *state, w2v_merge_phase phase, w2v_merge_span s
         cpu->overlap = sqrtf(squares / W2V_PROBES);
         return w2v_ok();
     }
-    float pull = span.pull * (1 + cpu->overlap);
+    float exposure = span.exposure * (1 + cpu->overlap);
 #pragma omp parallel for num_threads(setup->threads) if (span.count > 256)
     for (size_t row = span.first_row; row < (size_t)span.first_row + span.count; row++) {
         float *values = setup->tables + row * stride,
@@ -289,8 +293,8 @@ static w2v_status cpu_merge(void *state, w2v_merge_phase phase, w2v_merge_span s
             w2v_merge_part(values, base, stride, 0, 1);
         else
             w2v_merge_join(values, base,
-                           w2v_merge_weight(pull * setup->shares[row], setup->workers), stride, 0,
-                           1);
+                           w2v_merge_weight(exposure * setup->shares[row], setup->replicas), stride,
+                           0, 1);
     }
     return w2v_ok();
 }
@@ -299,7 +303,8 @@ static w2v_status cpu_sum(void *const *states, int count, w2v_merge_span span) {
     (void)count;
     const w2v_backend_setup *setup = &((const cpu_backend *)*states)->setup;
     size_t stride = setup->job->stride;
-    return w2v_ranks_sum(setup->tables + span.first_row * stride, span.count * stride, W2V_FLOATS);
+    return w2v_ranks_sum(setup->ranks, setup->tables + span.first_row * stride, span.count * stride,
+                         W2V_FLOATS);
 }
 
 static void cpu_disconnect(void *const *states, int count, bool broken) {

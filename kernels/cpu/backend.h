@@ -5,4 +5,8 @@
 
 extern const w2v_backend w2v_backend_cpu;
 
+/* The backend's `randomize`, for tables on the host. */
+void w2v_cpu_randomize(const w2v_job *job, float *tables, uint32_t first_row, uint32_t count,
+                       uint64_t seed, int threads);
+
 #endif

@@ -30,7 +30,7 @@ INLINE float dot(const float *a, const float *b, int stride, vector *squares) {
 }
 
 /* Turns the scores into gradients. */
-static void differentiate(w2v_worker *worker, scratch *s, int terms) {
+static void differentiate(w2v_thread *thread, scratch *s, int terms) {
     float loss[LANES] = {0};
     for (int first = 0; first < terms; first += LANES) {
         float *restrict score = s->score + first;
@@ -41,49 +41,49 @@ static void differentiate(w2v_worker *worker, scratch *s, int terms) {
             score[i] = w2v_logistic(score[i], label[i] * weight, weight, &loss[i]);
         }
     }
-    worker->loss.sum += add_lanes(AT(loss));
-    worker->loss.terms += terms;
+    thread->loss.sum += add_lanes(AT(loss));
+    thread->loss.terms += terms;
 }
 
-INLINE void fetch_row(const w2v_worker *worker, uint32_t row) {
-    prefetch_row(worker, row, source_row(worker, row));
+INLINE void fetch_row(const w2v_thread *thread, uint32_t row) {
+    prefetch_row(thread, row, source_row(thread, row));
 }
 
-static void train_example(w2v_worker *worker, uint32_t unit, uint32_t next) {
-    const w2v_job *job = worker->job;
-    scratch *s = worker->scratch;
+static void train_example(w2v_thread *thread, uint32_t unit, uint32_t next) {
+    const w2v_job *job = thread->job;
+    scratch *s = thread->scratch;
     int stride = job->stride;
-    w2v_example example = w2v_example_at(job, worker->batch, unit);
+    w2v_example example = w2v_example_at(job, thread->batch, unit);
     w2v_example upcoming =
-        w2v_example_at(job, worker->batch, next < worker->batch->units ? next : unit);
-    fetch_row(worker, upcoming.inputs[upcoming.input_count - 1]);
+        w2v_example_at(job, thread->batch, next < thread->batch->units ? next : unit);
+    fetch_row(thread, upcoming.inputs[upcoming.input_count - 1]);
 
     memset(s->hidden, 0, stride * sizeof(float));
     memset(s->gradient, 0, stride * sizeof(float));
     for (int k = 0; k < example.input_count; k++)
-        add_word(worker, example.inputs + k, example.input_weight, s->hidden);
+        add_word(thread, example.inputs + k, example.input_weight, s->hidden);
     vector hidden_squares = {0}, output_squares = {0};
     dot(s->hidden, s->hidden, stride, &hidden_squares);
     for (int term = 0; term < example.terms; term++) {
-        if (term < upcoming.terms) fetch_row(worker, w2v_term_row(job, &upcoming, term));
+        if (term < upcoming.terms) fetch_row(thread, w2v_term_row(job, &upcoming, term));
         s->row[term] = w2v_term_row(job, &example, term);
         s->label[term] = w2v_term_label(&example, term);
-        s->score[term] = dot(s->hidden, source_row(worker, s->row[term]), stride, &output_squares) +
+        s->score[term] = dot(s->hidden, source_row(thread, s->row[term]), stride, &output_squares) +
                          w2v_term_offset(job, &example, term);
     }
-    differentiate(worker, s, example.terms);
+    differentiate(thread, s, example.terms);
 
-    float rate = w2v_unit_rate(worker->batch, unit);
+    float rate = w2v_unit_rate(thread->batch, unit);
     float hidden_length2 = add_lanes(hidden_squares);
     float output_length2 = add_lanes(output_squares) / (float)example.terms;
     for (int term = 0; term < example.terms; term++)
-        add_scaled(s->gradient, s->score[term], source_row(worker, s->row[term]), stride);
+        add_scaled(s->gradient, s->score[term], source_row(thread, s->row[term]), stride);
     for (int term = 0; term < example.terms; term++)
-        update_row(worker, s->row[term], rate, 1, hidden_length2, s->score[term], s->hidden);
+        update_row(thread, s->row[term], rate, 1, hidden_length2, s->score[term], s->hidden);
     for (int k = 0; k < example.input_count; k++) {
         w2v_parts parts = w2v_parts_of(job, example.inputs + k);
         for (int p = 0; p < parts.count; p++)
-            update_row(worker, parts.rows[p], rate, w2v_example_input_load(&example),
+            update_row(thread, parts.rows[p], rate, w2v_example_input_load(&example),
                        output_length2, example.input_weight, s->gradient);
     }
 }

@@ -26,26 +26,31 @@ INLINE void expect_words(upcoming_rows *u, uint32_t base, const uint32_t *restri
     u->count += count;
 }
 
-/* The words that a tile is the first to need. N-grams are too many to stay in the cache. */
-static void expect_tile(const w2v_job *job, const w2v_run *run, int centre, upcoming_rows *u) {
-    int first = centre ? centre + run->right : run->begin;
-    int band = W2V_MAX(W2V_MIN(centre + W2V_TILE + run->right, run->end) - first, 0);
-    int centres = W2V_MIN(run->count - centre, (int)W2V_TILE);
-    if (!job->cbow || job->sampled)
-        expect_words(u, job->cbow ? job->output_base : 0, run->centres + centre, centres);
-    if (job->cbow || job->sampled)
-        expect_words(u, job->cbow ? 0 : job->output_base, run->centres + first, band);
+/* The words of one side that a tile is the first to need. */
+INLINE void expect_side(w2v_side side, uint32_t base, const w2v_run *run, int centre,
+                        upcoming_rows *u) {
+    int first = w2v_side_first(side, run), end = first + w2v_side_count(side, run);
+    int ahead = side == W2V_BAND ? run->right : 0;
+    if (centre > 0) first = centre + ahead;
+    end = W2V_MIN(centre + W2V_TILE + ahead, end);
+    expect_words(u, base, run->centres + first, W2V_MAX(end - first, 0));
 }
 
-static void expect_nodes(const w2v_worker *worker, const w2v_tile_nodes *list, upcoming_rows *u) {
+/* N-grams are left out, as they are too many to stay in the cache. */
+static void expect_tile(const w2v_job *job, const w2v_run *run, int centre, upcoming_rows *u) {
+    expect_side(job->objective.inputs, 0, run, centre, u);
+    if (job->sampled) expect_side(job->objective.targets, job->output_base, run, centre, u);
+}
+
+static void expect_nodes(const w2v_thread *thread, const w2v_tile_nodes *list, upcoming_rows *u) {
     for (int k = 0; k < list->count; k++)
         expect_row(u, list->nodes[k].row,
-                   list->nodes[k].row < worker->job->rows - worker->own_nodes);
+                   list->nodes[k].row < thread->job->rows - thread->own_nodes);
 }
 
-INLINE void fetch_ahead(const w2v_worker *worker, upcoming_rows *u, int rows) {
+INLINE void fetch_ahead(const w2v_thread *thread, upcoming_rows *u, int rows) {
     for (int end = W2V_MIN(u->fetched + rows, u->count); u->fetched < end; u->fetched++)
-        prefetch_row(worker, u->row[u->fetched], u->data[u->fetched]);
+        prefetch_row(thread, u->row[u->fetched], u->data[u->fetched]);
 }
 
 #endif

@@ -27,10 +27,10 @@ typedef struct {
     w2v_journal *journal; /* if set, takes the place of `sink`, and has room for one more unit */
     void *scratch;        /* zeroed at first, 64-byte aligned, kept for one job */
     w2v_loss loss;
-} w2v_worker;
+} w2v_thread;
 
 /* Trains `unit`, and prefetches for `next` if the batch has such a unit. */
-typedef void w2v_cpu_step(w2v_worker *worker, uint32_t unit, uint32_t next);
+typedef void w2v_cpu_step(w2v_thread *thread, uint32_t unit, uint32_t next);
 
 typedef struct {
     w2v_cpu_step *step;
@@ -38,7 +38,7 @@ typedef struct {
 } w2v_cpu_shape;
 
 /* Trains a whole batch with full softmax, on threads of its own. `memory` is kept between calls. */
-typedef w2v_status w2v_cpu_softmax(w2v_worker *worker, w2v_region *memory, int threads);
+typedef w2v_status w2v_cpu_softmax(w2v_thread *thread, w2v_region *memory, int threads);
 
 typedef struct {
     const char *name;

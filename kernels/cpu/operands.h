@@ -74,8 +74,8 @@ typedef struct {
 } operands;
 
 /* Finds the rows, and lets loops run on to a whole tile. `spare` is any finite row. */
-INLINE void finish_operand(const w2v_worker *worker, operand *o, const float *spare) {
-    locate(worker, o->row, o->count, o->data);
+INLINE void finish_operand(const w2v_thread *thread, operand *o, const float *spare) {
+    locate(thread, o->row, o->count, o->data);
     for (int slot = o->count; slot % W2V_TILE != 0; slot++) o->data[slot] = spare;
     memset(o->mask + o->count, 0, SLACK * sizeof *o->mask);
 }
@@ -156,7 +156,7 @@ static void mix_band(const w2v_job *job, operands *o) {
     per_centre scale;
     for (int i = 0; i < W2V_RUN; i++) {
         float weight = o->pairs.of[i];
-        scale.of[i] = job->sum || weight == 0 ? 1.0F : 1.0F / weight;
+        scale.of[i] = job->objective.sum || weight == 0 ? 1.0F : 1.0F / weight;
         o->pairs.of[i] = weight > 0 ? 1.0F : 0.0F;
     }
     for (int k = 0; k <= o->inputs.count; k++) {
@@ -189,7 +189,7 @@ static void list_words(const w2v_job *job, const w2v_run *run, operands *o) {
     o->has_window = true;
     o->inputs.count = 0;
     o->outputs.count = o->outputs.noise = job->shared;
-    if (job->cbow) {
+    if (w2v_mixes_inputs(job)) {
         list_band(job, run, 0, &o->inputs, o);
         mix_band(job, o);
         list_centres(run, job->output_base, 1, &o->outputs, o);
@@ -244,7 +244,7 @@ static int list_nodes(const w2v_job *job, const w2v_run *run, const w2v_tile_nod
     for (; next < list->count && slot < NODE_GROUP; next++) {
         const w2v_node *node = &list->nodes[next];
         int begin = node->begin, end = node->end;
-        if (job->cbow && end == begin + 1) {
+        if (w2v_mixes_inputs(job) && end == begin + 1) {
             add_lone_node(node, list->first_centre + list->order[begin], o);
             continue;
         }

@@ -68,6 +68,12 @@ const w2v_cpu_kernels *const w2v_cpu_variants[] = {&neonbf16, &neon, &plain, NUL
 const w2v_cpu_kernels *const w2v_cpu_variants[] = {&plain, NULL};
 #endif
 
+const char *w2v_cpu_isa(void) {
+    const w2v_cpu_kernels *kernels = &plain;
+    w2v_cpu_select(NULL, &kernels);
+    return kernels->name;
+}
+
 w2v_status w2v_cpu_select(const char *name, const w2v_cpu_kernels **out) {
     bool best = !name || strcasecmp(name, "auto") == 0, known = false;
     char usable[64] = "auto";

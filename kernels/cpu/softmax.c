@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-    const w2v_worker *worker;
+    const w2v_thread *thread;
     const w2v_job *job;
     size_t centres, blocks, slabs;
     bool keeps_scores;
@@ -69,8 +69,8 @@ static void gather(softmax *s, w2v_loss *loss) {
     s->totals = (w2v_round_totals){0};
     for (size_t c = 0; c < s->centres; c++) {
         const uint32_t *token;
-        w2v_centre centre = w2v_round_centre(job, s->worker->batch, s->round, c, &token);
-        w2v_gathered found = w2v_softmax_gather(job, s->worker->source, &centre, token, 0, 1,
+        w2v_centre centre = w2v_round_centre(job, s->thread->batch, s->round, c, &token);
+        w2v_gathered found = w2v_softmax_gather(job, s->thread->source, &centre, token, 0, 1,
                                                 s->hidden + c * w2v_hidden_stride(job),
                                                 s->gradient + c * job->stride);
         for (int offset = centre.first; offset <= centre.last; offset++) {
@@ -100,7 +100,7 @@ static block block_at(const softmax *s, size_t index, bool compute) {
     uint32_t row = job->output_base + (uint32_t)index * BLOCK;
     block b = {row,
                W2V_MIN(job->words - index * BLOCK, (size_t)BLOCK),
-               {source_row(s->worker, row), job->stride, false},
+               {source_row(s->thread, row), job->stride, false},
                s->scores +
                    (s->keeps_scores ? index : (size_t)omp_get_thread_num()) * s->centres * BLOCK};
     if (compute)
@@ -168,7 +168,7 @@ static void expect_slab(const softmax *s, size_t slab) {
             float crowd = w2v_from_fixed(s->load[row]) - changes[v * width + job->stride];
             float step = s->steps[row - job->output_base] =
                 w2v_softmax_step(job, &s->totals, s->rate, row, crowd);
-            add_scaled(sink_row(s->worker, row), step, changes + v * width, job->stride);
+            add_scaled(sink_row(s->thread, row), step, changes + v * width, job->stride);
             s->load[row] = 0;
         }
     }
@@ -178,18 +178,18 @@ static void scatter(const softmax *s) {
     const w2v_job *job = s->job;
     for (size_t c = 0; c < s->centres; c++) {
         const uint32_t *token;
-        w2v_centre centre = w2v_round_centre(job, s->worker->batch, s->round, c, &token);
+        w2v_centre centre = w2v_round_centre(job, s->thread->batch, s->round, c, &token);
         for (int offset = centre.first; offset <= centre.last; offset++) {
             uint32_t word = w2v_token_word(token[offset]);
             float in = w2v_input_weight(job, &centre, offset),
                   out = w2v_target_weight(job, &centre, offset);
             if (in > 0)
-                add_scaled(sink_row(s->worker, word),
+                add_scaled(sink_row(s->thread, word),
                            in * w2v_softmax_step(job, &s->totals, s->rate, word,
                                                  w2v_from_fixed(s->load[word])),
                            s->gradient + c * job->stride, job->stride);
             if (out > 0)
-                add_scaled(sink_row(s->worker, job->output_base + word), out * s->steps[word],
+                add_scaled(sink_row(s->thread, job->output_base + word), out * s->steps[word],
                            s->hidden + c * w2v_hidden_stride(job), job->stride);
         }
     }
@@ -198,7 +198,7 @@ static void scatter(const softmax *s) {
 
 static void train_round(softmax *s, w2v_loss *loss, int threads) {
     size_t stride = s->job->stride;
-    s->rate = w2v_round_rate(s->job, s->worker->batch, s->round);
+    s->rate = w2v_round_rate(s->job, s->thread->batch, s->round);
     gather(s, loss);
 #pragma omp parallel num_threads(threads)
     {
@@ -219,14 +219,14 @@ static void train_round(softmax *s, w2v_loss *loss, int threads) {
 
 w2v_cpu_softmax W2V_FOR_ISA(w2v_softmax);
 
-w2v_status W2V_FOR_ISA(w2v_softmax)(w2v_worker *worker, w2v_region *memory, int threads) {
-    softmax s = {worker, worker->job};
+w2v_status W2V_FOR_ISA(w2v_softmax)(w2v_thread *thread, w2v_region *memory, int threads) {
+    softmax s = {thread, thread->job};
     threads =
         (int)W2V_MIN(w2v_divide_up(s.job->words, BLOCK), (size_t)W2V_MIN(threads, MOST_SLABS));
     W2V_CHECK(w2v_blas_load());
     W2V_CHECK(w2v_region_reserve(memory, lay_out(&s, NULL, threads)));
     lay_out(&s, memory->data, threads);
-    for (; s.round < w2v_units_per_worker(s.job, worker->batch); s.round++)
-        train_round(&s, &worker->loss, threads);
+    for (; s.round < w2v_round_count(s.job, thread->batch); s.round++)
+        train_round(&s, &thread->loss, threads);
     return w2v_ok();
 }

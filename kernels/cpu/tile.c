@@ -50,7 +50,7 @@ typedef struct {
 
 /* What the parts of one run's step share. */
 typedef struct {
-    w2v_worker *worker;
+    w2v_thread *thread;
     const w2v_job *job;
     scratch *s;
     w2v_run run;
@@ -93,7 +93,7 @@ INLINE void set_destination(const run_step *r, destination to, int first, weight
             sum->out[k] = to.local + (size_t)slot * r->job->stride;
             sum->scale[k] = 1;
         } else if (slot < to.slots->count) {
-            sum->out[k] = sink_of(r->worker, to.slots->row[slot], to.slots->data[slot]);
+            sum->out[k] = sink_of(r->thread, to.slots->row[slot], to.slots->data[slot]);
             sum->scale[k] = to.slots->step[slot];
         } else {
             sum->out[k] = r->s->unused;
@@ -103,7 +103,7 @@ INLINE void set_destination(const run_step *r, destination to, int first, weight
 }
 
 INLINE bool overwrites(const run_step *r, destination to) {
-    return to.local ? !to.adds : r->worker->journal != NULL;
+    return to.local ? !to.adds : r->thread->journal != NULL;
 }
 
 /* Wide rows go in slices of about equal width. All sums take one slice before the next, so that
@@ -115,7 +115,7 @@ INLINE void add_sums(const run_step *r, const weighted_sum *sums, int count, sum
         /* Each width has a loop of its own, which keeps its sums in registers. */
         UNROLLED for (int width = 1; width <= SUM_LINES; width++) {
             for (int i = 0; width == lines && i < count; i++) {
-                fetch_ahead(r->worker, &r->s->upcoming, column == 0);
+                fetch_ahead(r->thread, &r->s->upcoming, column == 0);
                 sum_block(&sums[i], terms, column, width);
             }
         }
@@ -207,9 +207,9 @@ INLINE void differentiate(const run_step *r, bool of_nodes, int centre) {
         float scores[2 * SCORE_PAIRS][LANES] ALIGNED, tails[2 * SCORE_PAIRS][LANES] ALIGNED;
         int left = count - first;
         block = left <= SCORE_PAIRS ? left : left <= 8 ? 4 : SCORE_PAIRS;
-        fetch_ahead(r->worker, &s->upcoming, LANES / 4);
+        fetch_ahead(r->thread, &s->upcoming, LANES / 4);
         score_pairs(r, &side->rows, pairs + first, block, centre, (vector *)scores);
-        fetch_ahead(r->worker, &s->upcoming, LANES / 8);
+        fetch_ahead(r->thread, &s->upcoming, LANES / 8);
         for (int k = 0; k < 2 * block; k++) {
 #pragma omp simd
             for (int i = 0; i < LANES; i++)
@@ -230,8 +230,8 @@ INLINE void differentiate(const run_step *r, bool of_nodes, int centre) {
             if (PACKS) AT(s->by_slot_pairs[pair] + centre - r->first) = pack(g[0], g[1]);
         }
     }
-    r->worker->loss.sum += add_lanes(AT(sum.loss));
-    r->worker->loss.terms += add_lanes(AT(sum.terms));
+    r->thread->loss.sum += add_lanes(AT(sum.loss));
+    r->thread->loss.terms += add_lanes(AT(sum.terms));
 }
 
 APART void differentiate_tile(const run_step *r, bool of_nodes) {
@@ -326,14 +326,14 @@ static void train_nodes(const run_step *r, const w2v_tile_nodes *list) {
     o->lone.count = 0;
     for (int next = 0; next < list->count;) {
         next = list_nodes(r->job, &r->run, list, next, o);
-        finish_operand(r->worker, &o->nodes, s->zeros);
+        finish_operand(r->thread, &o->nodes, s->zeros);
         take_up(r, &o->nodes, 0, o->nodes.count, NODE_GROUP, s->node_cells, &s->nodes.rows);
         differentiate_tile(r, true);
         gather_gradient(r, &o->nodes, &s->nodes, (destination){.local = s->gradient, .adds = true});
         update_outputs(r, &o->nodes, &s->nodes, 0, o->nodes.count);
     }
     if (o->lone.count > 0)
-        train_lone_nodes(r->worker, &o->lone,
+        train_lone_nodes(r->thread, &o->lone,
                          &(lone_centres){s->hidden, s->gradient, r->rate, r->hidden_overlap},
                          &s->upcoming);
 }
@@ -342,10 +342,10 @@ static void train_nodes(const run_step *r, const w2v_tile_nodes *list) {
 static float output_overlap(const run_step *r, uint32_t unit) {
     if (r->job->sampled)
         return overlap_of(r->s->operands.outputs.data, r->job->shared, r->job->stride);
-    w2v_tile_nodes list = w2v_nodes_at(r->job, r->worker->batch, unit, &r->run, 0);
+    w2v_tile_nodes list = w2v_nodes_at(r->job, r->thread->batch, unit, &r->run, 0);
     const float *rows[W2V_PROBES] = {0};
     int count = W2V_MIN(list.count, W2V_PROBES);
-    for (int k = 0; k < count; k++) rows[k] = source_row(r->worker, list.nodes[k].row);
+    for (int k = 0; k < count; k++) rows[k] = source_row(r->thread, list.nodes[k].row);
     return overlap_of(rows, count, r->job->stride);
 }
 
@@ -356,8 +356,8 @@ static void compose_words(const run_step *r, operand *inputs) {
     int end = slots_begun(inputs, r->first + W2V_TILE);
     for (int slot = r->first ? slots_begun(inputs, r->first) : 0; slot < end; slot++) {
         float *word = memset(r->s->words + slot * stride, 0, stride * sizeof(float));
-        if (slot + 1 < inputs->count) prefetch_parts(r->worker, inputs->row + slot + 1);
-        add_word(r->worker, inputs->row + slot, 1, word);
+        if (slot + 1 < inputs->count) prefetch_parts(r->thread, inputs->row + slot + 1);
+        add_word(r->thread, inputs->row + slot, 1, word);
         inputs->data[slot] = word;
     }
 }
@@ -374,13 +374,14 @@ static void make_hidden(run_step *r) {
     operand *inputs = &s->operands.inputs;
     size_t stride = job->stride, room = room_along(job->stride);
     if (job->parts) compose_words(r, inputs);
-    if (job->cbow) mix_hidden(r, &s->operands);
+    if (w2v_mixes_inputs(job)) mix_hidden(r, &s->operands);
     const float *rows[W2V_TILE];
     for (int i = 0, centre = r->first; i < W2V_TILE; i++, centre++) {
         float *own = s->hidden + centre * stride;
         /* Unless it is packed, an input row would change before its last use. */
-        if (!job->cbow && !PACKS) memcpy(own, inputs->data[centre], stride * sizeof(float));
-        rows[i] = job->cbow || !PACKS ? own : inputs->data[centre];
+        if (!w2v_mixes_inputs(job) && !PACKS)
+            memcpy(own, inputs->data[centre], stride * sizeof(float));
+        rows[i] = w2v_mixes_inputs(job) || !PACKS ? own : inputs->data[centre];
         if (!PACKS) s->hidden_across[centre] = own;
     }
     if (r->first == 0) r->hidden_overlap = overlap_of(rows, r->stop, job->stride);
@@ -395,11 +396,11 @@ static void make_hidden(run_step *r) {
     EACH_OF_TILE(i) make_columns(rows + i, cells_along(job), s->columns + i * stride);
 }
 
-APART void update_word(const w2v_worker *worker, const uint32_t *word, float rate, float own,
+APART void update_word(const w2v_thread *thread, const uint32_t *word, float rate, float own,
                        float overlap, const float *change) {
-    w2v_parts parts = w2v_parts_of(worker->job, word);
+    w2v_parts parts = w2v_parts_of(thread->job, word);
     for (int k = 0; k < parts.count; k++)
-        update_row(worker, parts.rows[k], rate, own, overlap, 1, change);
+        update_row(thread, parts.rows[k], rate, own, overlap, 1, change);
 }
 
 APART void unmix_gradient(const run_step *r, operands *o, int begin, int end) {
@@ -418,11 +419,11 @@ static void update_inputs(const run_step *r) {
     operand *inputs = &r->s->operands.inputs;
     int begin = slots_finished(inputs, &r->run, r->first);
     int end = slots_finished(inputs, &r->run, r->first + W2V_TILE);
-    if (job->cbow) unmix_gradient(r, &r->s->operands, begin, end);
-    if (job->cbow && !job->parts) return;
-    const float *changes = job->cbow ? r->s->words : r->s->gradient;
+    if (w2v_mixes_inputs(job)) unmix_gradient(r, &r->s->operands, begin, end);
+    if (w2v_mixes_inputs(job) && !job->parts) return;
+    const float *changes = w2v_mixes_inputs(job) ? r->s->words : r->s->gradient;
     for (int slot = begin; slot < end; slot++)
-        update_word(r->worker, inputs->row + slot, r->input_rate, inputs->load[slot],
+        update_word(r->thread, inputs->row + slot, r->input_rate, inputs->load[slot],
                     r->output_overlap, changes + (size_t)slot * job->stride);
 }
 
@@ -432,9 +433,9 @@ static void update_inputs(const run_step *r) {
  * the next run's noise. */
 static void look_ahead(const run_step *r, uint32_t unit, uint32_t next) {
     const w2v_job *job = r->job;
-    const w2v_batch *batch = r->worker->batch;
+    const w2v_batch *batch = r->thread->batch;
     upcoming_rows *upcoming = &r->s->upcoming;
-    fetch_ahead(r->worker, upcoming, job->tree ? 0 : W2V_TILE);
+    fetch_ahead(r->thread, upcoming, job->tree ? 0 : W2V_TILE);
     upcoming->count = upcoming->fetched = 0;
     bool is_last = r->stop == r->run.count, has_next = next < batch->units;
     if (is_last && !has_next) return;
@@ -449,9 +450,9 @@ static void look_ahead(const run_step *r, uint32_t unit, uint32_t next) {
     if (job->tree) {
         w2v_tile_nodes list =
             w2v_nodes_at(job, batch, is_last ? next : unit, &run, centre / W2V_TILE);
-        expect_nodes(r->worker, &list, upcoming);
+        expect_nodes(r->thread, &list, upcoming);
     }
-    locate(r->worker, upcoming->row, upcoming->count, upcoming->data);
+    locate(r->thread, upcoming->row, upcoming->count, upcoming->data);
 }
 
 static void train_tile(run_step *r, uint32_t unit) {
@@ -461,7 +462,7 @@ static void train_tile(run_step *r, uint32_t unit) {
     make_hidden(r);
     /* In plain skip-gram one product gives a centre's whole gradient, which goes straight to its
      * row. */
-    if (!job->cbow && !job->tree && !job->parts) {
+    if (!w2v_mixes_inputs(job) && !job->tree && !job->parts) {
         choose_steps(job, inputs, r->first, r->stop, r->input_rate, r->output_overlap);
         train_sampled(r, (destination){inputs});
         return;
@@ -473,24 +474,24 @@ static void train_tile(run_step *r, uint32_t unit) {
                (size_t)W2V_TILE * job->stride * sizeof(float));
     if (job->tree) {
         w2v_tile_nodes list =
-            w2v_nodes_at(job, r->worker->batch, unit, &r->run, r->first / W2V_TILE);
+            w2v_nodes_at(job, r->thread->batch, unit, &r->run, r->first / W2V_TILE);
         train_nodes(r, &list);
     }
     update_inputs(r);
 }
 
-static void train_run(w2v_worker *worker, uint32_t unit, uint32_t next) {
-    const w2v_job *job = worker->job;
-    scratch *s = worker->scratch;
+static void train_run(w2v_thread *thread, uint32_t unit, uint32_t next) {
+    const w2v_job *job = thread->job;
+    scratch *s = thread->scratch;
     operands *o = &s->operands;
-    run_step r = {worker, job, s, w2v_run_at(job, worker->batch, unit),
-                  .rate = w2v_unit_rate(worker->batch, unit)};
+    run_step r = {thread, job, s, w2v_run_at(job, thread->batch, unit),
+                  .rate = w2v_unit_rate(thread->batch, unit)};
     r.input_rate = w2v_input_rate(job, &r.run, r.rate);
     list_words(job, &r.run, o);
-    finish_operand(worker, &o->inputs, s->zeros);
+    finish_operand(thread, &o->inputs, s->zeros);
     add_up_loads(&o->inputs);
     if (job->sampled) {
-        finish_operand(worker, &o->outputs, s->zeros);
+        finish_operand(thread, &o->outputs, s->zeros);
         add_up_loads(&o->outputs);
     }
     r.output_overlap = output_overlap(&r, unit);

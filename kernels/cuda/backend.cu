@@ -59,7 +59,7 @@ static void lay_out(cuda_backend *gpu, device_arrays &layout) {
     step.sink = gpu->setup.changes ? layout.take<float>(values) : gpu->d_tables;
     if (gpu->setup.shares)
         gpu->replica = {gpu->setup.device,
-                        gpu->setup.workers,
+                        gpu->setup.replicas,
                         job.stride,
                         gpu->compute_stream,
                         gpu->d_tables,
@@ -125,7 +125,7 @@ static w2v_status prepare_kernel(int device, const w2v_job *job, w2v_kernel &ker
 
 static w2v_status cuda_create(const w2v_backend_setup *setup, void **state) {
     cuda_backend *gpu = static_cast<cuda_backend *>(*state = calloc(1, sizeof(cuda_backend)));
-    if (!gpu) return W2V_BAD_DATA("out of memory");
+    if (!gpu) return W2V_NO_MEMORY("out of memory");
     gpu->setup = *setup;
     W2V_CHECK(prepare_kernel(setup->device, setup->job, gpu->kernel, gpu->resident_blocks));
     gpu->step.shape = gpu->kernel.shape;
@@ -235,11 +235,11 @@ static w2v_status launch_batch(cuda_backend *gpu) {
     w2v_device_step &step = gpu->step;
     const w2v_job &job = step.job;
     const w2v_kernel &kernel = gpu->kernel;
-    unsigned blocks = w2v_worker_count(&job) / kernel.workers;
+    unsigned blocks = w2v_units_in_flight(&job) / kernel.workers;
     if (job.deterministic && blocks > gpu->resident_blocks) blocks = gpu->resident_blocks;
     cudaStream_t stream = gpu->compute_stream;
     const uint32_t rounds =
-        job.softmax || job.deterministic ? w2v_units_per_worker(&job, &step.batch) : 1;
+        job.softmax || job.deterministic ? w2v_round_count(&job, &step.batch) : 1;
     for (step.round = 0; step.round != rounds; step.round++) {
         W2V_CHECK(job.softmax ? w2v_softmax_launch(&step, &gpu->softmax, gpu->blas, stream)
                               : launch(kernel.function, blocks, kernel.threads, kernel.shared_bytes,
@@ -312,7 +312,8 @@ static w2v_status cuda_connect(void *const *states, int count) {
         W2V_CHECK(copy_now(gpu, gpu->replica.d_base, gpu->d_tables,
                            column_bytes * gpu->step.job.stride, cudaMemcpyDeviceToDevice));
     }
-    return w2v_nccl_connect(replica_list(states, count).of, count);
+    return w2v_nccl_connect(static_cast<cuda_backend *>(*states)->setup.ranks,
+                            replica_list(states, count).of, count);
 }
 
 static w2v_status cuda_merge(void *state, w2v_merge_phase phase, w2v_merge_span span) {

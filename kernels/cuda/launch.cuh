@@ -153,7 +153,7 @@ static __device__ __forceinline__ void each_unit(const w2v_device_step &step, ui
     /* A deterministic round has one unit for each worker, and may have more workers than a GPU
      * holds. Otherwise all are resident, and each takes its whole stretch. */
     const bool in_rounds = step.pending.sums;
-    const uint32_t share = w2v_units_per_worker(&step.job, &step.batch);
+    const uint32_t share = w2v_round_count(&step.job, &step.batch);
     const uint32_t end = in_rounds ? step.batch.units : min((first + 1) * share, step.batch.units);
     const uint32_t stride = in_rounds ? gap * share : 1;
 #pragma unroll 1

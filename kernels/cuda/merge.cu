@@ -23,7 +23,7 @@ static __global__ void merge_kernel(const __grid_constant__ w2v_replica replica,
                                     w2v_merge_phase phase, w2v_merge_span span) {
     const size_t warps = gridDim.x * blockDim.x / WARP, end = (size_t)span.first_row + span.count;
     const int lane = (int)(threadIdx.x % WARP), stride = replica.stride;
-    const float pull = span.pull * (1 + *replica.d_overlap);
+    const float exposure = span.exposure * (1 + *replica.d_overlap);
     for (size_t row = span.first_row + (blockIdx.x * blockDim.x + threadIdx.x) / WARP; row < end;
          row += warps) {
         float *values = replica.d_tables + row * stride, *base = replica.d_base + row * stride;
@@ -31,8 +31,8 @@ static __global__ void merge_kernel(const __grid_constant__ w2v_replica replica,
             w2v_merge_part(values, base, stride, lane, WARP);
         else
             w2v_merge_join(values, base,
-                           w2v_merge_weight(pull * replica.d_shares[row], replica.workers), stride,
-                           lane, WARP);
+                           w2v_merge_weight(exposure * replica.d_shares[row], replica.replicas),
+                           stride, lane, WARP);
     }
 }
 

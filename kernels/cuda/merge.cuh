@@ -6,7 +6,7 @@
 #include "kernels/merge.h"
 
 struct w2v_replica {
-    int device, workers, stride;
+    int device, replicas, stride;
     cudaStream_t stream;
     float *d_tables, *d_base, *d_shares, *d_overlap;
     struct ncclComm *link;
@@ -16,7 +16,7 @@ struct w2v_replica {
 w2v_status w2v_merge_launch(const w2v_replica &replica, w2v_merge_phase phase, w2v_merge_span span);
 
 /* These take all replicas of this process. With several ranks, each has one. */
-w2v_status w2v_nccl_connect(w2v_replica *const *replicas, int count);
+w2v_status w2v_nccl_connect(w2v_ranks *ranks, w2v_replica *const *replicas, int count);
 w2v_status w2v_nccl_sum(w2v_replica *const *replicas, int count, w2v_merge_span span);
 
 /* A broken link does not end the work that waits on it, so whoever waits must ask. */

@@ -36,7 +36,7 @@ static w2v_status prepare(multiplier &m, int device, const size_t sizes[3]) {
 w2v_status w2v_gpu_multiply(int device, void **state, size_t rows, size_t columns, size_t depth,
                             w2v_factor a, w2v_factor b, float keep, float *c) {
     if (!*state) *state = calloc(1, sizeof(multiplier));
-    if (!*state) return W2V_BAD_DATA("out of memory");
+    if (!*state) return W2V_NO_MEMORY("out of memory");
     multiplier &m = *static_cast<multiplier *>(*state);
     const float *host[] = {a.values, b.values, c};
     const size_t sizes[] = {span(a, rows, depth), span(b, depth, columns), rows * columns};

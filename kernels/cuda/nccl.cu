@@ -66,18 +66,18 @@ static w2v_status in_a_group(w2v_replica *const *replicas, int count, const char
     return status.code == W2V_OK ? checked(ended, name) : status;
 }
 
-w2v_status w2v_nccl_connect(w2v_replica *const *replicas, int count) {
+w2v_status w2v_nccl_connect(w2v_ranks *ranks, w2v_replica *const *replicas, int count) {
     const char *blocking = getenv("NCCL_COMM_BLOCKING");
     if (blocking && strcmp(blocking, "0") == 0)
         return W2V_FAIL(W2V_ERROR_DEVICE,
                         "w2v needs NCCL's calls to block; unset NCCL_COMM_BLOCKING");
     ncclUniqueId id = {};
     W2V_CHECK(nccl().status);
-    if (w2v_is_first_rank()) W2V_CHECK(checked(nccl().get_unique_id(&id), "ncclGetUniqueId"));
-    W2V_CHECK(w2v_ranks_broadcast(&id, sizeof id));
-    w2v_ranks_expect_gpus();
+    if (w2v_rank(ranks) == 0) W2V_CHECK(checked(nccl().get_unique_id(&id), "ncclGetUniqueId"));
+    W2V_CHECK(w2v_ranks_broadcast(ranks, &id, sizeof id));
+    w2v_ranks_expect_gpus(ranks);
     return in_a_group(replicas, count, "ncclCommInitRank", [&](w2v_replica &replica, int i) {
-        return nccl().init_rank(&replica.link, replica.workers, id, w2v_ranks()->rank * count + i);
+        return nccl().init_rank(&replica.link, replica.replicas, id, w2v_rank(ranks) * count + i);
     });
 }
 
@@ -104,13 +104,13 @@ void w2v_nccl_disconnect(w2v_replica &replica, bool broken) {
 
 #else
 
-w2v_status w2v_nccl_connect(w2v_replica *const *, int) {
+w2v_status w2v_nccl_connect(w2v_ranks *, w2v_replica *const *, int) {
     return W2V_FAIL(W2V_ERROR_DEVICE,
                     "several GPUs need NCCL, and this program was built without nccl.h");
 }
 
 w2v_status w2v_nccl_sum(w2v_replica *const *replicas, int count, w2v_merge_span) {
-    return w2v_nccl_connect(replicas, count);
+    return w2v_nccl_connect(nullptr, replicas, count);
 }
 
 w2v_status w2v_nccl_check(const w2v_replica &) { return w2v_ok(); }

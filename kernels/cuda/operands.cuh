@@ -82,7 +82,7 @@ template <bool CBOW> struct run_operands {
     /* These are in shared memory. */
     centre_window *windows; /* [W2V_RUN] */
     uint32_t *rows;         /* of the listed slots */
-    float *crowds;          /* the loads of all listed slots with the same row */
+    float *row_loads;       /* the loads of all listed slots with the same row */
 
     __device__ int band() const { return run.end - run.begin; }
     __device__ int inputs() const { return CBOW ? band() : run.count; }
@@ -158,7 +158,7 @@ template <bool CBOW> struct run_operands {
         }
     }
 
-    /* By the whole block. `listed` is room for a while, until add_up_crowds has run. */
+    /* By the whole block. `listed` is room for a while, until add_up_row_loads has run. */
     __device__ __forceinline__ void describe(listed_slot *listed) const {
         for (int i = (int)threadIdx.x; i < W2V_RUN; i += (int)blockDim.x) {
             const w2v_centre centre = w2v_centre_at(&job, &run, i);
@@ -174,10 +174,10 @@ template <bool CBOW> struct run_operands {
         __syncthreads();
     }
 
-    /* By the whole block. `crowds` may be read after the caller's next barrier. Inputs and outputs
-     * lie in different tables, so each side is compared only with itself. Both fill whole panels,
-     * and a thread takes two slots, which halves the loads. */
-    __device__ __forceinline__ void add_up_crowds(const listed_slot *listed) const {
+    /* By the whole block. `row_loads` may be read after the caller's next barrier. Inputs and
+     * outputs lie in different tables, so each side is compared only with itself. Both fill whole
+     * panels, and a thread takes two slots, which halves the loads. */
+    __device__ __forceinline__ void add_up_row_loads(const listed_slot *listed) const {
         const auto *pairs = reinterpret_cast<const slot_pair *>(listed);
         const int outputs = first_output() / 2, all = slots() / 2;
         for (int index = (int)threadIdx.x; index < all; index += (int)blockDim.x) {
@@ -195,8 +195,8 @@ template <bool CBOW> struct run_operands {
                         for (int i = 0; i < 2; i++)
                             if (other.row == own.of[i].row) sums[i] += other.load;
                 }
-            crowds[(size_t)2 * index] = sums[0];
-            crowds[(size_t)2 * index + 1] = sums[1];
+            row_loads[(size_t)2 * index] = sums[0];
+            row_loads[(size_t)2 * index + 1] = sums[1];
         }
     }
 

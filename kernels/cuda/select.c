@@ -7,15 +7,16 @@
 
 #include <strings.h>
 
-int w2v_gpu_of_rank(void) {
+int w2v_gpu_of_rank(const w2v_ranks *ranks) {
     int count;
-    return w2v_gpu_count(&count).code == W2V_OK && count > 0 ? w2v_ranks()->local_rank % count : 0;
+    return w2v_gpu_count(&count).code == W2V_OK && count > 0 ? w2v_local_rank(ranks) % count : 0;
 }
 
-static w2v_status parse_device(const char *name, int indices[W2V_MAX_GPUS], int *count) {
+static w2v_status parse_device(const char *name, const w2v_ranks *ranks, int indices[W2V_MAX_GPUS],
+                               int *count) {
     bool cpu = strcasecmp(name, "cpu") == 0;
     if (cpu || strcasecmp(name, "cuda") == 0) {
-        *indices = cpu ? W2V_ON_CPU : w2v_gpu_of_rank();
+        *indices = cpu ? W2V_ON_CPU : w2v_gpu_of_rank(ranks);
         return w2v_ok();
     }
     char *end = strncasecmp(name, "cuda:", 5) == 0 ? (char *)name + 4 : NULL;
@@ -62,18 +63,19 @@ bool w2v_gpu_would_pay(double multiply_adds) {
 
 w2v_status w2v_gpu_choice(const char *name, int *index) {
     int indices[W2V_MAX_GPUS], count;
-    w2v_status status = w2v_gpu_choices(name, indices, &count);
+    w2v_status status = w2v_gpu_choices(name, NULL, indices, &count);
     *index = *indices;
     return status;
 }
 
-w2v_status w2v_gpu_choices(const char *name, int indices[W2V_MAX_GPUS], int *count) {
+w2v_status w2v_gpu_choices(const char *name, const w2v_ranks *ranks, int indices[W2V_MAX_GPUS],
+                           int *count) {
     *indices = W2V_AUTO;
     *count = 1;
     if (!name || strcasecmp(name, "auto") == 0) return w2v_ok();
-    W2V_CHECK(parse_device(name, indices, count));
-    if (w2v_ranks()->count > 1) {
-        *indices = indices[w2v_ranks()->local_rank % *count];
+    W2V_CHECK(parse_device(name, ranks, indices, count));
+    if (w2v_rank_count(ranks) > 1) {
+        *indices = indices[w2v_local_rank(ranks) % *count];
         *count = 1;
     }
     w2v_gpu gpu;

@@ -8,10 +8,11 @@ enum { W2V_ON_CPU = -2 };
 
 /* As w2v_gpu_choice, with every GPU of a list. A rank of several gets one, by its place on its
  * node. */
-w2v_status w2v_gpu_choices(const char *name, int indices[W2V_MAX_GPUS], int *count);
+w2v_status w2v_gpu_choices(const char *name, const w2v_ranks *ranks, int indices[W2V_MAX_GPUS],
+                           int *count);
 
 /* The GPU that this rank takes of those in view. */
-int w2v_gpu_of_rank(void);
+int w2v_gpu_of_rank(const w2v_ranks *ranks);
 
 /* Gives W2V_AUTO, W2V_ON_CPU, or the index of a GPU that is there and usable. */
 w2v_status w2v_gpu_choice(const char *name, int *index);

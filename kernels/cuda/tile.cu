@@ -39,7 +39,7 @@ struct run_header {
 /* The offsets of a thread block's arrays in shared memory. The header comes first, and then the
  * panels of A and B. */
 struct shared_layout {
-    unsigned gradients, node_loads, rows, crowds, size_bytes;
+    unsigned gradients, node_loads, rows, row_loads, size_bytes;
 
     __host__ __device__ shared_layout(const w2v_job &job, w2v_run_shape shape) {
         const unsigned slots = shape.slots, listed_bytes = slots * sizeof(listed_slot);
@@ -52,8 +52,8 @@ struct shared_layout {
         /* The listed slots borrow the room of G. */
         node_loads = gradients + (gradient_bytes > listed_bytes ? gradient_bytes : listed_bytes);
         rows = node_loads + (job.tree ? shape.panels * PANEL : 0) * sizeof(float);
-        crowds = rows + slots * sizeof(uint32_t);
-        size_bytes = crowds + slots * sizeof(float);
+        row_loads = rows + slots * sizeof(uint32_t);
+        size_bytes = row_loads + slots * sizeof(float);
     }
 };
 
@@ -277,9 +277,9 @@ template <bool CBOW, bool TREE, bool SUBWORDS, bool WIDE> struct run_step {
 
     __device__ __forceinline__ void update_outputs(const output_group &group,
                                                    const warp_mover &mover) const {
-        const float *crowds = group.has_nodes
-                                  ? shared_at<float>(layout.node_loads)
-                                  : operands.crowds + operands.first_output() + group.first;
+        const float *row_loads = group.has_nodes
+                                     ? shared_at<float>(layout.node_loads)
+                                     : operands.row_loads + operands.first_output() + group.first;
         const float overlap = overlaps()[HIDDEN_OVERLAP];
         const stored_matrix *tiles = own_tile(group.tile_of(0)), *next = &gradient(0);
 #pragma unroll 1
@@ -294,7 +294,8 @@ template <bool CBOW, bool TREE, bool SUBWORDS, bool WIDE> struct run_step {
                 change.add_stored(tiles + (size_t)(tile * pitch()), load_right<AS_STORED>(*next));
                 next += gradient_pitch();
             }
-            mover.add(row, w2v_step_size(&step.job, rate, limit, crowds[own_slot(index)], overlap),
+            mover.add(row,
+                      w2v_step_size(&step.job, rate, limit, row_loads[own_slot(index)], overlap),
                       change);
         }
     }
@@ -329,7 +330,7 @@ template <bool CBOW, bool TREE, bool SUBWORDS, bool WIDE> struct run_step {
                                                   int end, const panel &change) const {
         const int slot = own_slot(index);
         const uint32_t word = slot >= begin && slot < end ? operands.rows[slot] : operands.blank;
-        const float own = operands.crowds[slot], overlap = overlaps()[OUTPUT_OVERLAP];
+        const float own = operands.row_loads[slot], overlap = overlaps()[OUTPUT_OVERLAP];
         const float input_rate = CBOW ? w2v_input_rate(&step.job, &operands.run, rate) : rate;
         const auto step_of_part = [&](uint32_t row) {
             return w2v_step_size(&step.job, input_rate, step.job.limits[row], own, overlap);
@@ -401,7 +402,7 @@ template <bool CBOW, bool TREE, bool SUBWORDS, bool WIDE> struct run_step {
             const int slab = min(turn, 2 * slabs - 2 - turn) * slab_columns();
             load_slab(group, slab, is_first || in_slabs());
             if (is_first && turn == 0)
-                operands.add_up_crowds(shared_at<listed_slot>(layout.gradients));
+                operands.add_up_row_loads(shared_at<listed_slot>(layout.gradients));
             if (turn < slabs) {
                 __syncthreads();
                 score(group, slab, is_first);
@@ -476,7 +477,7 @@ static __global__ void __launch_bounds__((WIDE ? MOST_WARPS : LEAST_WARPS) * WAR
             step,
             layout,
             {step.job, run, blank_row(step), shared_at<run_header>(0)->windows,
-             shared_at<uint32_t>(layout.rows), shared_at<float>(layout.crowds)},
+             shared_at<uint32_t>(layout.rows), shared_at<float>(layout.row_loads)},
             w2v_unit_rate(&step.batch, unit),
             loss,
             terms};
@@ -495,10 +496,11 @@ static w2v_run widest_run(const w2v_job &job) {
 static int most_blocks(const w2v_job &job, int panels) {
     const w2v_run run = widest_run(job);
     int most = job.tree ? panels : 0;
-    for (int index = 0, count = 0; index * PANEL < sampled_outputs(job, job.cbow, run); index++) {
+    for (int index = 0, count = 0;
+         index * PANEL < sampled_outputs(job, w2v_mixes_inputs(&job), run); index++) {
         if (index % panels == 0) count = 0;
         for (int tile = 0; tile < W2V_RUN_TILES; tile++)
-            count += sampled_meet(job, job.cbow, run, index * PANEL, tile);
+            count += sampled_meet(job, w2v_mixes_inputs(&job), run, index * PANEL, tile);
         most = count > most ? count : most;
     }
     return most;
@@ -515,7 +517,7 @@ static bool two_fit(const w2v_job &job, w2v_run_shape shape, size_t most_shared_
 /* Whole rows if they fit, since slabs are read twice. Failing that the slabs get narrower, and at
  * last the groups smaller. */
 static w2v_run_shape choose_shape(const w2v_job &job, size_t most_shared_bytes) {
-    const int outputs = sampled_outputs(job, job.cbow, widest_run(job)),
+    const int outputs = sampled_outputs(job, w2v_mixes_inputs(&job), widest_run(job)),
               panels = panels_for(outputs);
     const int spans = (job.stride + 2 * SPAN_COLUMNS - 1) / (2 * SPAN_COLUMNS) * 2;
     w2v_run_shape shape = {LEAST_WARPS,
@@ -554,7 +556,7 @@ template <bool... CHOSEN> static auto kernel_for(const bool *flags) {
 
 extern "C" w2v_kernel w2v_tile_kernel(const w2v_job *job, size_t most_shared_bytes) {
     const w2v_run_shape shape = choose_shape(*job, most_shared_bytes);
-    const bool flags[] = {job->cbow, job->tree, job->parts != nullptr, is_wide(*job)};
+    const bool flags[] = {w2v_mixes_inputs(job), job->tree, job->parts != nullptr, is_wide(*job)};
     /* Some warps may be left without columns, but they have their share of the scoring. */
     const unsigned warps = shape.spans == 2 * MOST_WARPS ? MOST_WARPS : LEAST_WARPS;
     return {kernel_for(flags), warps * WARP, 1, shared_layout(*job, shape).size_bytes, shape};

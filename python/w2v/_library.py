@@ -33,7 +33,7 @@ def _struct(name: str, /, **fields: Any) -> Any:
     return type(name, (Structure,), {"_fields_": list(fields.items())})
 
 
-Status = _struct("Status", code=c_int, message=c_char * 508)
+Status = _struct("Status", code=c_int, message=c_char * 500, kind=c_int, system_error=c_int)
 Progress = _struct(
     "Progress",
     event=c_int,
@@ -45,6 +45,7 @@ Progress = _struct(
     epoch=c_int,
     epochs=c_int,
     loss=c_double,
+    loss_sum=c_double,
 )
 Notify = ctypes.CFUNCTYPE(c_bool, POINTER(Progress), c_void_p)
 Monitor = _struct("Monitor", notify=Notify, context=c_void_p)
@@ -100,7 +101,7 @@ def check(name: str, *arguments: Any, bad_data: type[Exception] = ValueError) ->
     if status.code:
         kind = {ERROR_DATA: bad_data, ERROR_USAGE: ValueError}.get(status.code, RuntimeError)
         message = status.message.decode(errors="replace")
-        raise (OSError if message.startswith(("cannot read", "cannot write")) else kind)(message)
+        raise (OSError if status.system_error else kind)(message)
 
 
 class Handle:

@@ -61,13 +61,12 @@ static void multiply_in_blocks(size_t rows, size_t columns, size_t depth, w2v_fa
 void w2v_multiply(w2v_algebra *algebra, size_t rows, size_t columns, size_t depth, w2v_factor a,
                   w2v_factor b, float keep, float *c) {
     if (algebra->status.code != W2V_OK) return;
-    if (algebra->device == W2V_AUTO &&
-        w2v_gpu_would_pay((double)rows * (double)columns * (double)depth) &&
-        w2v_gpu_multiply(0, &algebra->gpu, rows, columns, depth, a, b, keep, c).code == W2V_OK)
-        return;
-    if (algebra->device >= 0)
+    int device = algebra->device;
+    if (device == W2V_AUTO && w2v_gpu_would_pay((double)rows * (double)columns * (double)depth))
+        device = 0;
+    if (device >= 0)
         algebra->status =
-            w2v_gpu_multiply(algebra->device, &algebra->gpu, rows, columns, depth, a, b, keep, c);
+            w2v_gpu_multiply(device, &algebra->gpu, rows, columns, depth, a, b, keep, c);
     else if (depth > 16 * W2V_MAX(rows, columns) && depth > 4096)
         algebra->status =
             multiply_in_stretches(&algebra->partial_sums, rows, columns, depth, a, b, keep, c);

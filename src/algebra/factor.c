@@ -15,12 +15,19 @@ static struct {
     w2v_status status;
 } lapack;
 
-#define FIND(library, name) (*(void **)&lapack.name = dlsym(library, "LAPACKE_" #name))
+/* Some builds of OpenBLAS hold LAPACKE, and others leave it to a library of its own. */
+static void *find(const char *name) {
+    void *routine = w2v_blas_find(name);
+    void *library = routine ? NULL : dlopen("liblapacke.so.3", RTLD_NOW | RTLD_LOCAL);
+    return library ? dlsym(library, name) : routine;
+}
+
+#define FIND(name) (*(void **)&lapack.name = find("LAPACKE_" #name))
+#define CALL(name, ...)                                                                            \
+    (w2v_blas_enter(), checked(lapack.name(LAPACK_ROW_MAJOR, __VA_ARGS__), #name))
 
 static void open_library(void) {
-    void *library = dlopen("liblapacke.so.3", RTLD_NOW | RTLD_LOCAL);
-    if (!library || !FIND(library, sgeqrf) || !FIND(library, sorgqr) || !FIND(library, dgesdd) ||
-        !FIND(library, dgelsd))
+    if (!FIND(sgeqrf) || !FIND(sorgqr) || !FIND(dgesdd) || !FIND(dgelsd))
         lapack.status = W2V_BAD_DATA("cannot load LAPACKE: %s", dlerror());
 }
 
@@ -32,9 +39,10 @@ static w2v_status load(void) {
 }
 
 static w2v_status checked(lapack_int info, const char *routine) {
+    w2v_blas_leave();
     if (info == 0) return w2v_ok();
     if (info <= LAPACK_WORK_MEMORY_ERROR)
-        return W2V_BAD_DATA("out of memory in LAPACK's %s", routine);
+        return W2V_NO_MEMORY("out of memory in LAPACK's %s", routine);
     return W2V_BAD_DATA("LAPACK's %s failed with %d; are the values too large for float32?",
                         routine, (int)info);
 }
@@ -44,9 +52,9 @@ static w2v_status factor_block(float *a, size_t rows, size_t columns, float *r) 
     w2v_status status = w2v_ok();
     float *tau = w2v_alloc(&status, columns, sizeof *tau);
     W2V_TRY(status);
-    W2V_TRY(checked(lapack.sgeqrf(LAPACK_ROW_MAJOR, m, n, a, n, tau), "sgeqrf"));
+    W2V_TRY(CALL(sgeqrf, m, n, a, n, tau));
     for (size_t i = 0; i < columns * columns; i++) r[i] = i % columns >= i / columns ? a[i] : 0;
-    status = checked(lapack.sorgqr(LAPACK_ROW_MAJOR, m, n, n, a, n, tau), "sorgqr");
+    status = CALL(sorgqr, m, n, n, a, n, tau);
 done:
     free(tau);
     return status;
@@ -88,7 +96,7 @@ done:
 w2v_status w2v_decompose(double *a, size_t size, double *u, double *sigma, double *vt) {
     W2V_CHECK(load());
     lapack_int n = (lapack_int)size;
-    return checked(lapack.dgesdd(LAPACK_ROW_MAJOR, 'A', n, n, a, n, sigma, u, n, vt, n), "dgesdd");
+    return CALL(dgesdd, 'A', n, n, a, n, sigma, u, n, vt, n);
 }
 
 w2v_status w2v_least_squares(double *a, size_t rows, size_t columns, double *b, size_t sides,
@@ -97,10 +105,7 @@ w2v_status w2v_least_squares(double *a, size_t rows, size_t columns, double *b, 
     w2v_status status = w2v_ok();
     double *sigma = w2v_alloc(&status, columns, sizeof *sigma);
     lapack_int m = (lapack_int)rows, n = (lapack_int)columns, k = (lapack_int)sides, found = 0;
-    if (sigma)
-        status =
-            checked(lapack.dgelsd(LAPACK_ROW_MAJOR, m, n, k, a, n, b, k, sigma, tolerance, &found),
-                    "dgelsd");
+    if (sigma) status = CALL(dgelsd, m, n, k, a, n, b, k, sigma, tolerance, &found);
     *rank = (size_t)found;
     free(sigma);
     return status;

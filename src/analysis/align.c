@@ -1,7 +1,7 @@
-#include "analysis/align.h"
-
+/* A linear map from one language's vectors to another's. */
 #include "algebra/factor.h"
-#include "base/system.h"
+#include "analysis/precision.h"
+#include "model/bundle.h"
 
 /* Directions weaker than this, against the strongest, are the rounding of float32. */
 #define TOLERANCE 1e-6
@@ -48,9 +48,9 @@ static double *append_row(const w2v_model *model, size_t row, bool unit, double 
     return out;
 }
 
-w2v_status w2v_align_fit(const w2v_align_job *job, float **map, size_t *used) {
-    *map = NULL;
-    const w2v_dictionary *seeds = job->seeds;
+/* `used` counts the seeds whose words are both known. */
+static w2v_status fit(const w2v_align_job *job, const w2v_dictionary *seeds, float **map,
+                      size_t *used) {
     size_t in = job->source->dim, out = job->target->dim;
     if (job->kind == W2V_ORTHOGONAL && in != out)
         return W2V_BAD_USAGE(
@@ -85,17 +85,61 @@ done:
     return status;
 }
 
-w2v_status w2v_align_apply(w2v_algebra *algebra, const w2v_align_job *job, const float *map,
-                           w2v_model **out) {
+static w2v_status apply(const w2v_align_job *job, const float *map, w2v_model **out) {
     const w2v_model *source = job->source;
-    size_t bad_row;
+    w2v_algebra algebra;
+    w2v_status status;
+    W2V_TRY(w2v_algebra_init(&algebra, w2v_device_name(&source->compute)));
     json_t *how =
         json_pack("{s:s, s:b}", "method", job->kind == W2V_ORTHOGONAL ? "orthogonal" : "lstsq",
                   "unit", job->unit);
-    W2V_CHECK(w2v_model_derive(source, job->target->dim, how, out));
-    w2v_multiply(algebra, source->vocab.size, job->target->dim, source->dim,
+    W2V_TRY(w2v_model_derive(source, job->target->dim, how, out));
+    w2v_multiply(&algebra, source->vocab.size, job->target->dim, source->dim,
                  w2v_plain(w2v_model_vector(source, 0), source->stride),
                  w2v_transposed(map, source->dim), 0, w2v_model_values(*out));
-    W2V_CHECK(algebra->status);
-    return w2v_model_measure(*out, w2v_threads(W2V_AUTO), &bad_row);
+    status = algebra.status;
+done:
+    w2v_algebra_free(&algebra);
+    return w2v_model_complete(status, out);
+}
+
+w2v_status w2v_align(const w2v_align_job *job, w2v_alignment *out) {
+    *out = (w2v_alignment){.rows = job->target->dim, .columns = job->source->dim};
+    if (job->source->sparse.starts || job->target->sparse.starts)
+        return W2V_BAD_USAGE("a matrix that was kept sparse cannot be aligned");
+    w2v_dictionary seeds = {0}, test = {0};
+    w2v_status status;
+    W2V_TRY(w2v_dictionary_read(job->seeds, job->source, job->target, &seeds));
+    if (job->test) W2V_TRY(w2v_dictionary_read(job->test, job->source, job->target, &test));
+    out->seeds = seeds.count;
+    W2V_TRY(fit(job, &seeds, &out->map, &out->seeds_used));
+    W2V_TRY(apply(job, out->map, &out->mapped));
+    if (job->test) status = w2v_translation_score(job, out->mapped, &seeds, &test, &out->precision);
+done:
+    w2v_dictionary_free(&test);
+    w2v_dictionary_free(&seeds);
+    return status;
+}
+
+void w2v_alignment_clear(w2v_alignment *alignment) {
+    w2v_model_destroy(alignment->mapped);
+    free(alignment->map);
+    *alignment = (w2v_alignment){0};
+}
+
+w2v_status w2v_alignment_save(const w2v_alignment *a, const char *path) {
+    w2v_tensor tensor = w2v_matrix_tensor("map", a->map, a->rows, a->columns, a->columns);
+    return w2v_bundle_save(path, "w2v-map", &tensor, 1);
+}
+
+w2v_status w2v_translate(const w2v_alignment *a, const w2v_model *source, size_t row,
+                         const w2v_model *target, size_t k, w2v_match *matches, size_t *found) {
+    w2v_status status = w2v_ok();
+    float *mapped = w2v_alloc(&status, a->rows, sizeof *mapped);
+    if (!mapped) return status;
+    for (size_t d = 0; d < a->rows; d++)
+        mapped[d] = w2v_dot(a->map + d * a->columns, w2v_model_vector(source, row), source->dim);
+    status = w2v_nearest(target, &(w2v_query){.vector = mapped}, k, matches, found);
+    free(mapped);
+    return status;
 }

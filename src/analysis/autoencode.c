@@ -1,8 +1,8 @@
-#include "analysis/autoencode.h"
-
-#include "analysis/svd.h"
+/* Training an autoencoder on a model's rows, and passing rows through one. */
+#include "analysis/network.h"
 #include "base/random.h"
 #include "base/system.h"
+#include "model/model.h"
 
 typedef struct {
     const w2v_model *model;
@@ -53,9 +53,8 @@ static w2v_status start_from_svd(const trainer *t) {
     bool *left_out = w2v_alloc(&status, t->model->vocab.size, sizeof *left_out);
     W2V_TRY(status);
     for (size_t i = 0; i < 2 * t->held; i++) left_out[t->order[i]] = true;
-    W2V_TRY(w2v_svd_compute(net->algebra, t->model,
-                            &(w2v_svd_job){code, W2V_SVD_ITERATIONS, t->job->seed, left_out},
-                            &svd));
+    W2V_TRY(w2v_svd_compute(
+        t->model, &(w2v_svd_job){code, W2V_SVD_ITERATIONS, t->job->seed, left_out}, &svd));
     for (size_t i = 0; i < code * t->dim; i++)
         net->parameters[net->half[W2V_ENCODER].bypass + i % t->dim * code + i / t->dim] =
             net->parameters[net->half[W2V_DECODER].bypass + i] = svd.vt[i];
@@ -65,7 +64,7 @@ static w2v_status start_from_svd(const trainer *t) {
                 net->parameters[i] = w2v_random_signed(t->job->seed, W2V_DRAW_NETWORK, i) *
                                      sqrtf(3 / (float)n->sizes[l]);
 done:
-    w2v_svd_free(&svd);
+    w2v_svd_clear(&svd);
     free(left_out);
     return status;
 }
@@ -142,19 +141,24 @@ static w2v_status train(trainer *t, const w2v_monitor *monitor, w2v_autoencode_r
     return w2v_ok();
 }
 
-w2v_status w2v_autoencoder_train(w2v_algebra *algebra, const w2v_model *model,
-                                 const w2v_autoencode_job *job, const w2v_monitor *monitor,
-                                 w2v_autoencoder *net, w2v_autoencode_result *result) {
+w2v_status w2v_autoencoder_train(const w2v_model *model, const w2v_autoencode_job *job,
+                                 const w2v_monitor *monitor, w2v_autoencoder **out,
+                                 w2v_autoencode_result *result) {
+    *out = NULL;
     size_t rows = model->vocab.size, dim = model->dim, held = W2V_MAX(rows / 10, 1);
-    if (rows < 2 * held + job->code || (size_t)job->code > dim)
+    if (job->code < 1 || rows < 2 * held + job->code || (size_t)job->code > dim)
         return W2V_BAD_USAGE(
             "a code of %d values needs as many columns, and as many rows besides those "
             "held out; the matrix is %zu by %zu",
             job->code, rows, dim);
     size_t hidden = job->hidden > 0 ? (size_t)job->hidden : W2V_CLAMP(dim, 64, 256);
-    W2V_CHECK(w2v_autoencoder_init(net, algebra, dim, hidden, job->code));
-    w2v_status status = w2v_ok();
-    trainer t = {model, job, net, dim, held, rows - 2 * held, .scale = 1};
+    w2v_algebra algebra = {0};
+    trainer t = {model, job, NULL, dim, held, rows - 2 * held, .scale = 1};
+    w2v_status status;
+    W2V_TRY(w2v_algebra_init(&algebra, w2v_device_name(&model->compute)));
+    W2V_TRY(w2v_autoencoder_create(dim, hidden, job->code, &t.net));
+    w2v_autoencoder *net = t.net;
+    net->algebra = &algebra;
     t.order = w2v_alloc(&status, rows, sizeof *t.order);
     t.mean = w2v_alloc(&status, (1 + W2V_NETWORK_BATCH) * dim + 4 * net->count, sizeof(float));
     W2V_TRY(status);
@@ -172,15 +176,20 @@ w2v_status w2v_autoencoder_train(w2v_algebra *algebra, const w2v_model *model,
     W2V_TRY(train(&t, monitor, result));
     result->error = mean_error(&t, t.order, held);
     w2v_autoencoder_rescale(net, t.mean, t.scale);
-    status = algebra->status;
+    W2V_TRY(algebra.status);
+    net->algebra = NULL;
+    *out = net;
+    t.net = NULL;
 done:
+    w2v_autoencoder_destroy(t.net);
+    w2v_algebra_free(&algebra);
     free(t.mean);
     free(t.order);
     return status;
 }
 
-w2v_status w2v_autoencoder_convert(const w2v_autoencoder *net, w2v_half half,
-                                   const w2v_model *model, w2v_model **out, double *error) {
+w2v_status w2v_autoencoder_convert(w2v_autoencoder *net, w2v_half half, const w2v_model *model,
+                                   w2v_model **out, double *error) {
     size_t in = net->half[half].sizes[0], dim = net->half[half].sizes[W2V_LAYERS],
            rows = model->vocab.size;
     const char *verb = half == W2V_ENCODER ? "encode" : "decode";
@@ -188,10 +197,12 @@ w2v_status w2v_autoencoder_convert(const w2v_autoencoder *net, w2v_half half,
     if ((size_t)model->dim != in)
         return W2V_BAD_DATA("the networks %s rows of %zu values, and these have %d", verb, in,
                             model->dim);
-    W2V_CHECK(w2v_model_derive(model, dim, json_pack("{s:s}", "method", verb), out));
+    w2v_algebra algebra = {0};
     w2v_status status = w2v_ok();
     float *batch = w2v_alloc(&status, W2V_NETWORK_BATCH * in, sizeof *batch);
-    if (!batch) return status;
+    W2V_TRY(status);
+    W2V_TRY(w2v_algebra_init(net->algebra = &algebra, w2v_device_name(&model->compute)));
+    W2V_TRY(w2v_model_derive(model, dim, json_pack("{s:s}", "method", verb), out));
     if (error) *error = 0;
     for (size_t first = 0; first < rows; first += W2V_NETWORK_BATCH) {
         size_t count = W2V_MIN(rows - first, (size_t)W2V_NETWORK_BATCH);
@@ -201,6 +212,10 @@ w2v_status w2v_autoencoder_convert(const w2v_autoencoder *net, w2v_half half,
                count * dim * sizeof *batch);
         if (error) *error += w2v_autoencoder_loss(net, batch, count, NULL) / (double)rows;
     }
+    status = algebra.status;
+done:
+    net->algebra = NULL;
+    w2v_algebra_free(&algebra);
     free(batch);
-    return net->algebra->status;
+    return w2v_model_complete(status, out);
 }

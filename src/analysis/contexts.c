@@ -1,5 +1,7 @@
 #include "analysis/contexts.h"
 
+#include "base/ranks.h"
+
 /* One thread's sums for a row. Two levels of bits find the columns in use, in order. */
 typedef struct {
     uint64_t *sums, *used, *groups;
@@ -30,16 +32,16 @@ static size_t collect(const tally *t, size_t words) {
 
 static size_t sum_row(const w2v_contexts *c, uint32_t row, const tally *t) {
     enum { AHEAD = 8 };
-    const w2v_job *job = &c->plan->job;
+    const w2v_sampler *window = &c->sampler;
     const uint32_t *tokens = (const uint32_t *)c->tokens.data,
                    *centres = (const uint32_t *)c->centres.data;
     for (uint32_t k = c->starts[row]; k < c->starts[row + 1]; k++) {
         const uint32_t *centre = tokens + centres[k];
-        __builtin_prefetch(tokens + centres[k + AHEAD] - job->left);
-        __builtin_prefetch(tokens + centres[k + AHEAD] + job->right);
-        for (int offset = -w2v_reach_left(centre, job->left); offset < 0; offset++)
+        __builtin_prefetch(tokens + centres[k + AHEAD] - window->left);
+        __builtin_prefetch(tokens + centres[k + AHEAD] + window->right);
+        for (int offset = -w2v_reach_left(centre, window->left); offset < 0; offset++)
             add(t, w2v_token_word(centre[offset]), c->weights[W2V_MAX_WINDOW + offset]);
-        for (int offset = w2v_reach_right(centre, job->right); offset > 0; offset--)
+        for (int offset = w2v_reach_right(centre, window->right); offset > 0; offset--)
             add(t, w2v_token_word(centre[offset]), c->weights[W2V_MAX_WINDOW + offset]);
     }
     for (size_t part = 0; c->spilled.data && part < c->part_count; part++) {
@@ -49,7 +51,7 @@ static size_t sum_row(const w2v_contexts *c, uint32_t row, const tally *t) {
             add(t, cell->column, cell->weight);
         }
     }
-    return collect(t, job->words);
+    return collect(t, c->words);
 }
 
 /* Rows are cut into blocks of about equal work, since the first few hold most of the text. */
@@ -65,12 +67,12 @@ static size_t cut_blocks(const w2v_corpus *corpus, uint32_t *firsts) {
 }
 
 w2v_status w2v_contexts_visit(const w2v_contexts *contexts, w2v_row_visitor visitor) {
-    size_t words = contexts->plan->job.words;
+    size_t words = contexts->words;
     w2v_status status = w2v_ok();
     uint32_t *firsts = w2v_alloc(&status, words + 1, sizeof *firsts);
     if (!firsts) return status;
-    size_t blocks = cut_blocks(contexts->plan->corpus, firsts);
-#pragma omp parallel num_threads(contexts->plan->settings.threads)
+    size_t blocks = cut_blocks(contexts->sampler.corpus, firsts);
+#pragma omp parallel num_threads(contexts->settings.threads)
     {
         w2v_status own = w2v_ok();
         tally t = {w2v_alloc(&own, words, sizeof(uint64_t)),
@@ -112,7 +114,7 @@ typedef struct {
 
 static w2v_status sort_centres(const builder *b) {
     w2v_contexts *c = b->contexts;
-    size_t words = c->plan->job.words;
+    size_t words = c->words;
     W2V_CHECK(w2v_region_reserve(&c->centres, (b->run_count + 1) * W2V_RUN * sizeof(uint32_t)));
     const uint32_t *tokens = (const uint32_t *)c->tokens.data;
     uint32_t *centres = (uint32_t *)c->centres.data;
@@ -140,7 +142,7 @@ static w2v_status append_to_spool(void *context, const char *data, size_t size) 
 
 static w2v_status spill(builder *b) {
     w2v_contexts *c = b->contexts;
-    size_t words = c->plan->job.words;
+    size_t words = c->words;
     if (!c->spool.is_open) W2V_CHECK(w2v_spool_open(&c->spool, NULL, 0));
     W2V_CHECK(w2v_grow((void *)&c->parts, &c->part_capacity, c->part_count + 1, sizeof *c->parts));
     W2V_CHECK(sort_centres(b));
@@ -153,30 +155,38 @@ static w2v_status spill(builder *b) {
 }
 
 static w2v_status add_run(builder *b, const w2v_shuffle *shuffle, size_t run) {
-    const w2v_job *job = &shuffle->plan->job;
+    const w2v_sampler *window = shuffle->sampler;
     w2v_region *tokens = &b->contexts->tokens;
-    size_t size = w2v_run_width(job) * sizeof(uint32_t);
+    size_t size = (window->left + W2V_RUN + window->right) * sizeof(uint32_t);
     W2V_CHECK(w2v_grow((void *)&b->runs, &b->run_capacity, b->run_count + 1, sizeof *b->runs));
 
     b->runs[b->run_count++] = (w2v_run_place){
-        (uint32_t)(tokens->used / sizeof(uint32_t)) + job->left, shuffle->runs[run].length};
-    return w2v_region_append(tokens, w2v_run_centres(shuffle, run) - job->left, size);
+        (uint32_t)(tokens->used / sizeof(uint32_t)) + window->left, shuffle->runs[run].length};
+    return w2v_region_append(tokens, w2v_run_centres(shuffle, run) - window->left, size);
 }
 
-w2v_status w2v_contexts_count(w2v_contexts *contexts, const w2v_plan *plan, uint64_t budget_bytes) {
-    const w2v_job *job = &plan->job;
-    contexts->plan = plan;
-    contexts->unit = job->flat ? 1 : (uint64_t)W2V_MAX(job->left, 1) * W2V_MAX(job->right, 1);
-    for (int offset = -job->left; offset <= job->right; offset++)
+w2v_status w2v_contexts_count(w2v_contexts *contexts, const w2v_corpus *corpus,
+                              const w2v_settings *settings) {
+    const w2v_sampler *window = &contexts->sampler;
+    contexts->settings = *settings;
+    contexts->settings.threads = w2v_threads(settings->threads);
+    contexts->words = corpus->vocab.size;
+    W2V_CHECK(w2v_sampler_init(&contexts->sampler, corpus, &contexts->settings));
+    /* A linear weight falls by one part in `side` with each place. */
+    contexts->unit =
+        window->flat ? 1 : (uint64_t)W2V_MAX(window->left, 1) * W2V_MAX(window->right, 1);
+    for (int offset = -window->left; offset <= window->right; offset++) {
+        uint64_t side = W2V_MAX(offset < 0 ? window->left : window->right, 1);
         contexts->weights[W2V_MAX_WINDOW + offset] =
-            (uint64_t)llround((double)w2v_window_weight(job, offset) * (double)contexts->unit);
+            window->flat ? 1 : contexts->unit / side * (side + 1 - abs(offset));
+    }
 
     /* The tokens take an eighth of the budget and their order as much; offsets have 32 bits. */
-    size_t part_bytes = W2V_MIN(budget_bytes / 8, (uint64_t)8 << 30);
+    size_t part_bytes = W2V_MIN(w2v_memory_budget_for(settings) / 8, (uint64_t)8 << 30);
     w2v_shuffle shuffle = {0};
-    w2v_status status = w2v_shuffle_init(&shuffle, plan, plan->settings.threads);
-    builder b = {contexts, .offsets = w2v_alloc(&status, job->words + 1, sizeof(uint64_t))};
-    contexts->starts = w2v_alloc(&status, job->words + 2, sizeof(uint32_t));
+    w2v_status status = w2v_shuffle_init(&shuffle, window, contexts->settings.threads);
+    builder b = {contexts, .offsets = w2v_alloc(&status, contexts->words + 1, sizeof(uint64_t))};
+    contexts->starts = w2v_alloc(&status, contexts->words + 2, sizeof(uint32_t));
     W2V_TRY(status);
     for (size_t fill = 0; fill < shuffle.fills; fill++) {
         w2v_shuffle_fill(&shuffle, 0, fill);
@@ -195,6 +205,7 @@ done:
 }
 
 void w2v_contexts_free(w2v_contexts *contexts) {
+    w2v_sampler_free(&contexts->sampler);
     free(contexts->parts);
     w2v_region_free(&contexts->spilled);
     w2v_spool_close(&contexts->spool);

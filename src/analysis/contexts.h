@@ -6,7 +6,7 @@
 #define W2V_ANALYSIS_CONTEXTS_H
 
 #include "base/spool.h"
-#include "train/shuffle.h"
+#include "corpus/shuffle.h"
 
 /* Weights are whole multiples of 1 / `unit`, so that their sums do not depend on the order. */
 typedef struct {
@@ -15,7 +15,9 @@ typedef struct {
 } w2v_cell;
 
 typedef struct {
-    const w2v_plan *plan;
+    w2v_settings settings; /* with the automatic choices filled in */
+    w2v_sampler sampler;
+    size_t words;
     uint64_t unit, weights[2 * W2V_MAX_WINDOW + 1];
     w2v_region tokens, centres; /* of the last part: runs with margins, and offsets into them */
     uint32_t *starts;           /* [words + 1] into `centres` */
@@ -26,7 +28,8 @@ typedef struct {
 } w2v_contexts;
 
 /* Zero `contexts` first, and free it after a failure too. */
-w2v_status w2v_contexts_count(w2v_contexts *contexts, const w2v_plan *plan, uint64_t budget_bytes);
+w2v_status w2v_contexts_count(w2v_contexts *contexts, const w2v_corpus *corpus,
+                              const w2v_settings *settings);
 void w2v_contexts_free(w2v_contexts *contexts);
 
 /* Sees each row once, by rising column. `text` is the thread's own. What it appends there is passed

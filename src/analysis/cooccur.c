@@ -1,5 +1,4 @@
-#include "analysis/cooccur.h"
-
+/* The word-context matrix, as a Matrix Market file. */
 #include "analysis/contexts.h"
 #include "base/decimal.h"
 #include "base/settings.h"
@@ -29,7 +28,7 @@ static w2v_status sum_columns(void *context, uint32_t row, const w2v_cell *cells
 }
 
 static w2v_status share_columns(writer *w) {
-    size_t threads = w->contexts.plan->settings.threads;
+    size_t threads = w->contexts.settings.threads;
     w2v_status status = w2v_ok();
     w->column_sums = w2v_alloc(&status, threads * w->words, sizeof(uint64_t));
     w->inverse_share = w2v_alloc(&status, w->words, sizeof(double));
@@ -111,7 +110,7 @@ static w2v_status write_header(const writer *w, const w2v_settings *settings) {
     char *text = json_dumps(how, JSON_REAL_PRECISION(9));
     json_decref(how);
     json_decref(all);
-    if (!text) return W2V_BAD_DATA("out of memory for a matrix's header");
+    if (!text) return W2V_NO_MEMORY("out of memory for a matrix's header");
     w2v_output_print(w->output, "%s matrix coordinate %s general\n%s%s\n%zu %zu %llu\n",
                      W2V_MARKET_BANNER,
                      w->inverse_share || w->contexts.unit > 1 ? "real" : "integer",
@@ -122,18 +121,16 @@ static w2v_status write_header(const writer *w, const w2v_settings *settings) {
 
 w2v_status w2v_cooccur_save(const w2v_corpus *corpus, const w2v_settings *settings,
                             w2v_weighting weighting, const char *path, uint64_t *entries) {
-    w2v_plan plan = {0};
     writer w = {.weighting = weighting, .words = corpus->vocab.size};
     w2v_status status;
     W2V_TRY(w2v_format_check_words(&w2v_format_market, &corpus->vocab, path));
-    W2V_TRY(w2v_plan_init(&plan, corpus, settings));
-    W2V_TRY(w2v_contexts_count(&w.contexts, &plan, w2v_memory_budget_bytes(settings->memory)));
+    W2V_TRY(w2v_contexts_count(&w.contexts, corpus, settings));
     if (weighting.weight == W2V_WEIGHT_PPMI) W2V_TRY(share_columns(&w));
     W2V_TRY(w2v_contexts_visit(&w.contexts, (w2v_row_visitor){count_entries, NULL, &w}));
     *entries = w.entries;
 
     W2V_TRY(w2v_output_create(path, &w.output));
-    W2V_TRY(write_header(&w, &plan.settings));
+    W2V_TRY(write_header(&w, &w.contexts.settings));
     W2V_TRY(w2v_contexts_visit(&w.contexts, (w2v_row_visitor){format_row, write_text, &w}));
     if (w2v_output_flush(w.output) && !w2v_output_is_stream(path))
         status = w2v_companion_save(&corpus->vocab, path, &w2v_format_market);
@@ -141,10 +138,5 @@ done:
     free(w.inverse_share);
     free(w.column_sums);
     w2v_contexts_free(&w.contexts);
-    w2v_plan_free(&plan);
     return w2v_output_finish(w.output, status);
-}
-
-bool w2v_is_cooccur_file(const char *path) {
-    return w2v_file_starts_with_mark(path, "general\n" W2V_MARKET_SETTINGS);
 }

@@ -9,7 +9,7 @@
 typedef struct {
     const w2v_model *source, *target;
     w2v_input *input;
-    w2v_folder folder;
+    w2v_folded folded;
     w2v_dictionary *out;
 } reader;
 
@@ -17,8 +17,8 @@ static w2v_status find_row(reader *r, const w2v_model *model, const char *word, 
     size_t row;
     W2V_CHECK(w2v_model_look_up(model, word, &row));
     if (row >= model->vocab.size) {
-        W2V_CHECK(w2v_fold_case(&r->folder, word, strlen(word)));
-        row = w2v_vocab_find(&model->vocab, r->folder.text, r->folder.size);
+        W2V_CHECK(w2v_fold_case(&r->folded, word, strlen(word)));
+        row = w2v_vocab_find(&model->vocab, r->folded.text, r->folded.size);
     }
     *out = row != W2V_NO_WORD && model->inverse_lengths[row] != 0 ? (uint32_t)row : W2V_NO_WORD;
     return w2v_ok();
@@ -72,7 +72,7 @@ w2v_status w2v_dictionary_read(const char *path, const w2v_model *source, const 
     reader r = {source, target, .out = out};
     W2V_CHECK(w2v_input_create_text(path, NULL, "save it as UTF-8", &r.input));
     w2v_status status = read_pairs(&r);
-    w2v_folder_free(&r.folder);
+    w2v_folded_free(&r.folded);
     w2v_input_destroy(r.input);
     if (status.code == W2V_OK && out->count == 0)
         return W2V_BAD_DATA("%s has no lines of a word and its translation", path);

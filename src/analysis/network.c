@@ -12,11 +12,11 @@ enum { LAST = W2V_LAYERS - 1, TENSORS = 2 * (2 * W2V_LAYERS + 1) };
 
 static size_t claim(w2v_autoencoder *net, size_t count) { return (net->count += count) - count; }
 
-w2v_status w2v_autoencoder_init(w2v_autoencoder *out, w2v_algebra *algebra, size_t dim,
-                                size_t hidden, size_t code) {
+w2v_status w2v_autoencoder_create(size_t dim, size_t hidden, size_t code, w2v_autoencoder **net) {
     w2v_status status = w2v_ok();
-    *out =
-        (w2v_autoencoder){algebra, {{{dim, hidden, hidden, code}}, {{code, hidden, hidden, dim}}}};
+    w2v_autoencoder *out = *net = w2v_alloc(&status, 1, sizeof *out);
+    if (!out) return status;
+    *out = (w2v_autoencoder){NULL, {{{dim, hidden, hidden, code}}, {{code, hidden, hidden, dim}}}};
     for (w2v_network *n = out->half; n < out->half + 2; n++) {
         for (int l = 0; l < W2V_LAYERS; l++) {
             n->weights[l] = claim(out, n->sizes[l] * n->sizes[l + 1]);
@@ -32,11 +32,13 @@ w2v_status w2v_autoencoder_init(w2v_autoencoder *out, w2v_algebra *algebra, size
     return status;
 }
 
-void w2v_autoencoder_free(w2v_autoencoder *net) {
+void w2v_autoencoder_destroy(w2v_autoencoder *net) {
+    if (!net) return;
     free(net->code_errors);
     for (int i = 0; i < 3; i++) free(net->errors[i]);
     free(net->parameters);
     for (int i = 0; i < 2 * W2V_LAYERS; i++) free(net->half[i / W2V_LAYERS].values[i % W2V_LAYERS]);
+    free(net);
 }
 
 const float *w2v_autoencoder_apply(const w2v_autoencoder *net, w2v_half half, const float *rows,
@@ -166,16 +168,17 @@ w2v_status w2v_autoencoder_save(const w2v_autoencoder *net, const char *path) {
     return w2v_bundle_save(path, KIND, list.of, TENSORS);
 }
 
-w2v_status w2v_autoencoder_load(w2v_autoencoder *out, w2v_algebra *algebra, const char *path) {
+w2v_status w2v_autoencoder_load(const char *path, w2v_autoencoder **out) {
+    *out = NULL;
     enum { W1 = 0, W2 = 2, BYPASS = 6 };
     tensor_list stored, own;
     w2v_region memory = {0};
     w2v_status status;
     list_tensors(&(w2v_autoencoder){0}, &stored);
     W2V_TRY(w2v_bundle_load(path, KIND, stored.of, TENSORS, &memory));
-    W2V_TRY(w2v_autoencoder_init(out, algebra, stored.of[W1].rows, stored.of[W2].rows,
-                                 stored.of[BYPASS].columns));
-    list_tensors(out, &own);
+    W2V_TRY(w2v_autoencoder_create(stored.of[W1].rows, stored.of[W2].rows,
+                                   stored.of[BYPASS].columns, out));
+    list_tensors(*out, &own);
     for (size_t i = 0; i < TENSORS; i++) {
         const w2v_tensor *t = &stored.of[i];
         if (t->rows != own.of[i].rows || t->columns != own.of[i].columns)
@@ -185,9 +188,8 @@ w2v_status w2v_autoencoder_load(w2v_autoencoder *out, w2v_algebra *algebra, cons
     }
 done:
     w2v_region_free(&memory);
+    if (status.code == W2V_OK) return status;
+    w2v_autoencoder_destroy(*out);
+    *out = NULL;
     return status;
-}
-
-bool w2v_is_networks_file(const char *path) {
-    return w2v_file_starts_with_mark(path, "\"" KIND "\"");
 }

@@ -9,7 +9,6 @@
 #include "algebra/dense.h"
 
 enum { W2V_LAYERS = 3, W2V_NETWORK_BATCH = 256 };
-typedef enum { W2V_ENCODER, W2V_DECODER } w2v_half;
 
 /* Offsets into the parameters. Layer l takes sizes[l] values to sizes[l + 1]. */
 typedef struct {
@@ -18,19 +17,17 @@ typedef struct {
     float *values[W2V_LAYERS]; /* [batch, sizes[l + 1]] what each layer last gave */
 } w2v_network;
 
-typedef struct {
-    w2v_algebra *algebra;
+struct w2v_autoencoder {
+    w2v_algebra *algebra; /* during a call that has one */
     w2v_network half[2];
     size_t count;
     float *parameters;
     float *errors[3]; /* for the way back: of an output, and of the two hidden layers */
     float *code_errors;
-} w2v_autoencoder;
+};
 
-/* All parameters are zero. Zero `out` first, and free it after a failure too. */
-w2v_status w2v_autoencoder_init(w2v_autoencoder *out, w2v_algebra *algebra, size_t dim,
-                                size_t hidden, size_t code);
-void w2v_autoencoder_free(w2v_autoencoder *net);
+/* All parameters are zero. `out` needs destroying after a failure too. */
+w2v_status w2v_autoencoder_create(size_t dim, size_t hidden, size_t code, w2v_autoencoder **out);
 
 /* Passes up to W2V_NETWORK_BATCH rows through one half. The result is valid until its next use. */
 const float *w2v_autoencoder_apply(const w2v_autoencoder *net, w2v_half half, const float *rows,
@@ -44,9 +41,5 @@ double w2v_autoencoder_loss(const w2v_autoencoder *net, const float *rows, size_
 /* Turns networks for rows of (x - mean) / scale into networks for x, with codes `scale` times as
  * large. */
 void w2v_autoencoder_rescale(w2v_autoencoder *net, const float *mean, float scale);
-
-w2v_status w2v_autoencoder_save(const w2v_autoencoder *net, const char *path);
-w2v_status w2v_autoencoder_load(w2v_autoencoder *out, w2v_algebra *algebra, const char *path);
-bool w2v_is_networks_file(const char *path);
 
 #endif

@@ -1,8 +1,9 @@
-#include "analysis/svd.h"
-
+/* Truncated SVD by randomised subspace iteration (Halko, Martinsson and Tropp, 2011). */
 #include "algebra/factor.h"
+#include "analysis/residual.h"
 #include "base/random.h"
 #include "base/system.h"
+#include "model/bundle.h"
 
 typedef struct {
     w2v_algebra *algebra;
@@ -93,8 +94,8 @@ static w2v_status finish(const sketch *s, w2v_svd *out) {
     return s->algebra->status;
 }
 
-w2v_status w2v_svd_compute(w2v_algebra *algebra, const w2v_model *model, const w2v_svd_job *job,
-                           w2v_svd *out) {
+static w2v_status decompose(w2v_algebra *algebra, const w2v_model *model, const w2v_svd_job *job,
+                            w2v_svd *out) {
     enum { OVERSAMPLING = 10 };
     sketch s = {algebra, model, job, model->vocab.size, model->dim};
     size_t most = W2V_MIN(s.rows, s.columns);
@@ -125,8 +126,45 @@ done:
     return status;
 }
 
-void w2v_svd_free(w2v_svd *svd) {
+w2v_status w2v_svd_compute(const w2v_model *model, const w2v_svd_job *job, w2v_svd *out) {
+    *out =
+        (w2v_svd){model->vocab.size, model->dim, job->rank,
+                  .nonzeros = model->sparse.starts ? model->sparse.starts[model->vocab.size] : 0};
+    if (job->rank < 1 || job->rank > W2V_MAX_RANK)
+        return W2V_BAD_USAGE("the rank must be from 1 to %d", W2V_MAX_RANK);
+    w2v_algebra algebra;
+    w2v_status status;
+    W2V_TRY(w2v_algebra_init(&algebra, w2v_device_name(&model->compute)));
+    W2V_TRY(decompose(&algebra, model, job, out));
+    if (!job->left_out) status = w2v_svd_measure(&algebra, model, job->rank, out);
+done:
+    w2v_algebra_free(&algebra);
+    return status;
+}
+
+void w2v_svd_clear(w2v_svd *svd) {
     free(svd->vt);
     free(svd->sigma);
     free(svd->u);
+    *svd = (w2v_svd){0};
+}
+
+w2v_status w2v_svd_vectors(const w2v_svd *svd, const w2v_model *model, double power,
+                           w2v_model **out) {
+    json_t *how = json_pack("{s:s, s:f}", "method", "svd", "sigma_power", power);
+    w2v_status status = w2v_model_derive(model, svd->rank, how, out);
+    float scales[W2V_MAX_RANK];
+    for (size_t k = 0; k < svd->rank; k++) scales[k] = (float)pow(svd->sigma[k], power);
+    for (size_t row = 0; status.code == W2V_OK && row < svd->rows; row++)
+        for (size_t k = 0; k < svd->rank; k++)
+            w2v_model_values(*out)[row * svd->rank + k] = svd->u[row * svd->rank + k] * scales[k];
+    return w2v_model_complete(status, out);
+}
+
+w2v_status w2v_svd_save(const w2v_svd *svd, const char *path) {
+    const w2v_tensor factors[] = {
+        w2v_matrix_tensor("u", svd->u, svd->rows, svd->rank, svd->rank),
+        w2v_list_tensor("sigma", "F32", sizeof(float), svd->sigma, svd->rank),
+        w2v_matrix_tensor("vt", svd->vt, svd->rank, svd->columns, svd->columns)};
+    return w2v_bundle_save(path, "w2v-factors", factors, W2V_COUNT(factors));
 }

@@ -35,7 +35,7 @@ struct w2v_input {
 };
 
 static w2v_status cannot_read(const w2v_input *input) {
-    return W2V_BAD_DATA("cannot read %s: %s", input->name, strerror(errno));
+    return W2V_CANNOT("read", input->name, errno);
 }
 
 static w2v_status was_cut(const w2v_input *input) {
@@ -164,7 +164,7 @@ w2v_status w2v_input_claim(w2v_input *input, size_t wanted, w2v_block *block) {
 
 static w2v_status decode_frames(const w2v_input *input, w2v_block *block) {
     void *state = input->codec->create(NULL);
-    if (!state) return W2V_BAD_DATA("out of memory for decoding %s", input->name);
+    if (!state) return W2V_NO_MEMORY("out of memory for decoding %s", input->name);
     w2v_codec_result result = W2V_CODEC_COMPLETE;
     for (size_t at = 0; at < block->frames.used && result == W2V_CODEC_COMPLETE;) {
         w2v_flow flow = {block->frames.data + at, block->bytes.data + block->bytes.used,
@@ -215,7 +215,7 @@ static w2v_status push_codec(w2v_input **top, const w2v_codec *codec, const char
     layer->codec = codec;
     layer->encoding = encoding;
     layer->state = codec->create(encoding);
-    if (!layer->state) return W2V_BAD_DATA("out of memory for decoding %s", layer->name);
+    if (!layer->state) return W2V_NO_MEMORY("out of memory for decoding %s", layer->name);
     return w2v_ok();
 }
 
@@ -344,31 +344,22 @@ w2v_status w2v_input_line(w2v_input *input, w2v_span *line) {
     return w2v_ok();
 }
 
-w2v_status w2v_input_map(w2v_input *input, w2v_region *out) {
+w2v_status w2v_input_rest(w2v_input *input, bool maps, w2v_region *out) {
     struct stat info;
     bool untouched = !input->below && input->produced == input->end - input->begin;
-    if (untouched && fstat(input->file, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0) {
-        void *data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, input->file, 0);
-        if (data == MAP_FAILED)
-            return W2V_BAD_DATA("cannot map %s: %s", input->name, strerror(errno));
+    if (maps && untouched && fstat(input->file, &info) == 0 && S_ISREG(info.st_mode) &&
+        info.st_size > 0) {
+        void *data = mmap(NULL, (size_t)info.st_size, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_NORESERVE, input->file, 0);
+        if (data == MAP_FAILED) return W2V_CANNOT("map", input->name, errno);
         *out = (w2v_region){data, (size_t)info.st_size, (size_t)info.st_size};
         return w2v_ok();
     }
-    for (;;) {
-        w2v_span part;
-        W2V_CHECK(w2v_input_peek(input, 1, &part));
-        if (part.size == 0) return w2v_ok();
-        W2V_CHECK(w2v_region_append(out, part.data, part.size));
-        w2v_input_skip(input, part.size);
+    W2V_CHECK(w2v_region_reserve(out, input->file_bytes + READ_BYTES));
+    W2V_CHECK(w2v_region_append(out, input->buffer + input->begin, input->end - input->begin));
+    for (input->begin = input->end; !input->ended;) {
+        W2V_CHECK(w2v_region_reserve(out, out->used + READ_BYTES));
+        W2V_CHECK(produce(input, out->data, &out->used, out->capacity - out->used));
     }
-}
-
-bool w2v_file_starts_with_mark(const char *path, const char *mark) {
-    w2v_input *input;
-    w2v_span head;
-    bool matches = w2v_input_create(path, &input).code == W2V_OK &&
-                   w2v_input_peek(input, 4096, &head).code == W2V_OK &&
-                   memmem(head.data, head.size, mark, strlen(mark));
-    w2v_input_destroy(input);
-    return matches;
+    return w2v_ok();
 }

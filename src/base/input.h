@@ -55,11 +55,8 @@ void w2v_block_free(w2v_block *block);
  * LF, CRLF and CR end a line. `data` is NULL at the end. */
 w2v_status w2v_input_line(w2v_input *input, w2v_span *line);
 
-/* All that remains: mapped from a plain file, read into memory otherwise. */
-w2v_status w2v_input_map(w2v_input *input, w2v_region *out);
-
-/* Whether `mark` is near the start of the file. */
-bool w2v_file_starts_with_mark(const char *path, const char *mark);
+/* All that remains. With `maps` a plain file is mapped, and not copied. */
+w2v_status w2v_input_rest(w2v_input *input, bool maps, w2v_region *out);
 
 /* Whether `encoding` is one that w2v_input_create_text takes. */
 w2v_status w2v_encoding_check(const char *encoding);

@@ -15,7 +15,7 @@ static inline size_t w2v_divide_up(size_t n, size_t unit) { return (n + unit - 1
 static inline size_t w2v_round_up(size_t n, size_t unit) { return w2v_divide_up(n, unit) * unit; }
 
 static inline w2v_status w2v_no_memory(size_t size_bytes) {
-    return W2V_BAD_DATA("out of memory: cannot allocate %.1f MB", (double)size_bytes / 1e6);
+    return W2V_NO_MEMORY("out of memory: cannot allocate %.1f MB", (double)size_bytes / 1e6);
 }
 
 /* A zeroed array. Failure is kept in `status`, so that one check can follow several calls. */

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     bool (*start)(w2v_place_in_job *place); /* false if this MPI allows no other threads */
     void (*sum)(void *values, int count, w2v_number_type type);
+    void (*sum_on_node)(int *values, int count);
     int (*lowest)(int value);
     void (*broadcast)(void *data, int size, int root);
     /* Each array has an entry for each rank. */
@@ -24,7 +25,5 @@ typedef struct {
     void (*finish)(void);
     void (*abort)(int code);
 } w2v_mpi_table;
-
-#define W2V_MPI_LIBRARY "libw2v-mpi.so"
 
 #endif

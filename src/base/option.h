@@ -2,7 +2,7 @@
 #ifndef W2V_BASE_OPTION_H
 #define W2V_BASE_OPTION_H
 
-#include "base/status.h"
+#include "base/memory.h"
 
 #include <jansson.h>
 
@@ -38,6 +38,7 @@ typedef struct {
     const char *help;
     double min, max;
     char letter;
+    bool is_input; /* names a file that no output may replace */
     bool recorded; /* shapes the trained vectors, so a model file keeps it */
 } w2v_option;
 

@@ -9,8 +9,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 struct w2v_output {
     const char *path;
@@ -25,8 +29,7 @@ struct w2v_output {
 };
 
 static w2v_status cannot_write(const char *path, int error) {
-    return W2V_BAD_DATA("cannot write %s: %s", strcmp(path, "-") == 0 ? "standard output" : path,
-                        strerror(error));
+    return W2V_CANNOT("write", strcmp(path, "-") == 0 ? "standard output" : path, error);
 }
 
 /* The descriptor that a path such as "-" or /dev/stdout stands for, or -1. Replacing the file
@@ -43,6 +46,39 @@ bool w2v_output_is_stream(const char *path) {
            (stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode));
 }
 
+void w2v_follow_links(const char *path, char out[PATH_MAX]) {
+    enum { MOST_LINKS = 40 };
+    char target[PATH_MAX];
+    snprintf(out, PATH_MAX, "%s", path);
+    for (ssize_t links = 0, size;
+         links < MOST_LINKS && (size = readlink(out, target, sizeof target)) > 0; links++) {
+        const char *slash = strrchr(out, '/');
+        size_t kept = *target == '/' || !slash ? 0 : (size_t)(slash + 1 - out);
+        snprintf(out + kept, PATH_MAX - kept, "%.*s", (int)size, target);
+    }
+}
+
+/* Finds a hidden name beside the target that is free. A writer keeps its file locked, so one that
+ * is not was left by a killed job, and is removed. */
+static void choose_temporary_name(w2v_output *output) {
+    for (int attempt = 0;; attempt++) {
+        snprintf(output->temporary, sizeof output->temporary, ".w2v-%016llx-%d.tmp",
+                 (unsigned long long)XXH3_64bits(output->name, strlen(output->name)), attempt);
+        int old = openat(output->folder, output->temporary, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+        if (old < 0 && faccessat(output->folder, output->temporary, F_OK, 0) != 0) return;
+        if (old < 0) continue;
+        /* Where the file system has no locks, a file that nobody has written for long is dead. */
+        const time_t dead_seconds = 600;
+        struct stat info;
+        bool dead =
+            flock(old, LOCK_EX | LOCK_NB) == 0 || (errno != EWOULDBLOCK && fstat(old, &info) == 0 &&
+                                                   time(NULL) - info.st_mtime > dead_seconds);
+        bool removed = dead && unlinkat(output->folder, output->temporary, 0) == 0;
+        close(old);
+        if (removed) return;
+    }
+}
+
 /* Opens a file beside the target. Where the file system allows, it has no name until it is
  * complete, so that a killed job leaves nothing behind. */
 static int open_temporary(w2v_output *output) {
@@ -52,14 +88,13 @@ static int open_temporary(w2v_output *output) {
     if (!exists && errno != ENOENT) return -1;
     if (exists && S_ISDIR(old.st_mode)) return errno = EISDIR, -1;
     if (exists && access(output->path, W_OK) != 0) return -1;
-    if (!realpath(output->path, target)) snprintf(target, sizeof target, "%s", output->path);
+    w2v_follow_links(output->path, target);
     const char *slash = strrchr(target, '/');
     snprintf(output->name, sizeof output->name, "%.*s", NAME_MAX, slash ? slash + 1 : target);
     if (!*output->name) return errno = ENOENT, -1;
     output->folder = open(dirname(target), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (output->folder < 0) return -1;
-    snprintf(output->temporary, sizeof output->temporary, ".w2v-%d-%p.tmp", getpid(),
-             (void *)output);
+    choose_temporary_name(output);
     int file = access("/proc/self/fd", X_OK) == 0
                    ? openat(output->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
                    : -1;
@@ -68,6 +103,7 @@ static int open_temporary(w2v_output *output) {
                       0666);
         output->named = file >= 0;
     }
+    if (file >= 0) flock(file, LOCK_EX | LOCK_NB);
     if (file >= 0 && exists) fchmod(file, old.st_mode & 0777);
     return file;
 }
@@ -145,11 +181,18 @@ static int commit(w2v_output *output) {
     if (fsync(fileno(output->file)) != 0) return errno;
     if (!output->named) {
         char self[64];
+        choose_temporary_name(output);
         snprintf(self, sizeof self, "/proc/self/fd/%d", fileno(output->file));
         if (linkat(AT_FDCWD, self, output->folder, output->temporary, AT_SYMLINK_FOLLOW) != 0)
             return errno;
         output->named = true;
     }
+    /* Another job for the same target may have taken the file for a dead one, where locks hold only
+     * within a node. */
+    struct stat own, named;
+    if (fstat(fileno(output->file), &own) != 0 ||
+        fstatat(output->folder, output->temporary, &named, 0) != 0 || own.st_ino != named.st_ino)
+        return output->named = false, EBUSY;
     if (renameat(output->folder, output->temporary, output->folder, output->name) != 0)
         return errno;
     output->named = false;

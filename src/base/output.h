@@ -4,11 +4,16 @@
 
 #include "base/status.h"
 
+#include <limits.h>
+
 typedef struct w2v_output w2v_output;
 
 /* Fails as writing `path` would, and changes nothing. */
 w2v_status w2v_output_check(const char *path);
 bool w2v_output_is_stream(const char *path);
+
+/* Where writing `path` puts the file, which need not exist yet. */
+void w2v_follow_links(const char *path, char out[PATH_MAX]);
 
 w2v_status w2v_output_create(const char *path, w2v_output **out);
 

@@ -4,6 +4,8 @@
 #include "base/strings.h"
 #include "base/system.h"
 
+#include <string.h>
+
 #define OPTION(name, kind, field) name, W2V_OPTION_##kind, offsetof(w2v_settings, field)
 
 /* clang-format off */
@@ -26,7 +28,7 @@ const w2v_option w2v_vocabulary_options[] = {
     {OPTION("max-vocab", INT64, max_vocab), "N", "none",
      "keep only the N most frequent words", 1, 1 << 30, .recorded = true},
     {OPTION("vocab", TEXT, vocab), "FILE", NULL,
-     "take words and counts from a file that `w2v vocab` wrote"},
+     "take words and counts from a file that `w2v vocab` wrote", .is_input = true},
     {OPTION("sentence-marker", FLAG, sentence_marker), NULL, NULL,
      "keep an untrained </s> in row 0, as word2vec.c does", .recorded = true},
     {0},
@@ -43,6 +45,8 @@ const w2v_option w2v_training_options[] = {
      "context words on each side, left and right, or the whole line", .recorded = true},
     {OPTION("window-weights", CHOICE, window_weights), "linear|flat", "auto",
      "linear favours near words; auto is linear, but flat for the whole line", .recorded = true},
+    {OPTION("unordered", FLAG, unordered), NULL, NULL,
+     "a line is a set: its order is drawn afresh in every epoch", .recorded = true},
     {OPTION("combine", CHOICE, combine), "mean|sum", "mean",
      "how CBOW joins the context's vectors", .recorded = true},
     {OPTION("negative", INT, negative), "N", "5",
@@ -101,7 +105,7 @@ const w2v_option w2v_job_options[] = {
     {OPTION("keep-vocab", FLAG, keep_vocab), NULL, NULL,
      "keep the words and counts of --init, and add none", .recorded = true},
     {OPTION("freeze", TEXT, freeze), "FILE", NULL,
-     "keep the vectors of these words of --init, one on each line, as they are"},
+     "keep the vectors of these words of --init, one on each line, as they are", .is_input = true},
     {0},
 };
 
@@ -169,6 +173,25 @@ w2v_status w2v_settings_set(w2v_settings *settings, const char *name, const char
         }
     }
     return W2V_BAD_USAGE("unknown setting '%s'%s", name, w2v_suggestion_text(&suggestion, ""));
+}
+
+w2v_status w2v_settings_copy_strings(w2v_settings *settings, void **strings) {
+    const char **fields[64];
+    size_t count = 0, size = 0;
+    for (size_t i = 0; i < W2V_COUNT(tables); i++) {
+        for (const w2v_option *option = tables[i]; option->name; option++) {
+            const char **field = (const char **)((char *)settings + option->offset);
+            if (option->kind == W2V_OPTION_TEXT && *field)
+                size += strlen(*(fields[count++] = field)) + 1;
+        }
+    }
+    w2v_status status = w2v_ok();
+    char *copies = w2v_alloc(&status, size, 1), *next = copies;
+    for (size_t i = 0; copies && i < count; i++, next += strlen(next) + 1)
+        *fields[i] = memcpy(next, *fields[i], strlen(*fields[i]) + 1);
+    if (copies) free(*strings);
+    if (copies) *strings = copies;
+    return status;
 }
 
 w2v_status w2v_settings_check_ranges(const w2v_settings *settings) {

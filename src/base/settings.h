@@ -7,6 +7,9 @@
 extern const w2v_option w2v_text_options[], w2v_vocabulary_options[], w2v_training_options[],
     w2v_device_options[], w2v_job_options[], w2v_resource_options[];
 
+#define W2V_USUAL_SAMPLE 1e-3
+#define W2V_FORMAT_NAMES "safetensors|binary|text|fixed"
+
 /* What --subwords and --buckets say; zeros without them. */
 typedef struct {
     int shortest, longest;
@@ -18,6 +21,9 @@ w2v_status w2v_ngrams_of(const w2v_settings *settings, w2v_ngrams *out);
 /* Sets an option of any table that describes a struct which starts with the settings. If it is one
  * of theirs, it is marked as given. */
 w2v_status w2v_settings_give(w2v_settings *settings, const w2v_option *option, const char *value);
+
+/* Points the settings at copies of their strings, which take the place of those in `strings`. */
+w2v_status w2v_settings_copy_strings(w2v_settings *settings, void **strings);
 
 w2v_status w2v_settings_check_ranges(const w2v_settings *settings);
 

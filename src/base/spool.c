@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 static w2v_status failed(const w2v_spool *spool, const char *action) {
-    return W2V_BAD_DATA("cannot %s %s: %s", action, spool->name, strerror(errno));
+    return W2V_CANNOT(action, spool->name, errno);
 }
 
 static int open_scratch(w2v_spool *spool) {

@@ -13,12 +13,23 @@ w2v_status w2v_status_format(const char *format, ...) {
     return status;
 }
 
+w2v_status w2v_io_message(const char *action, const char *name, int error) {
+    w2v_status status = w2v_status_format("cannot %s %s: %s", action, name, strerror(error));
+    status.system_error = error;
+    return status;
+}
+
+const char *w2v_version(void) { return W2V_VERSION; }
+
 void w2v_status_share(w2v_status *shared, w2v_status status) {
     w2v_code none = W2V_OK;
     if (status.code != W2V_OK &&
         __atomic_compare_exchange_n(&shared->code, &none, status.code, false, __ATOMIC_RELAXED,
-                                    __ATOMIC_RELAXED))
+                                    __ATOMIC_RELAXED)) {
         memcpy(shared->message, status.message, sizeof status.message);
+        shared->kind = status.kind;
+        shared->system_error = status.system_error;
+    }
 }
 
 w2v_status w2v_notify(const w2v_monitor *monitor, const w2v_progress *progress) {

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <math.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,8 +65,8 @@ static double count_in_environment(const char *name, double otherwise) {
     return value && strtod(value, NULL) >= 1 ? strtod(value, NULL) : otherwise;
 }
 
-static int cpus_allowed(void) {
-    double allowed = fmin(omp_get_num_procs(), ceil(least_cgroup_limit(cpu_quota)));
+int w2v_threads_shared(double cpus, int sharers) {
+    double allowed = fmax(fmin(round(cpus), ceil(least_cgroup_limit(cpu_quota) / sharers)), 1);
     allowed = fmin(allowed, count_in_environment("SLURM_CPUS_PER_TASK", allowed));
     return (int)fmin(count_in_environment("OMP_NUM_THREADS", allowed), W2V_MAX_THREADS);
 }
@@ -76,8 +77,16 @@ void w2v_threads_set_default(int threads) { default_threads = threads; }
 
 int w2v_threads(int requested) {
     if (requested > 0) return requested;
-    if (default_threads <= 0) default_threads = cpus_allowed();
+    if (default_threads <= 0) default_threads = w2v_threads_shared(omp_get_num_procs(), 1);
     return default_threads;
+}
+
+/* OpenMP's idle threads do not exist in a child, which would wait for them for ever. Once they are
+ * dismissed, both processes start new ones as they need them. */
+static void dismiss_threads(void) { omp_pause_resource_all(omp_pause_soft); }
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+    pthread_atfork(dismiss_threads, NULL, NULL);
 }
 
 static double memory_limit(const char *folder) {

@@ -2,7 +2,7 @@
 #ifndef W2V_BASE_SYSTEM_H
 #define W2V_BASE_SYSTEM_H
 
-#include <stdint.h>
+#include "w2v.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -13,20 +13,11 @@ enum { W2V_MAX_THREADS = 4096 };
 /* Monotonic time. */
 double w2v_seconds(void);
 
-/* `requested`, or for W2V_AUTO what OMP_NUM_THREADS says, or else the least of the affinity, the
- * cgroup's quota and SLURM_CPUS_PER_TASK. */
-int w2v_threads(int requested);
-
-/* Changes what W2V_AUTO gives, for work that takes no settings. */
-void w2v_threads_set_default(int threads);
+/* What w2v_threads gives one of `sharers` processes on this node, which has `cpus` to itself. */
+int w2v_threads_shared(double cpus, int sharers);
 
 /* The least of the machine's memory and the cgroup's limit. */
 uint64_t w2v_memory_limit_bytes(void);
-
-/* What --memory comes to. */
-static inline uint64_t w2v_memory_budget_bytes(double requested) {
-    return requested > 0 ? (uint64_t)requested : w2v_memory_limit_bytes();
-}
 
 uint64_t w2v_peak_memory_bytes(void);
 

@@ -3,7 +3,9 @@
 #include "base/system.h"
 #include "kernels/cpu/kernels.h"
 #include "train/device.h"
+#include "train/planner.h"
 #include "train/probe.h"
+#include "train/terms.h"
 #include "train/watch.h"
 
 typedef struct {
@@ -21,7 +23,7 @@ typedef struct {
 } rig;
 
 static double words_in_last_batch(const rig *r) {
-    return (double)r->feed.centres * (double)r->plan.corpus->words_read / r->plan.kept;
+    return (double)r->feed.centres * (double)r->plan.corpus->words_read / r->plan.sampler.kept;
 }
 
 /* Trains a new batch, or once more one that the device holds, and adds to `words`. */
@@ -62,18 +64,20 @@ static w2v_status train_common_stretch(rig *r, double tile_cost, w2v_trial *out)
     size_t own_runs = r->feed.most_runs;
     size_t batches = 4 + (size_t)(r->seconds * BATCHES_A_SECOND / fmax(tile_cost, 1));
     double words = 0;
+    w2v_work work = {0};
     w2v_loss loss = {0};
     r->feed.most_runs = W2V_MIN(own_runs, (size_t)RUNS);
     for (size_t i = 0; i < batches; i++) {
         const w2v_batch *batch = &r->last[r->next];
         W2V_CHECK(step(r, false, &words));
-        w2v_work_add(&out->work, &r->plan.job, batch);
+        w2v_work_add(&work, &r->plan.job, batch);
         if (i <= batches * 3 / 4) loss = (w2v_loss){0};
         W2V_CHECK(r->device.backend->collect(r->state, true, &loss));
     }
     r->feed.most_runs = own_runs;
     out->loss = loss.sum / loss.terms;
-    out->work = (w2v_work){out->work.multiply_adds / words, out->work.rows / words};
+    out->multiply_adds = work.multiply_adds / words;
+    out->rows = work.rows / words;
     return w2v_ok();
 }
 
@@ -123,7 +127,7 @@ static w2v_status time_hardware(const rig *r, w2v_trial *out) {
     double rate = 0, seconds = r->seconds / 3;
     if (r->device.is_gpu) {
         W2V_CHECK(w2v_gpu_row_rate(*r->device.indices, &r->plan.job, seconds, &rate));
-        out->ceiling = rate / out->work.rows;
+        out->ceiling = rate / out->rows;
         return w2v_ok();
     }
     const w2v_cpu_kernels *kernels;
@@ -135,13 +139,13 @@ static w2v_status time_hardware(const rig *r, w2v_trial *out) {
         while (w2v_seconds() - start < seconds / SLICES);
         rate = fmax(rate, done / (w2v_seconds() - start));
     }
-    out->ceiling = rate / out->work.multiply_adds;
+    out->ceiling = rate / out->multiply_adds;
     return w2v_ok();
 }
 
 static w2v_status start(rig *r, const w2v_corpus *corpus, const w2v_settings *settings) {
     const w2v_job *job = &r->plan.job;
-    W2V_CHECK(w2v_plan_init(&r->plan, corpus, settings));
+    W2V_CHECK(w2v_plan_init(&r->plan, corpus, settings, NULL));
     r->plan.settings.epochs = 1 << 23; /* a job that never ends, and whose rate never falls */
     W2V_CHECK(w2v_device_choose(&r->plan, &r->device));
     if (r->device.is_gpu) W2V_CHECK(w2v_self_check(*r->device.indices, &r->plan.settings));

@@ -2,7 +2,7 @@
 
 /* A hidden vector meets an output row in three products, and an averaged input row in two. */
 static void add_products(w2v_work *work, const w2v_job *job, double outputs, double inputs) {
-    work->multiply_adds += (3 * outputs + (job->cbow ? 2 * inputs : 0)) * job->dim;
+    work->multiply_adds += (3 * outputs + (w2v_mixes_inputs(job) ? 2 * inputs : 0)) * job->dim;
 }
 
 /* The pairs of a centre and a node that lies above one of its targets. */
@@ -37,7 +37,7 @@ static void add_run(w2v_work *work, const w2v_job *job, const w2v_batch *batch, 
         centres[i] = w2v_centre_at(job, &run, i);
         int contexts = centres[i].last - centres[i].first;
         double outputs = job->softmax ? job->words : 0;
-        if (job->sampled) outputs = (job->cbow ? 1 : contexts) + job->shared;
+        if (job->sampled) outputs = w2v_side_reach(job->objective.targets, contexts) + job->shared;
         if (contexts > 0) add_products(work, job, outputs, contexts);
     }
     for (int tile = 0; job->tree && tile < w2v_tile_count(&run); tile++) {
@@ -45,11 +45,12 @@ static void add_run(w2v_work *work, const w2v_job *job, const w2v_batch *batch, 
         add_products(work, job, count_node_cells(job, centres, &list), 0);
         work->rows += list.count;
     }
-    int targets = w2v_target_count(job, &run), inputs = run.count + run.end - run.begin - targets;
+    int targets = w2v_target_count(job, &run), inputs = w2v_side_count(job->objective.inputs, &run);
     work->rows += inputs + (job->sampled ? job->shared + targets : 0);
     for (int k = 0; k < inputs; k++)
-        add_parts(work, job, w2v_token_word(run.centres[k + (job->cbow ? run.begin : 0)]));
-    if (job->softmax) work->rows += (double)job->words / w2v_worker_count(job);
+        add_parts(work, job,
+                  w2v_token_word(run.centres[k + w2v_side_first(job->objective.inputs, &run)]));
+    if (job->softmax) work->rows += (double)job->words / w2v_units_in_flight(job);
 }
 
 void w2v_work_add(w2v_work *work, const w2v_job *job, const w2v_batch *batch) {

@@ -7,7 +7,7 @@
 
 /* clang-format off */
 const w2v_option w2v_common_options[] = {
-    {W2V_ARGUMENT("config", TEXT, config), "FILE", .help = "read options from an INI file; flags override it"},
+    {W2V_ARGUMENT("config", TEXT, config), "FILE", .help = "read options from an INI file; flags override it", .is_input = true},
     {W2V_ARGUMENT("json", FLAG, json), .help = "print the result as one JSON document"},
     {W2V_ARGUMENT("quiet", FLAG, quiet), .help = "show no progress and no notes", .letter = 'q'},
     {W2V_ARGUMENT("help", FLAG, help), .help = "show this help", .letter = 'h'},
@@ -93,11 +93,15 @@ static w2v_status read_flags(const parser *p, int argc, char **argv, w2v_argumen
 }
 
 w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv,
-                               w2v_arguments *out) {
+                               w2v_arguments **arguments) {
+    w2v_status status = w2v_ok();
+    w2v_arguments *out = *arguments =
+        w2v_alloc(&status, 1, W2V_MAX(command->own_size, sizeof *out));
+    if (!out) return status;
     parser p = {.command = command};
     describe_options(&p);
     out->settings = w2v_settings_default();
-    out->format = W2V_AUTO;
+    out->command = command;
     for (const w2v_option *const *table = command->tables; *table; table++)
         w2v_options_reset(*table, out);
     W2V_CHECK(read_flags(&p, argc, argv, out));
@@ -113,11 +117,13 @@ w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv
     return w2v_ok();
 }
 
-void w2v_arguments_free(w2v_arguments *arguments) {
+void w2v_arguments_destroy(w2v_arguments *arguments) {
+    if (!arguments) return;
     for (size_t i = 0; i < arguments->owned.count; i++) free((char *)arguments->owned.items[i]);
+    W2V_EACH_OPTION(option, arguments->command)
+        if (option->kind == W2V_OPTION_LIST)
+            free((void *)((w2v_list *)((char *)arguments + option->offset))->items);
     free((void *)arguments->owned.items);
-    free((void *)arguments->sweeps.items);
-    free((void *)arguments->minus.items);
-    free((void *)arguments->outputs.items);
     free((void *)arguments->words.items);
+    free(arguments);
 }

@@ -1,25 +1,31 @@
 /* The bench command. */
 #include "base/strings.h"
-#include "base/system.h"
-#include "bench/contest.h"
 #include "cli/corpus.h"
 #include "cli/guard.h"
 #include "cli/print.h"
-#include "plot/chart.h"
-#include "train/device.h"
 
+#include <omp.h>
 #include <strings.h>
+
+typedef struct {
+    w2v_arguments common;
+    w2v_list sweeps;
+    int repeats;
+    double seconds;
+    bool one_shape;
+    int64_t tokens;
+} own_arguments;
 
 /* clang-format off */
 static const w2v_option bench_options[] = {
     {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o',
      .help = "also write the results as .json, or a chart as .svg; may be repeated"},
-    {W2V_ARGUMENT("sweep", LIST, sweeps), "NAME=A,B...",
+    {W2V_OWN_ARGUMENT("sweep", LIST, sweeps), "NAME=A,B...",
      .help = "time each value of dim, vocabulary, threads or another option; may be repeated"},
-    {W2V_ARGUMENT("repeats", INT, repeats), "N", "5", "timings of each row", 1, W2V_MAX_REPEATS},
-    {W2V_ARGUMENT("seconds", TIME, seconds), "TIME", "0.3", "the least that each lasts", 0, 3600},
-    {W2V_ARGUMENT("one-shape", FLAG, one_shape), .help = "time only the shape that --batching names"},
-    {W2V_ARGUMENT("tokens", INT64, tokens), "N", "8e6",
+    {W2V_OWN_ARGUMENT("repeats", INT, repeats), "N", "5", "timings of each row", 1, W2V_MAX_REPEATS},
+    {W2V_OWN_ARGUMENT("seconds", TIME, seconds), "TIME", "0.3", "the least that each lasts", 0, 3600},
+    {W2V_OWN_ARGUMENT("one-shape", FLAG, one_shape), .help = "time only the shape that --batching names"},
+    {W2V_OWN_ARGUMENT("tokens", INT64, tokens), "N", "8e6",
      "in the generated corpus, whose words number --max-vocab or 70,000", 1000, 1e11},
     W2V_FORCE_OPTION,
     {0},
@@ -31,51 +37,50 @@ typedef struct {
     w2v_corpus *corpus;
     double read_rate; /* words a second; NaN for a generated corpus */
     char point[80];   /* of the sweep */
-    json_t *results;
+    json_t *rows;
     w2v_bar *bars;
     size_t count, capacity;
-} session;
+} results;
 
-static w2v_status load_corpus(session *s, const w2v_settings *settings) {
+static w2v_status load_corpus(results *s, const w2v_settings *settings) {
     enum { WORDS = 70000, LONGEST_LINE = 200 };
     const w2v_arguments *arguments = s->arguments;
     w2v_corpus_destroy(s->corpus);
     s->read_rate = NAN;
     if (arguments->words.count == 0)
         return w2v_corpus_generate(settings->max_vocab > 0 ? (uint32_t)settings->max_vocab : WORDS,
-                                   arguments->tokens, LONGEST_LINE, settings->seed, &s->corpus);
-    double start = w2v_seconds();
+                                   OWN(arguments)->tokens, LONGEST_LINE, settings->seed,
+                                   &s->corpus);
+    double start = omp_get_wtime();
     W2V_CHECK(w2v_read_named_corpus(arguments, settings, &s->corpus));
-    s->read_rate = (double)s->corpus->words_read / (w2v_seconds() - start);
+    s->read_rate = (double)w2v_corpus_size(s->corpus).tokens / (omp_get_wtime() - start);
     return w2v_ok();
 }
 
-static json_t *entry_json(const session *s, const w2v_entry *entry, const char *shape) {
-    const w2v_trial *t = &entry->trial;
+static json_t *trial_json(const results *s, const w2v_trial *t, const char *shape) {
     return json_pack(
         "{s:o, s:o, s:s, s:s, s:i, s:i, s:I, s:f, s:f, s:f, s:{s:o, s:f, s:f}, s:o, s:f, s:f, s:f, "
         "s:f}",
-        "point", w2v_json_text(s->point), "device", w2v_json_text(t->device), "variant",
-        entry->variant, "batching", shape, "threads", t->threads, "in_flight", t->in_flight,
-        "vocabulary", (json_int_t)s->corpus->vocab.size, "words_per_second", t->median, "lowest",
+        "point", w2v_json_text(s->point), "device", w2v_json_text(t->device), "variant", t->variant,
+        "batching", shape, "threads", t->threads, "in_flight", t->in_flight, "vocabulary",
+        (json_int_t)w2v_corpus_words(s->corpus).count, "words_per_second", t->median, "lowest",
         t->lowest, "highest", t->highest, "nanoseconds_per_word", "read",
         w2v_json_number(1e9 / s->read_rate), "build", 1e9 / t->build_rate, "step",
-        1e9 / t->step_rate, "loss", w2v_json_number(t->loss), "speed_up", entry->speed_up,
-        "ceiling_share", t->step_rate / t->ceiling, "multiply_adds_per_word", t->work.multiply_adds,
-        "rows_per_word", t->work.rows);
+        1e9 / t->step_rate, "loss", w2v_json_number(t->loss), "speed_up", t->speed_up,
+        "ceiling_share", t->step_rate / t->ceiling, "multiply_adds_per_word", t->multiply_adds,
+        "rows_per_word", t->rows);
 }
 
-static w2v_status report(const w2v_entry *entry, void *context) {
-    session *s = context;
-    const w2v_trial *t = &entry->trial;
-    const char *shape = entry->examples ? "examples" : "tiles";
-    json_array_append_new(s->results, entry_json(s, entry, shape));
+static w2v_status report(const w2v_trial *t, void *context) {
+    results *s = context;
+    const char *shape = t->examples ? "examples" : "tiles";
+    json_array_append_new(s->rows, trial_json(s, t, shape));
     W2V_CHECK(w2v_grow((void *)&s->bars, &s->capacity, s->count + 1, sizeof *s->bars));
     w2v_bar *bar = &s->bars[s->count++];
-    *bar = (w2v_bar){.is_gpu = entry->is_gpu, t->median, t->lowest, t->highest};
+    *bar = (w2v_bar){.is_gpu = t->is_gpu, t->median, t->lowest, t->highest};
     memcpy(bar->group, s->point, sizeof bar->group);
-    snprintf(bar->label, sizeof bar->label, "%s %s %s", entry->is_gpu ? t->device : "cpu",
-             entry->variant, shape);
+    snprintf(bar->label, sizeof bar->label, "%s %s %s", t->is_gpu ? t->device : "cpu", t->variant,
+             shape);
     if (s->arguments->json) return w2v_ok();
 
     if (s->count == 1 && !s->arguments->quiet)
@@ -85,19 +90,19 @@ static w2v_status report(const w2v_entry *entry, void *context) {
                 *s->point ? "point\t" : "");
     if (*s->point) w2v_print_cell(s->point);
     printf("%.*s\t%s\t%s\t%.2f\t%.1f%%\t%.2f\t%.2f\t%.4f\t%.2fx\t%.0f%%\n",
-           (int)strcspn(t->device, " "), t->device, entry->variant, shape, t->median / 1e6,
+           (int)strcspn(t->device, " "), t->device, t->variant, shape, t->median / 1e6,
            100 * (t->highest - t->lowest) / t->median, 1e9 / t->build_rate, 1e9 / t->step_rate,
-           t->loss, entry->speed_up, 100 * t->step_rate / t->ceiling);
+           t->loss, t->speed_up, 100 * t->step_rate / t->ceiling);
     fflush(stdout);
     return w2v_ok();
 }
 
-static w2v_status run_point(session *s, const w2v_settings *settings, bool reads) {
+static w2v_status run_point(results *s, const w2v_settings *settings, bool reads) {
     const w2v_arguments *arguments = s->arguments;
     if (reads || !s->corpus) W2V_CHECK(load_corpus(s, settings));
-    w2v_contest contest = {arguments->repeats, arguments->seconds, !arguments->one_shape, report,
-                           s};
-    return w2v_contest_run(&contest, s->corpus, settings);
+    w2v_benchmark benchmark = {OWN(arguments)->repeats, OWN(arguments)->seconds,
+                               !OWN(arguments)->one_shape, report, s};
+    return w2v_benchmark_run(&benchmark, s->corpus, settings);
 }
 
 static bool is_among(const w2v_option *table, const char *name) {
@@ -105,8 +110,8 @@ static bool is_among(const w2v_option *table, const char *name) {
     return table->name != NULL;
 }
 
-/* Without a session, it only checks the values. */
-static w2v_status run_sweep(const w2v_arguments *arguments, const char *sweep, session *s) {
+/* Without results, it only checks the values. */
+static w2v_status run_sweep(const w2v_arguments *arguments, const char *sweep, results *s) {
     char text[256], *values = text;
     bool fits = snprintf(text, sizeof text, "%s", sweep) < (int)sizeof text;
     const char *shown = w2v_trim(strsep(&values, "="));
@@ -121,8 +126,7 @@ static w2v_status run_sweep(const w2v_arguments *arguments, const char *sweep, s
     for (char *value; (value = strsep(&values, ","));) {
         w2v_settings settings = arguments->settings;
         W2V_CHECK(w2v_settings_set(&settings, name, value = w2v_trim(value)));
-        W2V_CHECK(w2v_settings_check(&settings));
-        W2V_CHECK(w2v_device_check(&settings));
+        W2V_CHECK(w2v_settings_validate(&settings));
         if (!s) continue;
         snprintf(s->point, sizeof s->point, "%.39s=%.39s", shown, value);
         W2V_CHECK(run_point(s, &settings, reads));
@@ -134,51 +138,43 @@ static w2v_status run_sweep(const w2v_arguments *arguments, const char *sweep, s
     return w2v_ok();
 }
 
-static bool is_results_file(const char *path) { return w2v_json_file_has(path, "benchmarks"); }
-
 static w2v_status check(const w2v_arguments *arguments) {
-    w2v_destination outputs[W2V_MAX_OUTPUTS];
-    W2V_CHECK(w2v_guard_count(arguments, NULL));
+    W2V_CHECK(w2v_guard(arguments, W2V_FILE_OTHER, NULL, NULL, 0));
     for (size_t i = 0; i < arguments->outputs.count; i++) {
         const char *path = arguments->outputs.items[i];
         bool chart = w2v_has_extension(path, ".svg");
         if (!chart && !w2v_has_extension(path, ".json"))
             return W2V_BAD_USAGE("the extension of %s must be .json or .svg", path);
-        outputs[i] = (w2v_destination){path, chart ? "chart" : "benchmark",
-                                       chart ? w2v_is_chart_file : is_results_file};
+        W2V_CHECK(w2v_guard_kind(
+            arguments, (w2v_destination){path, chart ? W2V_FILE_CHART : W2V_FILE_BENCHMARK}));
     }
-    W2V_CHECK(w2v_guard_outputs(arguments, outputs, arguments->outputs.count));
-    for (size_t i = 0; i < arguments->sweeps.count; i++)
-        W2V_CHECK(run_sweep(arguments, arguments->sweeps.items[i], NULL));
-    W2V_CHECK(w2v_settings_check(&arguments->settings));
-    return w2v_device_check(&arguments->settings);
+    for (size_t i = 0; i < OWN(arguments)->sweeps.count; i++)
+        W2V_CHECK(run_sweep(arguments, OWN(arguments)->sweeps.items[i], NULL));
+    return w2v_settings_validate(&arguments->settings);
 }
 
-static w2v_status save(const session *s, const char *path) {
+static w2v_status save(const results *s, const char *path) {
     if (!w2v_has_extension(path, ".svg"))
         return w2v_print_json(json_pack("{s:o, s:O}", "settings",
                                         w2v_settings_to_json(&s->arguments->settings, false),
-                                        "benchmarks", s->results),
+                                        "benchmarks", s->rows),
                               path);
-    w2v_output *output;
-    W2V_CHECK(w2v_output_create(path, &output));
-    w2v_chart_write_svg(s->bars, s->count, output);
-    return w2v_output_finish(output, w2v_ok());
+    return w2v_chart_save(s->bars, s->count, path);
 }
 
 static w2v_status run_bench(const w2v_arguments *arguments) {
     W2V_CHECK(check(arguments));
-    session s = {arguments, .results = json_array()};
+    results s = {arguments, .rows = json_array()};
     w2v_status status = w2v_ok();
-    if (arguments->sweeps.count == 0) W2V_TRY(run_point(&s, &arguments->settings, true));
-    for (size_t i = 0; i < arguments->sweeps.count; i++)
-        W2V_TRY(run_sweep(arguments, arguments->sweeps.items[i], &s));
+    if (OWN(arguments)->sweeps.count == 0) W2V_TRY(run_point(&s, &arguments->settings, true));
+    for (size_t i = 0; i < OWN(arguments)->sweeps.count; i++)
+        W2V_TRY(run_sweep(arguments, OWN(arguments)->sweeps.items[i], &s));
     for (size_t i = 0; i < arguments->outputs.count; i++)
         W2V_TRY(save(&s, arguments->outputs.items[i]));
     if (arguments->json) status = save(&s, "-");
 done:
     free(s.bars);
-    json_decref(s.results);
+    json_decref(s.rows);
     w2v_corpus_destroy(s.corpus);
     return status;
 }
@@ -188,6 +184,7 @@ const w2v_command w2v_bench_command = {
     .usage = "[CORPUS...]",
     .summary =
         "Time the CPU against the GPU on the same batches, of a generated corpus if none is given",
+    .own_size = sizeof(own_arguments),
     .least_words = 0,
     .most_words = SIZE_MAX,
     .tables = {bench_options, w2v_training_options, w2v_text_options, w2v_vocabulary_options,

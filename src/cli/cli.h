@@ -2,51 +2,45 @@
 #ifndef W2V_CLI_CLI_H
 #define W2V_CLI_CLI_H
 
-#include "analysis/align.h"
-#include "analysis/autoencode.h"
-#include "analysis/cooccur.h"
-#include "base/memory.h"
+#include "base/option.h"
 #include "base/settings.h"
-#include "phrases/table.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <string.h>
 
-/* What a command line says. The settings come first, so that their tables describe this too. */
+typedef struct w2v_command w2v_command;
+
+/* What any command line may say. The settings come first, so that their tables describe this too.
+ * A command with options of its own has a struct `own_arguments`, which starts with this one. */
 typedef struct {
     w2v_settings settings;
+    const w2v_command *command;
     w2v_list words; /* the arguments that are not options */
-    w2v_list outputs, minus, sweeps;
-    const char *config, *report, *save_vocab;
-    const char *vector, *list, *candidates, *picture;
-    int format, rounds, table, repeats;
-    const char *side_file; /* factors, networks or a map, written beside the vectors */
-    const char *encode, *decode, *pairs, *test, *threshold;
-    w2v_phrase_rule phrase_rule;
-    w2v_weighting weighting;
-    w2v_autoencode_job autoencoder;
-    w2v_map_kind map_kind;
-    int rank, iterations;
-    double sigma_power;
-    w2v_method method;
-    double perplexity, seconds;
-    int64_t k, limit, clusters, restrict_rows, tokens;
-    bool all, independent, unit, one_shape, next_item, dry_run, json, quiet, force, help;
+    w2v_list outputs;
+    const char *config;
+    int64_t k, limit;
+    bool json, quiet, force, help;
     w2v_list owned; /* strings from a config file */
 } w2v_arguments;
 
 #define W2V_ARGUMENT(name, kind, field) name, W2V_OPTION_##kind, offsetof(w2v_arguments, field)
+#define W2V_OWN_ARGUMENT(name, kind, field) name, W2V_OPTION_##kind, offsetof(own_arguments, field)
+#define OWN(arguments) ((const own_arguments *)(arguments))
 
 #define W2V_FORCE_OPTION                                                                           \
     {W2V_ARGUMENT("force", FLAG, force), .help = "let an output replace any file"}
 
-typedef struct {
+struct w2v_command {
     const char *name, *usage, *summary;
+    size_t own_size; /* of its `own_arguments`, if it has any */
     size_t least_words, most_words;
+    bool needs_dense_rows;        /* of its vectors */
     const w2v_option *tables[10]; /* ending on NULL */
     w2v_status (*run)(const w2v_arguments *arguments);
     /* In place of `run`, for a command that only needs its first argument loaded as vectors. */
     w2v_status (*use)(const w2v_arguments *arguments, w2v_model *model);
-} w2v_command;
+};
 
 extern const w2v_command w2v_train_command, w2v_vocab_command, w2v_nearest_command,
     w2v_similarity_command, w2v_analogy_command, w2v_odd_one_out_command, w2v_info_command,
@@ -60,10 +54,10 @@ extern const w2v_option w2v_common_options[], w2v_top_options[];
     for (const w2v_option *const *table_ = (command)->tables; *table_; table_++)                   \
         for (const w2v_option *option = *table_; option->name; option++)
 
-/* `argv[0]` is the command's name. Zero `out` first; free it after a failure too. */
+/* `argv[0]` is the command's name. Destroy `out` after a failure too. */
 w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv,
-                               w2v_arguments *out);
-void w2v_arguments_free(w2v_arguments *arguments);
+                               w2v_arguments **out);
+void w2v_arguments_destroy(w2v_arguments *arguments);
 
 /* word2vec.c's command line becomes a command's name and its arguments, ending on NULL. */
 bool w2v_is_classic(const char *first_argument);

@@ -5,10 +5,16 @@
 #include "cli/print.h"
 #include "cli/vectors.h"
 
+typedef struct {
+    w2v_arguments common;
+    int64_t clusters;
+    int rounds;
+} own_arguments;
+
 /* clang-format off */
 static const w2v_option cluster_options[] = {
-    {W2V_ARGUMENT("clusters", INT64, clusters), "N", NULL, "how many clusters", 1, 1e9, 'k'},
-    {W2V_ARGUMENT("rounds", INT, rounds), "N", "10", "the most rounds of k-means", 1, 1e6},
+    {W2V_OWN_ARGUMENT("clusters", INT64, clusters), "N", NULL, "how many clusters", 1, 1e9, 'k'},
+    {W2V_OWN_ARGUMENT("rounds", INT, rounds), "N", "10", "the most rounds of k-means", 1, 1e6},
     {0},
 };
 /* clang-format on */
@@ -51,15 +57,13 @@ static w2v_status print_labels(const w2v_arguments *arguments, const w2v_model *
 }
 
 static w2v_status cluster(const w2v_arguments *arguments, w2v_model *model) {
-    if (arguments->clusters == 0) return W2V_BAD_USAGE("say how many clusters, with -k N");
-
-    W2V_CHECK(w2v_model_densify(model));
+    if (OWN(arguments)->clusters == 0) return W2V_BAD_USAGE("say how many clusters, with -k N");
     uint32_t *labels = NULL;
     w2v_status status;
-    if ((size_t)arguments->clusters > w2v_model_size(model))
+    if ((size_t)OWN(arguments)->clusters > w2v_model_size(model))
         W2V_TRY(W2V_BAD_USAGE("-k takes a number from 1 to %zu, the words in %s",
                               w2v_model_size(model), arguments->words.items[0]));
-    W2V_TRY(find_labels(model, arguments->clusters, arguments->rounds, &labels));
+    W2V_TRY(find_labels(model, OWN(arguments)->clusters, OWN(arguments)->rounds, &labels));
     status = print_labels(arguments, model, labels);
 done:
     free(labels);
@@ -71,6 +75,8 @@ const w2v_command w2v_cluster_command = {
     .name = "cluster",
     .usage = "VECTORS -k N",
     .summary = "Group the words by k-means: `word cluster`",
+    .own_size = sizeof(own_arguments),
+    .needs_dense_rows = true,
     .least_words = 1,
     .most_words = 1,
     .tables = {cluster_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},

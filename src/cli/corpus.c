@@ -14,12 +14,6 @@ bool w2v_has_pipe(const w2v_list *paths) {
     return false;
 }
 
-w2v_status w2v_read_corpus_for_counts(const w2v_arguments *arguments, w2v_corpus **out) {
-    w2v_settings settings = arguments->settings;
-    settings.device = "cpu";
-    return w2v_read_named_corpus(arguments, &settings, out);
-}
-
 w2v_status w2v_read_named_corpus(const w2v_arguments *arguments, const w2v_settings *settings,
                                  w2v_corpus **out) {
     w2v_display display;

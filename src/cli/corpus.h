@@ -11,7 +11,4 @@ w2v_status w2v_read_named_corpus(const w2v_arguments *arguments, const w2v_setti
 /* Whether one of the paths can be read only once. */
 bool w2v_has_pipe(const w2v_list *paths);
 
-/* The same for a command that does not train, and so starts no GPU. */
-w2v_status w2v_read_corpus_for_counts(const w2v_arguments *arguments, w2v_corpus **out);
-
 #endif

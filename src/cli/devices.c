@@ -1,21 +1,11 @@
 /* The devices command. */
-#include "base/system.h"
 #include "cli/print.h"
-#include "kernels/cpu/kernels.h"
-#include "train/probe.h"
-
-static w2v_status check_both_shapes(int device) {
-    w2v_settings settings = w2v_settings_default();
-    W2V_CHECK(w2v_self_check(device, &settings));
-    settings.batching = W2V_EXAMPLES;
-    return w2v_self_check(device, &settings);
-}
 
 /* Returns the self-check's result. */
 static w2v_status describe_gpu(int device, bool print, json_t *gpus) {
     w2v_gpu gpu;
     W2V_CHECK(w2v_gpu_describe(device, &gpu));
-    w2v_status status = check_both_shapes(device);
+    w2v_status status = w2v_gpu_check(device);
     const char *verdict = status.code == W2V_OK ? "passed" : "failed";
     if (print)
         printf("cuda:%d\t%s\tsm_%d%d\t%d multiprocessors\t%.1f GB\tself-check %s\n", device,
@@ -30,11 +20,9 @@ static w2v_status describe_gpu(int device, bool print, json_t *gpus) {
 }
 
 static w2v_status run_devices(const w2v_arguments *arguments) {
-    const w2v_cpu_kernels *kernels;
-    W2V_CHECK(w2v_cpu_select(NULL, &kernels));
     int threads = w2v_threads(W2V_AUTO), count;
     w2v_status found = w2v_gpu_count(&count), status = w2v_ok();
-    if (!arguments->json) printf("cpu\t%s\t%d threads\n", kernels->name, threads);
+    if (!arguments->json) printf("cpu\t%s\t%d threads\n", w2v_cpu_isa(), threads);
     if (!arguments->json && count == 0) printf("cuda\tnone\t%s\n", found.message);
     json_t *gpus = json_array();
     for (int device = 0; device < count; device++)
@@ -42,7 +30,7 @@ static w2v_status run_devices(const w2v_arguments *arguments) {
     if (arguments->json)
         w2v_status_share(&status,
                          w2v_print_json(json_pack("{s:{s:s, s:i}, s:O, s:s*}", "cpu", "isa",
-                                                  kernels->name, "threads", threads, "gpus", gpus,
+                                                  w2v_cpu_isa(), "threads", threads, "gpus", gpus,
                                                   "reason", count ? NULL : found.message),
                                         "-"));
     json_decref(gpus);

@@ -4,11 +4,17 @@
 
 #include <math.h>
 
+typedef struct {
+    w2v_arguments common;
+    int64_t restrict_rows;
+    bool next_item;
+} own_arguments;
+
 /* clang-format off */
 static const w2v_option eval_options[] = {
-    {W2V_ARGUMENT("restrict", INT64, restrict_rows), "N", "300000",
+    {W2V_OWN_ARGUMENT("restrict", INT64, restrict_rows), "N", "300000",
      "use only the N most frequent words for analogies", 1, 1e18},
-    {W2V_ARGUMENT("next-item", FLAG, next_item),
+    {W2V_OWN_ARGUMENT("next-item", FLAG, next_item),
      .help = "the files are held-out lines: is the last item near those before it?"},
     {W2V_ARGUMENT("top", INT64, k), "N", "10", "how near, for --next-item", 1, 1e4, 'k'},
     {W2V_ARGUMENT("separator", TEXT, settings.separator), "CHAR",
@@ -75,7 +81,7 @@ static json_t *result_json(const char *file, const w2v_evaluation *result) {
 static w2v_status score_questions(const w2v_arguments *arguments, const w2v_model *model,
                                   const char *file, json_t *results) {
     w2v_evaluation result;
-    w2v_status status = w2v_evaluate(model, file, (size_t)arguments->restrict_rows, &result);
+    w2v_status status = w2v_evaluate(model, file, (size_t)OWN(arguments)->restrict_rows, &result);
     if (status.code == W2V_OK && arguments->json)
         json_array_append_new(results, result_json(file, &result));
     if (status.code == W2V_OK && !arguments->json) print_rows(file, &result);
@@ -107,7 +113,7 @@ static w2v_status evaluate(const w2v_arguments *arguments, w2v_model *model) {
     json_t *results = json_array();
     w2v_status status = w2v_ok();
     for (size_t i = 1; i < arguments->words.count && status.code == W2V_OK; i++)
-        status = (arguments->next_item ? score_next_item : score_questions)(
+        status = (OWN(arguments)->next_item ? score_next_item : score_questions)(
             arguments, model, arguments->words.items[i], results);
     if (status.code == W2V_OK && arguments->json)
         status = w2v_print_json(json_incref(results), "-");
@@ -120,6 +126,7 @@ const w2v_command w2v_eval_command = {
     .name = "eval",
     .usage = "VECTORS FILE...",
     .summary = "Score vectors on analogies, rated word pairs or next items, with coverage",
+    .own_size = sizeof(own_arguments),
     .least_words = 2,
     .most_words = SIZE_MAX,
     .tables = {eval_options, w2v_vectors_options, w2v_resource_options, w2v_common_options},

@@ -1,9 +1,7 @@
 #include "cli/guard.h"
 
+#include "base/output.h"
 #include "base/strings.h"
-#include "cli/report.h"
-#include "cli/vectors.h"
-#include "text/vocab_file.h"
 
 #include <libgen.h>
 #include <limits.h>
@@ -46,145 +44,117 @@ static w2v_status spare_input(const char *output, const char *input) {
     return w2v_ok();
 }
 
-/* Training that goes on from a checkpoint may take its place. */
-static w2v_status spare_training(const w2v_arguments *arguments, const w2v_destination *output) {
-    const char *init = arguments->settings.init;
-    bool own,
-        continued = init && output->content == W2V_HOLDS_MODEL && is_same_place(init, output->path);
-    w2v_content old = w2v_content_of(output->path, &own);
-    if (old <= output->content || continued) return w2v_ok();
-    return W2V_BAD_DATA("%s is a %s; choose another output, or pass --force to replace it",
-                        output->path,
-                        old == W2V_HOLDS_CHECKPOINT
-                            ? "checkpoint, whose run could not go on"
-                            : "whole model, of which this output would have only the vectors");
-}
-
-static w2v_status spare_other_files(const w2v_arguments *arguments, const w2v_destination *output) {
+static w2v_status spare_inputs(const w2v_arguments *arguments, const char *path) {
     for (size_t i = 0; i < arguments->words.count; i++)
-        W2V_CHECK(spare_input(output->path, arguments->words.items[i]));
-    const char *const named[] = {
-        arguments->config, arguments->settings.freeze, arguments->settings.vocab, arguments->pairs,
-        arguments->test,   arguments->encode,          arguments->decode};
-    for (size_t i = 0; i < W2V_COUNT(named); i++) W2V_CHECK(spare_input(output->path, named[i]));
+        W2V_CHECK(spare_input(path, arguments->words.items[i]));
+    W2V_EACH_OPTION(option, arguments->command)
+        if (option->is_input)
+            W2V_CHECK(
+                spare_input(path, *(const char **)((const char *)arguments + option->offset)));
+    return w2v_ok();
+}
+
+static bool is_empty(const char *path) {
     struct stat info;
-    if (stat(output->path, &info) == 0 && info.st_size > 0 &&
-        !(output->is_kind && output->is_kind(output->path)))
-        return W2V_BAD_DATA("%s exists and is not a %s as w2v writes one; choose another output, "
-                            "or pass --force to replace it",
-                            output->path, output->kind);
-    return output->content == W2V_HOLDS_OTHER ? w2v_ok() : spare_training(arguments, output);
+    return stat(path, &info) != 0 || info.st_size == 0;
 }
 
-w2v_status w2v_guard_outputs(const w2v_arguments *arguments, const w2v_destination *outputs,
-                             size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const char *path = outputs[i].path;
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (is_same_place(path, outputs[earlier].path))
-                return W2V_BAD_USAGE("%s is named as an output twice", path);
-        if (arguments->json && strcmp(path, "-") == 0)
-            return W2V_BAD_USAGE("--json and an output of '-' both need standard output");
-        W2V_CHECK(w2v_output_check(path));
-        if (!arguments->force && !w2v_output_is_stream(path))
-            W2V_CHECK(spare_other_files(arguments, &outputs[i]));
-    }
-    return w2v_ok();
+w2v_status w2v_guard_kind(const w2v_arguments *arguments, w2v_destination output) {
+    static const char *const names[] = {"",
+                                        "vocabulary file",
+                                        "list of classes",
+                                        "list of phrases",
+                                        "word-context matrix",
+                                        "file of factors",
+                                        "file of networks",
+                                        "map",
+                                        "map",
+                                        "chart",
+                                        "map's record",
+                                        "report",
+                                        "benchmark",
+                                        "vector file",
+                                        "vector file",
+                                        "checkpoint"};
+    if (arguments->force || output.kind == W2V_FILE_OTHER || is_empty(output.path)) return w2v_ok();
+    w2v_file_kind old = w2v_file_kind_of(output.path);
+    const char *init = arguments->settings.init;
+    bool are_vectors = old >= W2V_FILE_VECTORS && output.kind >= W2V_FILE_VECTORS;
+    bool continued = init && output.kind == W2V_FILE_MODEL && is_same_place(init, output.path);
+    if (are_vectors ? old <= output.kind || continued : old == output.kind) return w2v_ok();
+    char why[100];
+    snprintf(why, sizeof why, "exists and is not a %s as w2v writes one", names[output.kind]);
+    return W2V_BAD_DATA("%s %s; choose another output, or pass --force to replace it", output.path,
+                        !are_vectors ? why
+                        : old == W2V_FILE_CHECKPOINT
+                            ? "is a checkpoint, whose run could not go on"
+                            : "is a whole model, of which this output would have only the vectors");
 }
 
-bool w2v_is_any_file(const char *path) {
-    (void)path;
-    return true;
-}
-
-/* NAME.npy and NAME.mtx have one list of words between them. It may be written again only with the
- * same words, as when one is made from all rows of the other. */
-static w2v_status spare_sibling(const w2v_arguments *arguments, const w2v_format *format,
-                                const char *words, bool *shared) {
+/* NAME.npy and NAME.mtx have one list of words between them, so one may be written beside the other
+ * only if it is made from all of the other's rows. */
+static w2v_status spare_words(const w2v_arguments *arguments, const char *matrix,
+                              const char *words) {
     char sibling[PATH_MAX];
-    snprintf(sibling, sizeof sibling, "%.*s%s", (int)(strlen(words) - strlen(format->companion)),
-             words, format == &w2v_format_npy ? ".mtx" : ".npy");
-    *shared =
-        format != &w2v_format_projector && access(sibling, F_OK) == 0 && access(words, F_OK) == 0;
-    if (!*shared || (arguments->limit <= 0 && is_same_place(sibling, arguments->words.items[0])))
-        return w2v_ok();
-    return W2V_BAD_DATA("%s holds the words of %s, which would lose them; choose another name",
-                        words, sibling);
+    bool is_npy = w2v_has_extension(matrix, ".npy");
+    snprintf(sibling, sizeof sibling, "%.*s%s", (int)(strlen(matrix) - strlen(".npy")), matrix,
+             is_npy ? ".mtx" : ".npy");
+    if (is_empty(words)) return w2v_ok();
+    if (!w2v_has_extension(matrix, ".tsv") && !is_empty(sibling))
+        return arguments->limit <= 0 && is_same_place(sibling, arguments->words.items[0])
+                   ? w2v_ok()
+                   : W2V_BAD_DATA(
+                         "%s holds the words of %s, which would lose them; choose another name",
+                         words, sibling);
+    w2v_model *old = NULL;
+    if (arguments->force) return w2v_ok();
+    w2v_status status = w2v_model_open(matrix, (w2v_open_options){.keeps_sparse = true}, &old);
+    w2v_model_destroy(old);
+    if (status.code == W2V_OK) return spare_inputs(arguments, words);
+    return W2V_BAD_DATA("%s exists and is not a list of words beside %s; choose another output, or "
+                        "pass --force to replace it",
+                        words, matrix);
 }
 
-/* All that a command writes. */
-typedef struct {
-    w2v_destination of[2 * W2V_MAX_OUTPUTS + 4];
-    size_t count;
-    char words[W2V_MAX_OUTPUTS][PATH_MAX];
-} destinations;
-
-static void add(destinations *all, w2v_destination destination) {
-    if (destination.path) all->of[all->count++] = destination;
+static w2v_status guard_one(const w2v_arguments *arguments, w2v_destination output,
+                            const char *words) {
+    if (arguments->json && strcmp(output.path, "-") == 0)
+        return W2V_BAD_USAGE("--json and an output of '-' both need standard output");
+    W2V_CHECK(w2v_output_check(output.path));
+    if (w2v_output_is_stream(output.path)) return w2v_ok();
+    if (!arguments->force) W2V_CHECK(spare_inputs(arguments, output.path));
+    W2V_CHECK(w2v_guard_kind(arguments, output));
+    if (!*words) return w2v_ok();
+    W2V_CHECK(w2v_output_check(words));
+    return spare_words(arguments, output.path, words);
 }
 
-/* A list of words could be anyone's, so it is replaced only together with its matrix. */
-static w2v_status add_companion(const w2v_arguments *arguments, size_t output,
-                                const w2v_format *format, destinations *all) {
-    const char *path = arguments->outputs.items[output];
-    if (!format->companion || w2v_output_is_stream(path)) return w2v_ok();
-    w2v_companion_path(format, path, all->words[output]);
-    bool shared;
-    W2V_CHECK(spare_sibling(arguments, format, all->words[output], &shared));
-    add(all, (w2v_destination){all->words[output], "list of words beside a matrix",
-                               shared || access(path, F_OK) == 0 ? w2v_is_any_file : NULL});
-    return w2v_ok();
-}
-
-static bool is_vector_file(const char *path) {
-    bool own;
-    w2v_content_of(path, &own);
-    return own;
-}
-
-static w2v_status guard_with_records(const w2v_arguments *arguments, destinations *all) {
-    const char *checkpoint = arguments->settings.checkpoint;
-    if (checkpoint && w2v_output_is_stream(checkpoint))
-        return W2V_BAD_USAGE("a checkpoint must be a file");
-    add(all, (w2v_destination){arguments->report, "report", w2v_is_report_file});
-    add(all, (w2v_destination){arguments->save_vocab, "vocabulary file", w2v_is_vocab_file});
-    add(all, (w2v_destination){checkpoint, "checkpoint", is_vector_file});
-    return w2v_guard_outputs(arguments, all->of, all->count);
-}
-
-w2v_status w2v_guard_count(const w2v_arguments *arguments, const char *needed) {
-    if (needed && arguments->outputs.count == 0)
-        return W2V_BAD_USAGE("name the %s to write, with -o FILE", needed);
-    if (arguments->outputs.count > W2V_MAX_OUTPUTS)
+w2v_status w2v_guard(const w2v_arguments *arguments, w2v_file_kind kind, const char *format,
+                     const w2v_destination *others, size_t count) {
+    size_t named = arguments->outputs.count;
+    if (named > W2V_MAX_OUTPUTS)
         return W2V_BAD_USAGE("-o may be given up to %d times", W2V_MAX_OUTPUTS);
+    for (size_t i = 0; i < named + count; i++) {
+        w2v_destination output =
+            i < named ? (w2v_destination){arguments->outputs.items[i], kind} : others[i - named];
+        if (!output.path) continue;
+        w2v_save_plan plan = {0};
+        if (i < named && (kind >= W2V_FILE_VECTORS || kind == W2V_FILE_COUNTS))
+            W2V_CHECK(w2v_plan_save(output.path, format, NULL, &plan));
+        if (output.kind == W2V_FILE_MODEL && !plan.holds_model) output.kind = W2V_FILE_VECTORS;
+        for (size_t k = 0; k < named + count; k++) {
+            const char *other = k < named ? arguments->outputs.items[k] : others[k - named].path;
+            if (k == i || !other) continue;
+            if (is_same_place(output.path, other) ||
+                (*plan.words_path && is_same_place(plan.words_path, other)))
+                return W2V_BAD_USAGE("%s is named as an output twice", other);
+        }
+        W2V_CHECK(guard_one(arguments, output, plan.words_path));
+    }
     return w2v_ok();
 }
 
-w2v_status w2v_guard_command(const w2v_arguments *arguments, const char *kind,
-                             bool (*is_kind)(const char *), const w2v_format *format) {
-    W2V_CHECK(w2v_guard_count(arguments, kind));
-    destinations all = {0};
-    for (size_t i = 0; i < arguments->outputs.count; i++) {
-        add(&all, (w2v_destination){arguments->outputs.items[i], kind, is_kind});
-        if (format) W2V_CHECK(add_companion(arguments, i, format, &all));
-    }
-    return guard_with_records(arguments, &all);
-}
-
-w2v_status w2v_guard_vectors(const w2v_arguments *arguments, bool whole, const char *kind,
-                             bool (*is_kind)(const char *)) {
-    W2V_CHECK(w2v_guard_count(arguments, arguments->side_file ? NULL : "vector file"));
-    destinations all = {0};
-    for (size_t i = 0; i < arguments->outputs.count; i++) {
-        const char *path = arguments->outputs.items[i];
-        const w2v_format *format;
-        W2V_CHECK(w2v_output_format(arguments, path, &format));
-        add(&all,
-            (w2v_destination){path, "vector file", is_vector_file,
-                              whole && format == &w2v_format_safetensors ? W2V_HOLDS_MODEL
-                                                                         : W2V_HOLDS_VECTORS});
-        W2V_CHECK(add_companion(arguments, i, format, &all));
-    }
-    add(&all, (w2v_destination){arguments->side_file, kind, is_kind});
-    return guard_with_records(arguments, &all);
+w2v_status w2v_need_output(const w2v_arguments *arguments, const char *what) {
+    return arguments->outputs.count > 0 ? w2v_ok()
+                                        : W2V_BAD_USAGE("name the %s to write, with -o FILE", what);
 }

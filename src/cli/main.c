@@ -1,6 +1,5 @@
-#include "base/ranks.h"
 #include "base/strings.h"
-#include "base/system.h"
+#include "cli/print.h"
 #include "cli/vectors.h"
 
 #include <errno.h>
@@ -54,16 +53,15 @@ static w2v_status help(const char *topic) {
 static w2v_status run_command(int argc, char **argv) {
     const w2v_command *command;
     W2V_CHECK(find_command(argv[0], &command));
-    w2v_arguments arguments = {0};
+    w2v_arguments *arguments;
     w2v_status status = w2v_arguments_parse(command, argc, argv, &arguments);
-    if (status.code == W2V_OK && arguments.help) {
+    if (status.code == W2V_OK && arguments->help) {
         w2v_print_help(command);
     } else if (status.code == W2V_OK) {
-        w2v_threads_set_default(arguments.settings.threads);
-        status =
-            command->run ? command->run(&arguments) : w2v_with_vectors(&arguments, command->use);
+        w2v_threads_set_default(arguments->settings.threads);
+        status = command->run ? command->run(arguments) : w2v_with_vectors(arguments, command->use);
     }
-    w2v_arguments_free(&arguments);
+    w2v_arguments_destroy(arguments);
     return status;
 }
 
@@ -92,14 +90,15 @@ static w2v_status run(int argc, char **argv) {
     return status;
 }
 
-static void report(const w2v_status *status) { fprintf(stderr, "w2v: %s\n", status->message); }
-
 int main(int argc, char **argv) {
     /* A closed pipe or a file-size limit then fails a write, which is reported like any other. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    /* The library splits its products among threads itself, so OpenBLAS need start none. */
+    setenv("OPENBLAS_NUM_THREADS", "1", 1);
     w2v_status status = run(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status.code == W2V_OK)
-        status = W2V_BAD_DATA("cannot write standard output: %s", strerror(errno));
-    return (int)w2v_ranks_leave(status, report).code;
+        status = W2V_CANNOT("write", "standard output", errno);
+    if (*status.message) w2v_print_failure(&status);
+    return (int)status.code;
 }

@@ -5,14 +5,21 @@
 
 #include <unistd.h>
 
+typedef struct {
+    w2v_arguments common;
+    w2v_list minus;
+    const char *vector, *queries, *candidates;
+    bool all;
+} own_arguments;
+
 /* clang-format off */
 static const w2v_option nearest_options[] = {
-    {W2V_ARGUMENT("minus", LIST, minus), "WORD", .help = "subtract this word; may be repeated"},
-    {W2V_ARGUMENT("vector", TEXT, vector), "\"X Y ...\"", .help = "add this vector, as it is"},
-    {W2V_ARGUMENT("queries", TEXT, list), "FILE",
+    {W2V_OWN_ARGUMENT("minus", LIST, minus), "WORD", .help = "subtract this word; may be repeated"},
+    {W2V_OWN_ARGUMENT("vector", TEXT, vector), "\"X Y ...\"", .help = "add this vector, as it is"},
+    {W2V_OWN_ARGUMENT("queries", TEXT, queries), "FILE",
      .help = "ask for each line's word: `query word cosine`"},
-    {W2V_ARGUMENT("all", FLAG, all), .help = "ask for every word: `query word cosine`"},
-    {W2V_ARGUMENT("candidates", TEXT, candidates), "FILE",
+    {W2V_OWN_ARGUMENT("all", FLAG, all), .help = "ask for every word: `query word cosine`"},
+    {W2V_OWN_ARGUMENT("candidates", TEXT, candidates), "FILE",
      .help = "answer only with these words, one on each line"},
     {0},
 };
@@ -36,10 +43,11 @@ static w2v_status parse_vector(const char *text, int dim, float *vector) {
 
 static w2v_status answer_one(const w2v_arguments *arguments, const w2v_model *model) {
     w2v_status status = w2v_ok();
-    float *vector = arguments->vector ? w2v_alloc(&status, model->dim, sizeof *vector) : NULL;
-    if (vector) status = parse_vector(arguments->vector, model->dim, vector);
+    float *vector =
+        OWN(arguments)->vector ? w2v_alloc(&status, w2v_model_dim(model), sizeof *vector) : NULL;
+    if (vector) status = parse_vector(OWN(arguments)->vector, w2v_model_dim(model), vector);
     w2v_query query = {arguments->words.items + 1, arguments->words.count - 1,
-                       arguments->minus.items, arguments->minus.count, vector};
+                       OWN(arguments)->minus.items, OWN(arguments)->minus.count, vector};
     if (status.code == W2V_OK) status = w2v_print_nearest(arguments, model, &query, "cosine");
     free(vector);
     return status;
@@ -62,7 +70,8 @@ static void print_pair(const w2v_arguments *arguments, const w2v_model *model, s
 static w2v_status answer_rows(const w2v_arguments *arguments, const w2v_model *model,
                               const w2v_row_list *queries) {
     size_t k = W2V_MIN((size_t)arguments->k, w2v_model_size(model)), printed = 0;
-    size_t batch = W2V_CLAMP((16 << 20) / (4 * k + model->dim), 1, W2V_MAX(queries->count, 1));
+    size_t batch =
+        W2V_CLAMP((16 << 20) / (4 * k + w2v_model_dim(model)), 1, W2V_MAX(queries->count, 1));
     w2v_status status = w2v_ok();
     w2v_match *matches = w2v_alloc(&status, batch * k, sizeof *matches);
     W2V_TRY(status);
@@ -83,12 +92,13 @@ done:
 
 static w2v_status answer_many(const w2v_arguments *arguments, const w2v_model *model) {
     w2v_row_list queries = {0};
-    w2v_status status = arguments->list
-                            ? w2v_read_listed_rows(arguments, model, arguments->list, &queries)
-                            : w2v_ok();
-    for (size_t row = 0; arguments->all && row < w2v_model_size(model) && status.code == W2V_OK;
-         row++) {
-        if (model->inverse_lengths[row] != 0)
+    w2v_status status =
+        OWN(arguments)->queries
+            ? w2v_read_listed_rows(arguments, model, OWN(arguments)->queries, &queries)
+            : w2v_ok();
+    for (size_t row = 0;
+         OWN(arguments)->all && row < w2v_model_size(model) && status.code == W2V_OK; row++) {
+        if (w2v_model_has_direction(model, row))
             status = w2v_row_list_add(&queries, row);
         else
             w2v_report_skipped(arguments, w2v_model_word(model, row));
@@ -104,7 +114,9 @@ static w2v_status answer_line(const w2v_arguments *arguments, const w2v_model *m
     w2v_query query = {plus, 0, minus, 0};
     bool subtract = false;
     /* The line may be one item with spaces. */
-    bool whole = w2v_vocab_find(&model->vocab, line, strlen(line)) != W2V_NO_WORD;
+    size_t row;
+    W2V_CHECK(w2v_model_look_up(model, line, &row));
+    bool whole = row < w2v_model_size(model) && strcmp(w2v_model_word(model, row), line) == 0;
     for (const char *word; query.plus_count + query.minus_count < MOST_WORDS &&
                            (word = strsep(&line, whole ? "" : " \t"));) {
         if (!whole && (*word == '-' || *word == '+')) subtract = *word++ == '-';
@@ -131,13 +143,15 @@ static w2v_status prompt(const w2v_arguments *arguments, const w2v_model *model)
 }
 
 static w2v_status nearest(const w2v_arguments *arguments, w2v_model *model) {
-    bool one = arguments->words.count > 1 || arguments->minus.count > 0 || arguments->vector;
-    int kinds = one + (arguments->list != NULL) + arguments->all;
+    bool one =
+        arguments->words.count > 1 || OWN(arguments)->minus.count > 0 || OWN(arguments)->vector;
+    int kinds = one + (OWN(arguments)->queries != NULL) + OWN(arguments)->all;
     if (kinds > 1 || (kinds == 0 && !isatty(STDIN_FILENO)))
         return W2V_BAD_USAGE("give one of these: words or a vector, --queries FILE, or --all");
-    if (arguments->candidates) {
+    if (OWN(arguments)->candidates) {
         w2v_row_list listed = {0};
-        w2v_status status = w2v_read_listed_rows(arguments, model, arguments->candidates, &listed);
+        w2v_status status =
+            w2v_read_listed_rows(arguments, model, OWN(arguments)->candidates, &listed);
         if (status.code == W2V_OK)
             status = w2v_model_set_candidates(model, listed.rows, listed.count);
         free(listed.rows);
@@ -150,6 +164,7 @@ const w2v_command w2v_nearest_command = {
     .name = "nearest",
     .usage = "VECTORS [WORD...]",
     .summary = "List the words nearest to a word or a sum of words: `word cosine`; or prompt",
+    .own_size = sizeof(own_arguments),
     .least_words = 1,
     .most_words = SIZE_MAX,
     .tables = {w2v_top_options, nearest_options, w2v_vectors_options, w2v_resource_options,

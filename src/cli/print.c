@@ -2,14 +2,13 @@
 
 #include "base/decimal.h"
 #include "base/output.h"
-#include "model/model.h"
 
 #include <math.h>
 
 w2v_status w2v_print_json(json_t *document, const char *path) {
     char *text = document ? json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) : NULL;
     json_decref(document);
-    if (!text) return W2V_BAD_DATA("out of memory for the JSON document");
+    if (!text) return W2V_NO_MEMORY("out of memory for the JSON document");
     w2v_output *output;
     w2v_status status = w2v_output_create(path, &output);
     if (output) w2v_output_print(output, "%s\n", text);
@@ -19,16 +18,7 @@ w2v_status w2v_print_json(json_t *document, const char *path) {
 
 json_t *w2v_json_number(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
-json_t *w2v_json_checksum(const w2v_model *model) {
-    return json_sprintf("%016llx", (unsigned long long)w2v_model_checksum(model));
-}
-
-bool w2v_json_file_has(const char *path, const char *key) {
-    json_t *document = json_load_file(path, 0, NULL);
-    bool has = json_object_get(document, key) != NULL;
-    json_decref(document);
-    return has;
-}
+void w2v_print_failure(const w2v_status *status) { fprintf(stderr, "w2v: %s\n", status->message); }
 
 void w2v_print_text(const char *text, FILE *stream) {
     for (; *text; text++) {

@@ -10,10 +10,7 @@ w2v_status w2v_print_json(json_t *document, const char *path);
 /* null for NaN. */
 json_t *w2v_json_number(double value);
 
-json_t *w2v_json_checksum(const w2v_model *model);
-
-/* Whether the file is a JSON object with that key. */
-bool w2v_json_file_has(const char *path, const char *key);
+void w2v_print_failure(const w2v_status *status);
 
 /* A tab or line end within the text is written as \t, \n or \r, so that it stays one cell. */
 void w2v_print_text(const char *text, FILE *stream);

@@ -1,7 +1,6 @@
 #include "cli/progress.h"
 
-#include "base/system.h"
-
+#include <omp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -57,7 +56,7 @@ static void show(w2v_display *display, const w2v_progress *progress) {
     bool lasting =
         progress->event == W2V_EVENT_NOTE ||
         (progress->event == W2V_EVENT_EPOCH && (!display->terminal || progress->epochs <= 20));
-    double now = w2v_seconds();
+    double now = omp_get_wtime();
     if (display->quiet || (!lasting && now - display->last_shown < (display->terminal ? 0.1 : 30)))
         return;
     display->last_shown = now;
@@ -96,5 +95,6 @@ static bool notify(const w2v_progress *progress, void *display) {
 }
 
 void w2v_display_init(w2v_display *display, bool quiet) {
-    *display = (w2v_display){{notify, display}, quiet, isatty(STDERR_FILENO), false, w2v_seconds()};
+    *display =
+        (w2v_display){{notify, display}, quiet, isatty(STDERR_FILENO), false, omp_get_wtime()};
 }

@@ -2,6 +2,11 @@
 #include "cli/print.h"
 #include "cli/vectors.h"
 
+typedef struct {
+    w2v_arguments common;
+    w2v_method method;
+} own_arguments;
+
 /* clang-format off */
 const w2v_option w2v_top_options[] = {
     {W2V_ARGUMENT("top", INT64, k), "N", "10", "how many words to list", 1, 1e9, 'k'},
@@ -9,7 +14,7 @@ const w2v_option w2v_top_options[] = {
 };
 
 static const w2v_option analogy_options[] = {
-    {W2V_ARGUMENT("method", CHOICE, method), "add|mul", "add",
+    {W2V_OWN_ARGUMENT("method", CHOICE, method), "add|mul", "add",
      "add unit vectors, or multiply shifted cosines"},
     {0},
 };
@@ -17,9 +22,9 @@ static const w2v_option analogy_options[] = {
 
 static w2v_status analogy(const w2v_arguments *arguments, w2v_model *model) {
     const char *const *words = arguments->words.items;
-    return w2v_print_nearest(arguments, model,
-                             &(w2v_query){words + 2, 2, words + 1, 1, .method = arguments->method},
-                             "score");
+    return w2v_print_nearest(
+        arguments, model,
+        &(w2v_query){words + 2, 2, words + 1, 1, .method = OWN(arguments)->method}, "score");
 }
 
 static w2v_status similarity(const w2v_arguments *arguments, w2v_model *model) {
@@ -77,6 +82,7 @@ const w2v_command w2v_analogy_command = {
     .name = "analogy",
     .usage = "VECTORS A B C",
     .summary = "Complete \"A is to B as C is to ...\": `word score`",
+    .own_size = sizeof(own_arguments),
     .least_words = 4,
     .most_words = 4,
     .tables = {w2v_top_options, analogy_options, w2v_vectors_options, w2v_resource_options,

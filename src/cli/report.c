@@ -1,9 +1,8 @@
 #include "cli/report.h"
 
-#include "base/system.h"
 #include "cli/print.h"
 
-#include <math.h>
+#include <sys/resource.h>
 
 w2v_status w2v_report_write(const w2v_report *report, const w2v_timing *timing, const char *path) {
     json_t *loss = json_array(), *centres = json_array();
@@ -20,6 +19,8 @@ w2v_status w2v_report_write(const w2v_report *report, const w2v_timing *timing, 
             : json_pack("{s:i, s:I, s:I, s:o}", "workers", report->workers, "count",
                         (json_int_t)report->merges, "bytes", (json_int_t)report->merged_bytes,
                         "seconds", w2v_json_number(report->merge_seconds));
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
     double speed = (double)report->tokens * report->epochs_trained / report->train_seconds;
     return w2v_print_json(
         json_pack("{s:o, s:s, s:I, s:I, s:o, s:o, s:o, s:o, s:I, s:o*}", "settings",
@@ -27,7 +28,7 @@ w2v_status w2v_report_write(const w2v_report *report, const w2v_timing *timing, 
                   "vocabulary", (json_int_t)report->vocabulary, "tokens",
                   (json_int_t)report->tokens, "tokens_trained", centres, "loss", loss, "seconds",
                   seconds, "words_per_second", w2v_json_number(speed), "peak_memory_bytes",
-                  (json_int_t)w2v_peak_memory_bytes(), "merges", merges),
+                  (json_int_t)usage.ru_maxrss * 1024, "merges", merges),
         path);
 }
 
@@ -53,5 +54,3 @@ w2v_status w2v_estimate_print(const w2v_estimate *estimate, double read_seconds,
         printf("estimated time\t%.0f s\n", read_seconds + estimate->seconds);
     return w2v_ok();
 }
-
-bool w2v_is_report_file(const char *path) { return w2v_json_file_has(path, "words_per_second"); }

@@ -10,7 +10,6 @@ typedef struct {
 } w2v_timing;
 
 w2v_status w2v_report_write(const w2v_report *report, const w2v_timing *timing, const char *path);
-bool w2v_is_report_file(const char *path);
 
 /* The result of --dry-run. */
 w2v_status w2v_estimate_print(const w2v_estimate *estimate, double read_seconds, bool json);

@@ -2,8 +2,9 @@
 
 #include "base/output.h"
 #include "base/strings.h"
-#include "base/system.h"
-#include "kernels/cuda/select.h"
+#include "cli/guard.h"
+
+#include <unistd.h>
 
 /* clang-format off */
 const w2v_option w2v_vectors_options[] = {
@@ -14,52 +15,49 @@ const w2v_option w2v_vectors_options[] = {
 };
 /* clang-format on */
 
-w2v_status w2v_open_vectors(const w2v_arguments *arguments, const char *path, w2v_model **out) {
-    W2V_CHECK(
-        w2v_model_open(path, arguments->limit > 0 ? (size_t)arguments->limit : SIZE_MAX, out));
-    (*out)->settings.device = arguments->settings.device;
-    return w2v_ok();
+w2v_status w2v_open_vectors(const w2v_arguments *arguments, const char *path, bool keeps_sparse,
+                            w2v_model **out) {
+    *out = NULL;
+    w2v_settings device = w2v_settings_default();
+    device.device = arguments->settings.device;
+    W2V_CHECK(w2v_settings_validate(&device));
+    /* A file may well be replaced while the prompt waits for its user. */
+    bool prompts = arguments->command == &w2v_nearest_command && arguments->words.count == 1 &&
+                   isatty(STDIN_FILENO);
+    w2v_open_options options = {arguments->limit > 0 ? (size_t)arguments->limit : 0, !prompts,
+                                keeps_sparse, true};
+    W2V_CHECK(w2v_model_open(path, options, out));
+    return w2v_model_set_device(*out, device.device, W2V_AUTO);
 }
 
 w2v_status w2v_with_vectors(const w2v_arguments *arguments,
                             w2v_status (*use)(const w2v_arguments *, w2v_model *)) {
-    int gpu;
-    W2V_CHECK(w2v_gpu_choice(arguments->settings.device, &gpu));
     w2v_model *model;
-    W2V_CHECK(w2v_open_vectors(arguments, arguments->words.items[0], &model));
-    w2v_guests guests = {0};
-    model->guests = &guests;
-    w2v_status status = use(arguments, model);
-    w2v_guests_free(&guests);
+    w2v_status status = w2v_open_vectors(arguments, arguments->words.items[0],
+                                         !arguments->command->needs_dense_rows, &model);
+    if (status.code == W2V_OK) status = use(arguments, model);
     w2v_model_destroy(model);
     return status;
 }
 
-w2v_status w2v_output_format(const w2v_arguments *arguments, const char *path,
-                             const w2v_format **out) {
-    if (arguments->format == W2V_AUTO) return w2v_format_for_path(path, out);
-    *out = w2v_named_formats[arguments->format];
-    return w2v_ok();
-}
-
-w2v_status w2v_save_vectors(const w2v_arguments *arguments, w2v_model *model) {
-    size_t bad_row;
-    W2V_CHECK(w2v_model_measure(model, w2v_threads(W2V_AUTO), &bad_row));
-    if (bad_row != SIZE_MAX)
-        return W2V_BAD_DATA("row %zu of the result is too large for float32", bad_row + 1);
+w2v_status w2v_save_vectors(const w2v_arguments *arguments, const w2v_model *model) {
     for (size_t i = 0; i < arguments->outputs.count; i++)
         W2V_CHECK(w2v_model_save(model, arguments->outputs.items[i]));
     return w2v_ok();
 }
 
-w2v_arguments w2v_with_side_file(const w2v_arguments *arguments, const char *kind,
-                                 char path[PATH_MAX]) {
-    w2v_arguments completed = *arguments;
+w2v_status w2v_guard_vectors(const w2v_arguments *arguments, const char *side_file,
+                             w2v_file_kind kind) {
+    if (!side_file) W2V_CHECK(w2v_need_output(arguments, "vector file"));
+    return w2v_guard(arguments, W2V_FILE_VECTORS, NULL, &(w2v_destination){side_file, kind}, 1);
+}
+
+const char *w2v_side_file(const w2v_arguments *arguments, const char *named, const char *kind,
+                          char path[PATH_MAX]) {
     const char *output = arguments->outputs.count ? arguments->outputs.items[0] : "-";
-    if (arguments->side_file || w2v_output_is_stream(output)) return completed;
+    if (named || w2v_output_is_stream(output)) return named;
     snprintf(path, PATH_MAX, "%s.%s.safetensors", output, kind);
-    completed.side_file = path;
-    return completed;
+    return path;
 }
 
 void w2v_report_skipped(const w2v_arguments *arguments, const char *word) {

@@ -3,7 +3,8 @@
 #define W2V_CLI_VECTORS_H
 
 #include "cli/cli.h"
-#include "model/formats.h"
+
+#include <limits.h>
 
 extern const w2v_option w2v_vectors_options[];
 
@@ -13,19 +14,20 @@ extern const w2v_option w2v_vectors_options[];
      .help = ".safetensors, .bin, .txt, .vec, .npy, .tsv or - (text); may be repeated"}
 /* clang-format on */
 
-/* By --format, or else by the extension. */
-w2v_status w2v_output_format(const w2v_arguments *arguments, const char *path,
-                             const w2v_format **out);
-
 /* Writes each -o. */
-w2v_status w2v_save_vectors(const w2v_arguments *arguments, w2v_model *model);
+w2v_status w2v_save_vectors(const w2v_arguments *arguments, const w2v_model *model);
 
-/* The arguments, with a side file of OUTPUT.`kind`.safetensors in `path` if they name none. */
-w2v_arguments w2v_with_side_file(const w2v_arguments *arguments, const char *kind,
-                                 char path[PATH_MAX]);
+/* Guards -o as vectors, and a side file. */
+w2v_status w2v_guard_vectors(const w2v_arguments *arguments, const char *side_file,
+                             w2v_file_kind kind);
 
-/* Loads a file under --limit and --device. A sparse matrix stays sparse. */
-w2v_status w2v_open_vectors(const w2v_arguments *arguments, const char *path, w2v_model **out);
+/* `named`, or else OUTPUT.`kind`.safetensors in `path`; NULL if the output is no file. */
+const char *w2v_side_file(const w2v_arguments *arguments, const char *named, const char *kind,
+                          char path[PATH_MAX]);
+
+/* Loads a file under --limit and --device. */
+w2v_status w2v_open_vectors(const w2v_arguments *arguments, const char *path, bool keeps_sparse,
+                            w2v_model **out);
 
 /* Loads the first argument so, and passes it to `use`. */
 w2v_status w2v_with_vectors(const w2v_arguments *arguments,

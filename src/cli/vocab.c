@@ -2,7 +2,6 @@
 #include "cli/corpus.h"
 #include "cli/guard.h"
 #include "cli/print.h"
-#include "text/vocab_file.h"
 
 /* clang-format off */
 static const w2v_option vocab_options[] = {
@@ -14,16 +13,17 @@ static const w2v_option vocab_options[] = {
 /* clang-format on */
 
 static w2v_status run_vocab(const w2v_arguments *arguments) {
-    W2V_CHECK(w2v_guard_command(arguments, "vocabulary file", w2v_is_vocab_file, NULL));
+    W2V_CHECK(w2v_need_output(arguments, "vocabulary file"));
+    W2V_CHECK(w2v_guard(arguments, W2V_FILE_VOCABULARY, NULL, NULL, 0));
     w2v_corpus *corpus;
-    w2v_status status = w2v_read_corpus_for_counts(arguments, &corpus);
+    w2v_status status = w2v_read_named_corpus(arguments, &arguments->settings, &corpus);
     for (size_t i = 0; i < arguments->outputs.count && status.code == W2V_OK; i++)
         status = w2v_corpus_save_vocab(corpus, arguments->outputs.items[i]);
     if (status.code == W2V_OK && arguments->json)
-        status =
-            w2v_print_json(json_pack("{s:I, s:I}", "vocabulary", (json_int_t)corpus->vocab.size,
-                                     "tokens", (json_int_t)corpus->words_read),
-                           "-");
+        status = w2v_print_json(json_pack("{s:I, s:I}", "vocabulary",
+                                          (json_int_t)w2v_corpus_words(corpus).count, "tokens",
+                                          (json_int_t)w2v_corpus_size(corpus).tokens),
+                                "-");
     w2v_corpus_destroy(corpus);
     return status;
 }

@@ -34,7 +34,7 @@ static w2v_status peek_row(w2v_input *input, size_t row_bytes, w2v_span *row, si
     }
 }
 
-static w2v_status read_rows(const w2v_source *source, w2v_model *model) {
+static w2v_status read_rows(const w2v_vector_file *source, w2v_model *model) {
     w2v_header top;
     w2v_span row;
     W2V_CHECK(w2v_input_peek(source->input, W2V_HEAD_BYTES, &row));

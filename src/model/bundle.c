@@ -20,7 +20,7 @@ w2v_status w2v_bundle_load(const char *path, const char *kind, w2v_tensor *tenso
     w2v_status status;
     W2V_TRY(w2v_input_create(path, &input));
     W2V_TRY(w2v_input_peek(input, 16, &head));
-    if (w2v_tensors_match(head)) W2V_TRY(w2v_tensors_open(input, memory, &file));
+    if (w2v_tensors_match(head)) W2V_TRY(w2v_tensors_open(input, false, memory, &file));
     if (strcmp(w2v_tensors_metadata(&file, "format"), kind) != 0)
         W2V_TRY(W2V_BAD_DATA("%s is not a %s file", path, kind));
     if (strcmp(w2v_tensors_metadata(&file, "version"), VERSION) != 0)

@@ -104,9 +104,9 @@ static w2v_status record_settings(const header *h, bool has_ngrams, w2v_model *m
 }
 
 /* The output matrix is kept where its rows are the words'. fastText's tree is not word2vec's. */
-static w2v_status read_model(const w2v_source *source, w2v_model *model) {
+static w2v_status read_model(const w2v_vector_file *source, w2v_model *model) {
     w2v_input *input = source->input;
-    header h;
+    header h = {0};
     W2V_CHECK(take(input, &h, sizeof h));
     if (h.version != 11 && h.version != 12)
         return refuse(input, "has a format version other than 11 and 12");
@@ -132,7 +132,7 @@ static w2v_status read_model(const w2v_source *source, w2v_model *model) {
     W2V_CHECK(w2v_input_peek(input, 1, &rest));
     if (rest.size > 0) return refuse(input, "goes on past its last matrix");
 
-    const float *values = w2v_model_values(model);
+    float *values = w2v_model_values(model);
     model->tables[has_ngrams ? W2V_OWN : W2V_INPUT] = (w2v_table){values, words};
     if (has_output)
         model->tables[W2V_OUTPUT] = (w2v_table){values + (words + ngrams) * model->stride, words};

@@ -12,8 +12,9 @@ static const w2v_format *const formats[] = {
     &w2v_format_safetensors, &w2v_format_fasttext, &w2v_format_npy,    &w2v_format_market,
     &w2v_format_projector,   &w2v_format_text,     &w2v_format_binary, &w2v_format_headless};
 
-const w2v_format *const w2v_named_formats[] = {&w2v_format_safetensors, &w2v_format_binary,
-                                               &w2v_format_text, &w2v_format_fixed};
+/* In the order of W2V_FORMAT_NAMES. */
+static const w2v_format *const named_formats[] = {&w2v_format_safetensors, &w2v_format_binary,
+                                                  &w2v_format_text, &w2v_format_fixed};
 
 bool w2v_fits_a_line(const char *word) {
     return *word && *word != ' ' && word[strlen(word) - 1] != ' ' && !strpbrk(word, "\t\r\n");
@@ -27,7 +28,12 @@ void w2v_companion_path(const w2v_format *format, const char *path, char out[PAT
              format->companion);
 }
 
-w2v_status w2v_format_for_path(const char *path, const w2v_format **out) {
+static w2v_status choose_format(const char *path, const char *name, const w2v_format **out) {
+    static const w2v_option choice = {"format", W2V_OPTION_CHOICE, .argument = W2V_FORMAT_NAMES};
+    int index = 0;
+    w2v_status status = name ? w2v_option_set(&choice, &index, name) : w2v_ok();
+    *out = named_formats[index];
+    if (name) return status;
     const char *dot = strrchr(path, '.');
     w2v_suggestion suggestion = {.typed = dot ? dot : ""};
     for (size_t i = 0; i < W2V_COUNT(formats); i++) {
@@ -68,7 +74,10 @@ w2v_status w2v_companion_save(const w2v_vocab *vocab, const char *path, const w2
 }
 
 /* The words take their name only once the matrix is written. */
-w2v_status w2v_model_save_as(const w2v_model *model, const char *path, const w2v_format *format) {
+w2v_status w2v_model_save_format(const w2v_model *model, const char *path, const char *name) {
+    const w2v_format *format;
+    W2V_CHECK(choose_format(path, name, &format));
+    if (model->sparse.starts) return W2V_BAD_USAGE("a matrix that was kept sparse cannot be saved");
     W2V_CHECK(w2v_format_check_words(format, &model->vocab, path));
     w2v_output *output;
     W2V_CHECK(w2v_output_create(path, &output));
@@ -79,25 +88,25 @@ w2v_status w2v_model_save_as(const w2v_model *model, const char *path, const w2v
 }
 
 w2v_status w2v_model_save(const w2v_model *model, const char *path) {
-    const w2v_format *format;
-    W2V_CHECK(w2v_format_for_path(path, &format));
-    return w2v_model_save_as(model, path, format);
+    return w2v_model_save_format(model, path, NULL);
 }
 
-w2v_status w2v_model_save_format(const w2v_model *model, const char *path, const char *format) {
-    static const w2v_option choice = {"format", W2V_OPTION_CHOICE, .argument = W2V_FORMAT_NAMES};
-    int index;
-    W2V_CHECK(w2v_option_set(&choice, &index, format));
-    return w2v_model_save_as(model, path, w2v_named_formats[index]);
+w2v_status w2v_format_plan(const char *path, const char *name, const w2v_vocab *vocab,
+                           w2v_save_plan *out) {
+    const w2v_format *format = &w2v_format_market;
+    if (!name || strcmp(name, "market") != 0) W2V_CHECK(choose_format(path, name, &format));
+    *out = (w2v_save_plan){format == &w2v_format_safetensors};
+    if (format->companion) w2v_companion_path(format, path, out->words_path);
+    return vocab ? w2v_format_check_words(format, vocab, path) : w2v_ok();
 }
 
-static bool has_companion(const w2v_format *format, const char *path) {
+bool w2v_has_companion(const w2v_format *format, const char *path) {
     char words[PATH_MAX];
     w2v_companion_path(format, path, words);
     return strcasestr(path, format->extensions[0]) && access(words, F_OK) == 0;
 }
 
-static w2v_status detect(w2v_input *input, const w2v_format **out) {
+w2v_status w2v_format_detect(w2v_input *input, const w2v_format **out) {
     const char *name = w2v_input_name(input);
     w2v_span head;
     W2V_CHECK(w2v_input_peek(input, W2V_HEAD_BYTES, &head));
@@ -106,43 +115,22 @@ static w2v_status detect(w2v_input *input, const w2v_format **out) {
     for (size_t i = 0; i < W2V_COUNT(formats); i++) {
         *out = formats[i];
         if (formats[i]->matches(head) &&
-            (formats[i]->companion_role != W2V_COMPANION_TELLS || has_companion(*out, name)))
+            (formats[i]->companion_role != W2V_COMPANION_TELLS || w2v_has_companion(*out, name)))
             return w2v_ok();
     }
 
     return W2V_BAD_DATA("%s is not a vector file; if it is UTF-16 text, save it as UTF-8", name);
 }
 
-static w2v_content content_of(const char *path, const w2v_format *format, w2v_span head) {
-    if (format == &w2v_format_safetensors) return w2v_safetensors_content(head);
-    if (format == &w2v_format_fasttext) return W2V_HOLDS_MODEL;
-    /* Lines of whole numbers may pass for text vectors, but are far more likely a corpus of IDs. */
-    if (format == &w2v_format_text && !memchr(head.data, '.', head.size)) return W2V_HOLDS_OTHER;
-    return format->companion && !has_companion(format, path) ? W2V_HOLDS_OTHER : W2V_HOLDS_VECTORS;
-}
-
-w2v_content w2v_content_of(const char *path, bool *own) {
-    w2v_input *input;
-    const w2v_format *format;
-    w2v_span head;
-    bool known = w2v_input_create(path, &input).code == W2V_OK &&
-                 detect(input, &format).code == W2V_OK &&
-                 w2v_input_peek(input, 1, &head).code == W2V_OK;
-    w2v_content content = known ? content_of(path, format, head) : W2V_HOLDS_OTHER;
-    *own = content != W2V_HOLDS_OTHER && format->write;
-    w2v_input_destroy(input);
-    return content;
-}
-
-static w2v_status read_model(w2v_source *source, w2v_model *model) {
+static w2v_status read_model(w2v_vector_file *source, w2v_model *model) {
     w2v_input *input = source->input;
     const w2v_format *format;
     size_t bad_row;
     model->settings = w2v_settings_default();
-    W2V_CHECK(detect(input, &format));
+    W2V_CHECK(w2v_format_detect(input, &format));
     model->format = format->name;
     if (format->companion && (format->companion_role != W2V_COMPANION_OPTIONAL ||
-                              has_companion(format, w2v_input_name(input)))) {
+                              w2v_has_companion(format, w2v_input_name(input)))) {
         char words[PATH_MAX];
         w2v_companion_path(format, w2v_input_name(input), words);
         W2V_CHECK(w2v_input_create_text(words, NULL, "save it as UTF-8", &source->companion));
@@ -156,33 +144,38 @@ static w2v_status read_model(w2v_source *source, w2v_model *model) {
                         w2v_escape(w2v_model_word(model, bad_row), shown, sizeof shown));
 }
 
-w2v_status w2v_model_load(const char *path, w2v_model **out) {
-    return w2v_model_load_first(path, SIZE_MAX, out);
-}
-
-w2v_status w2v_model_load_first(const char *path, size_t limit, w2v_model **out) {
-    W2V_CHECK(w2v_model_open(path, limit, out));
-    w2v_status status = w2v_model_densify(*out);
-    if (status.code != W2V_OK) {
-        w2v_model_destroy(*out);
-        *out = NULL;
-    }
-    return status;
-}
-
-w2v_status w2v_model_open(const char *path, size_t limit, w2v_model **out) {
+w2v_status w2v_model_read(const char *path, w2v_open_options options, w2v_model **out,
+                          json_t **progress) {
     *out = NULL;
-    if (limit == 0) return W2V_BAD_USAGE("a model needs at least one word");
-    w2v_source source = {.limit = limit};
+    w2v_vector_file source = {
+        .limit = options.limit ? options.limit : SIZE_MAX, options.maps, progress};
     W2V_CHECK(w2v_input_create(path, &source.input));
     w2v_status status = w2v_ok();
     w2v_model *model = w2v_alloc(&status, 1, sizeof *model);
-    if (model) status = read_model(&source, model);
+    W2V_TRY(status);
+    W2V_TRY(read_model(&source, model));
+    if (!options.keeps_sparse) W2V_TRY(w2v_model_densify(model));
+    if (options.admits_unseen) model->unseen = w2v_alloc(&status, 1, sizeof *model->unseen);
+    W2V_TRY(status);
+    *out = model;
+    model = NULL;
+done:
     w2v_input_destroy(source.companion);
     w2v_input_destroy(source.input);
-    if (status.code == W2V_OK)
-        *out = model;
-    else
-        w2v_model_destroy(model);
+    w2v_model_destroy(model);
     return status;
+}
+
+w2v_status w2v_model_open(const char *path, w2v_open_options options, w2v_model **out) {
+    return w2v_model_read(path, options, out, NULL);
+}
+
+w2v_status w2v_model_load(const char *path, w2v_model **out) {
+    return w2v_model_open(path, (w2v_open_options){0}, out);
+}
+
+w2v_status w2v_model_load_first(const char *path, size_t limit, w2v_model **out) {
+    *out = NULL;
+    if (limit == 0) return W2V_BAD_USAGE("a model needs at least one word");
+    return w2v_model_open(path, (w2v_open_options){limit}, out);
 }

@@ -15,14 +15,16 @@ typedef struct {
     w2v_input *input;
     w2v_input *companion; /* the words, if the format keeps them in a file of their own */
     size_t limit;         /* rows to read at most */
-} w2v_source;
+    bool maps;
+    json_t **progress; /* if set, gets a checkpoint's record of how far its run has come */
+} w2v_vector_file;
 
 typedef struct {
     const char *name;
     const char *extensions[3];
     bool (*matches)(w2v_span head);
     /* Fills the vocabulary, the tables and what else the file records. */
-    w2v_status (*read)(const w2v_source *source, w2v_model *model);
+    w2v_status (*read)(const w2v_vector_file *source, w2v_model *model);
     w2v_status (*write)(const w2v_model *model, w2v_output *output);
     /* Whether a word would read back; NULL if all do. */
     bool (*can_hold)(const char *word);
@@ -38,10 +40,6 @@ extern const w2v_format w2v_format_safetensors, w2v_format_binary, w2v_format_te
     w2v_format_projector, w2v_format_headless, w2v_format_market, w2v_format_fasttext;
 extern const w2v_format w2v_format_fixed; /* text with six decimals, as word2vec.c writes it */
 
-/* The formats that can be asked for by name, in the order of the names. */
-#define W2V_FORMAT_NAMES "safetensors|binary|text|fixed"
-extern const w2v_format *const w2v_named_formats[];
-
 /* Whether the word survives alone on a line. */
 bool w2v_fits_a_line(const char *word);
 
@@ -49,22 +47,22 @@ void w2v_companion_path(const w2v_format *format, const char *path, char out[PAT
 
 w2v_status w2v_companion_save(const w2v_vocab *vocab, const char *path, const w2v_format *format);
 
-w2v_status w2v_format_for_path(const char *path, const w2v_format **out);
 w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *vocab,
                                   const char *path);
-w2v_status w2v_model_save_as(const w2v_model *model, const char *path, const w2v_format *format);
 
-/* Each has all that the one before has. */
-typedef enum {
-    W2V_HOLDS_OTHER,
-    W2V_HOLDS_VECTORS,
-    W2V_HOLDS_MODEL,
-    W2V_HOLDS_CHECKPOINT
-} w2v_content;
+/* w2v_plan_save, for these words or NULL. */
+w2v_status w2v_format_plan(const char *path, const char *name, const w2v_vocab *vocab,
+                           w2v_save_plan *out);
 
-/* Goes by the file's start. A model has weights besides the vectors. `own` tells whether
- * w2v_model_save writes such files. */
-w2v_content w2v_content_of(const char *path, bool *own);
-w2v_content w2v_safetensors_content(w2v_span head);
+w2v_status w2v_format_detect(w2v_input *input, const w2v_format **out);
+bool w2v_has_companion(const w2v_format *format, const char *path);
+
+/* As w2v_model_open. `progress` is left NULL unless the file is a checkpoint. */
+w2v_status w2v_model_read(const char *path, w2v_open_options options, w2v_model **out,
+                          json_t **progress);
+
+/* Writes a checkpoint. */
+w2v_status w2v_safetensors_write(const w2v_model *model, const json_t *progress,
+                                 w2v_output *output);
 
 #endif

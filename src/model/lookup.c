@@ -9,7 +9,7 @@
 /* Up to three close spellings, without regard to letter case; the frequent first among equals. */
 static w2v_status unknown_word(const w2v_model *model, const char *word) {
     enum { OFFERS = 3 };
-    w2v_folder typed = {0}, folded = {0};
+    w2v_folded typed = {0}, folded = {0};
     size_t rows[OFFERS + 1];
     int distances[OFFERS + 1], count = 0;
     w2v_status status = w2v_fold_case(&typed, word, strlen(word));
@@ -35,56 +35,52 @@ static w2v_status unknown_word(const w2v_model *model, const char *word) {
                        i + 1 == count ? "?" : "");
     status = W2V_BAD_DATA("'%s' is not in the vocabulary%s", w2v_escape(word, shown, sizeof shown),
                           offers);
+    status.kind = W2V_FAILURE_NOT_FOUND;
 done:
-    w2v_folder_free(&folded);
-    w2v_folder_free(&typed);
+    w2v_folded_free(&folded);
+    w2v_folded_free(&typed);
     return status;
 }
 
 static w2v_status admit(const w2v_model *model, const char *word, size_t *row) {
-    w2v_guests *guests = model->guests;
+    w2v_unseen *unseen = model->unseen;
     w2v_key key = w2v_key_of(word, strlen(word));
     size_t width = model->dim + 1;
     uint32_t id;
-    W2V_CHECK(w2v_grow((void *)&guests->vectors, &guests->capacity,
-                       (guests->words.size + 1) * width, sizeof(float)));
-    W2V_CHECK(w2v_vocab_add(&guests->words, &key, 0, &id));
-    float *vector = guests->vectors + id * width;
+    W2V_CHECK(w2v_grow((void *)&unseen->vectors, &unseen->capacity,
+                       (unseen->words.size + 1) * width, sizeof(float)));
+    W2V_CHECK(w2v_vocab_add(&unseen->words, &key, 0, &id));
+    float *vector = unseen->vectors + id * width;
     w2v_model_compose(model, word, NULL, vector);
     vector[model->dim] = w2v_inverse_norm(vector, model->dim);
     *row = model->vocab.size + id;
     return w2v_ok();
 }
 
-void w2v_guests_free(w2v_guests *guests) {
-    free(guests->vectors);
-    w2v_vocab_free(&guests->words);
-}
-
 w2v_status w2v_model_look_up(const w2v_model *model, const char *word, size_t *row) {
-    w2v_folder folder = {0};
+    w2v_folded folded = {0};
     w2v_status status = w2v_ok();
     *row = w2v_vocab_find(&model->vocab, word, strlen(word));
     if (*row == W2V_NO_WORD && model->settings.tokenize == W2V_TOKENIZE_WORDS) {
-        W2V_TRY(w2v_fold_words(&folder, word, strlen(word)));
-        word = w2v_trim(folder.text);
+        W2V_TRY(w2v_fold_words(&folded, word, strlen(word)));
+        word = w2v_trim(folded.text);
         *row = w2v_vocab_find(&model->vocab, word, strlen(word));
     }
-    if (*row == W2V_NO_WORD && model->guests && w2v_has_subwords(model))
+    if (*row == W2V_NO_WORD && model->unseen && w2v_has_subwords(model))
         status = admit(model, word, row);
 done:
-    w2v_folder_free(&folder);
+    w2v_folded_free(&folded);
     return status;
 }
 
 w2v_status w2v_model_embed(const w2v_model *model, const char *word, float *vector) {
-    w2v_guests guests = {0};
-    w2v_model host = w2v_model_hosting(model, &guests);
+    w2v_unseen unseen = {0};
+    w2v_model host = w2v_model_admitting(model, &unseen);
     size_t row;
     w2v_status status = w2v_model_find(&host, word, &row);
     if (status.code == W2V_OK)
         memcpy(vector, w2v_model_vector(&host, row), model->dim * sizeof *vector);
-    w2v_guests_free(&guests);
+    w2v_unseen_free(&unseen);
     return status;
 }
 

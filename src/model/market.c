@@ -135,7 +135,7 @@ static w2v_status read_entries(reader *r) {
 }
 
 /* Without a list of words, rows are named by their numbers. */
-static w2v_status name_rows(const w2v_source *source, w2v_model *model) {
+static w2v_status name_rows(const w2v_vector_file *source, w2v_model *model) {
     size_t rows = model->sparse.rows = W2V_MIN(model->sparse.rows, source->limit);
     for (size_t row = 0; row < rows; row++) {
         char number[24];
@@ -151,7 +151,7 @@ static w2v_status name_rows(const w2v_source *source, w2v_model *model) {
                                                      : w2v_ok();
 }
 
-static w2v_status read_matrix(const w2v_source *source, w2v_model *model) {
+static w2v_status read_matrix(const w2v_vector_file *source, w2v_model *model) {
     reader r = {source->input, &model->sparse};
     w2v_status status;
     W2V_TRY(read_banner(&r));

@@ -5,7 +5,7 @@
 
 const char *const w2v_table_names[W2V_TABLES] = {"input", "output", "nodes", "own", "ngrams"};
 
-w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out) {
+w2v_status w2v_model_allocate(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out) {
     w2v_status status = w2v_ok();
     w2v_model *model = *out = w2v_alloc(&status, 1, sizeof *model);
     if (!model) return status;
@@ -43,11 +43,51 @@ w2v_status w2v_model_derive(const w2v_model *source, size_t dim, json_t *how, w2
     for (size_t i = 0; i < W2V_COUNT(kept); i++)
         json_object_set(how, kept[i], json_object_get(source->recorded, kept[i]));
     model->settings = w2v_settings_default();
-    model->settings.device = source->settings.device;
+    model->compute = source->compute;
     W2V_CHECK(w2v_settings_from_json(&model->settings, how));
     model->dim = (int)dim;
     W2V_CHECK(make_table(model, source->vocab.size));
     return w2v_vocab_merge(&model->vocab, &source->vocab);
+}
+
+w2v_status w2v_model_complete(w2v_status status, w2v_model **model) {
+    size_t bad_row = SIZE_MAX;
+    if (status.code == W2V_OK) status = w2v_model_measure(*model, w2v_threads(W2V_AUTO), &bad_row);
+    if (bad_row != SIZE_MAX)
+        status = W2V_BAD_DATA("row %zu of the result is too large for float32", bad_row + 1);
+    if (status.code == W2V_OK) return status;
+    w2v_model_destroy(*model);
+    *model = NULL;
+    return status;
+}
+
+w2v_status w2v_model_from_arrays(w2v_words words, float *vectors, int dim, size_t stride,
+                                 w2v_model **out) {
+    *out = NULL;
+    if (dim < 1 || stride < (size_t)dim) return W2V_BAD_USAGE("a row needs 1 to `stride` values");
+    w2v_status status = w2v_ok();
+    w2v_model *model = *out = w2v_alloc(&status, 1, sizeof *model);
+    if (!model) return status;
+    *model = (w2v_model){.dim = dim, .stride = stride, .settings = w2v_settings_default()};
+    model->tables[W2V_INPUT] = (w2v_table){vectors, words.count};
+    size_t bad_row;
+    W2V_TRY(w2v_vocab_add_words(&model->vocab, words));
+    return w2v_model_measure(model, w2v_threads(W2V_AUTO), &bad_row);
+done:
+    return w2v_model_complete(status, out);
+}
+
+w2v_status w2v_model_keep_outputs(w2v_model *model, bool adds_vectors) {
+    w2v_table outputs = model->tables[W2V_OUTPUT];
+    if (!outputs.values)
+        return W2V_BAD_DATA("these vectors have no output table; only a .safetensors model that "
+                            "was not trained by --loss hs has one");
+    for (size_t i = 0; adds_vectors && i < outputs.rows * model->stride; i++)
+        outputs.values[i] += model->tables[W2V_INPUT].values[i];
+    memset(model->tables, 0, sizeof model->tables);
+    model->tables[W2V_INPUT] = outputs;
+    size_t bad_row;
+    return w2v_model_measure(model, w2v_threads(W2V_AUTO), &bad_row);
 }
 
 void w2v_model_add_row(const w2v_model *model, size_t row, float scale, float *to) {
@@ -75,14 +115,16 @@ w2v_status w2v_model_densify(w2v_model *model) {
 void w2v_model_copy_row(w2v_model *model, const w2v_model *from, w2v_table_kind table, size_t row,
                         size_t from_row) {
     if (model->tables[table].values && from->tables[table].values)
-        memcpy((float *)w2v_model_row(model, table, row), w2v_model_row(from, table, from_row),
-               model->dim * sizeof(float));
+        memmove((float *)w2v_model_row(model, table, row), w2v_model_row(from, table, from_row),
+                model->dim * sizeof(float));
 }
 
 w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings,
                             uint64_t epochs_trained) {
+    json_t *recorded = w2v_settings_to_json(settings, true);
+    json_object_set(recorded, "note", json_object_get(model->recorded, "note"));
     json_decref(model->recorded);
-    model->recorded = w2v_settings_to_json(settings, true);
+    model->recorded = recorded;
     if (json_object_set_new(model->recorded, "epochs_trained",
                             json_integer((json_int_t)epochs_trained)) != 0)
         return w2v_no_memory(sizeof *settings);
@@ -103,6 +145,11 @@ w2v_status w2v_model_set_tree_counts(w2v_model *model, const uint64_t *counts) {
     return status;
 }
 
+void w2v_unseen_free(w2v_unseen *unseen) {
+    free(unseen->vectors);
+    w2v_vocab_free(&unseen->words);
+}
+
 void w2v_model_destroy(w2v_model *model) {
     if (!model) return;
     free(model->tree_counts);
@@ -111,7 +158,8 @@ void w2v_model_destroy(w2v_model *model) {
     free(model->bucket_slots);
     free(model->buckets);
     w2v_region_free(&model->composed);
-    json_decref(model->progress);
+    if (model->unseen) w2v_unseen_free(model->unseen);
+    free(model->unseen);
     json_decref(model->recorded);
     w2v_region_free(&model->memory);
     w2v_sparse_free(&model->sparse);
@@ -128,7 +176,7 @@ static double squared_length(const float *row, int dim) {
 }
 
 static float inverse_root(double length2) {
-    return length2 > 1e-70 ? (float)(1 / sqrt(length2)) : 0;
+    return length2 > 1e-70 && isfinite(length2) ? (float)(1 / sqrt(length2)) : 0;
 }
 
 float w2v_inverse_norm(const float *vector, int dim) {
@@ -152,23 +200,31 @@ w2v_status w2v_model_measure(w2v_model *model, int threads, size_t *bad_row) {
             if (table == W2V_INPUT) model->inverse_lengths[row] = inverse_root(length2);
         }
     }
+    for (size_t row = 0; model->candidates && row < model->vocab.size; row++)
+        if (model->candidates[row] != 0) model->candidates[row] = model->inverse_lengths[row];
     *bad_row = bad;
     return status;
 }
 
 size_t w2v_model_size(const w2v_model *model) { return model->vocab.size; }
 int w2v_model_dim(const w2v_model *model) { return model->dim; }
+w2v_table w2v_model_table(w2v_model *model, w2v_table_kind kind) { return model->tables[kind]; }
+const w2v_settings *w2v_model_settings(const w2v_model *model) { return &model->settings; }
+
+bool w2v_model_has_direction(const w2v_model *model, size_t row) {
+    return w2v_inverse_length(model, row) != 0;
+}
 
 const char *w2v_model_word(const w2v_model *model, size_t row) {
     size_t size = model->vocab.size;
     return row < size ? w2v_vocab_word(&model->vocab, row)
-                      : w2v_vocab_word(&model->guests->words, row - size);
+                      : w2v_vocab_word(&model->unseen->words, row - size);
 }
 
 const float *w2v_model_vector(const w2v_model *model, size_t row) {
     size_t size = model->vocab.size;
     return row < size ? w2v_model_row(model, W2V_INPUT, row)
-                      : model->guests->vectors + (row - size) * (model->dim + 1);
+                      : model->unseen->vectors + (row - size) * (model->dim + 1);
 }
 
 w2v_arrays w2v_model_arrays(const w2v_model *model) {

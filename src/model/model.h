@@ -11,14 +11,7 @@
 
 enum { W2V_MAX_FILE_DIM = 1 << 16 };
 
-/* With subwords, W2V_INPUT holds the means that W2V_OWN and W2V_NGRAMS give. */
-typedef enum { W2V_INPUT, W2V_OUTPUT, W2V_NODES, W2V_OWN, W2V_NGRAMS, W2V_TABLES } w2v_table_kind;
 extern const char *const w2v_table_names[W2V_TABLES];
-
-typedef struct {
-    const float *values; /* NULL if the model lacks this table */
-    size_t rows;
-} w2v_table;
 
 /* Unseen words that a model with subwords has been asked about. Their rows follow the vocabulary's,
  * and searches never return them. All zeros is none. */
@@ -26,7 +19,17 @@ typedef struct {
     w2v_vocab words;
     float *vectors; /* each followed by its inverse length */
     size_t capacity;
-} w2v_guests;
+} w2v_unseen;
+
+/* Where searches and products run. All zeros leaves both to "auto". */
+typedef struct {
+    char device[32];
+    int threads;
+} w2v_compute;
+
+static inline const char *w2v_device_name(const w2v_compute *compute) {
+    return *compute->device ? compute->device : "auto";
+}
 
 struct w2v_model {
     w2v_vocab vocab; /* counts are zero if the file had none */
@@ -45,12 +48,12 @@ struct w2v_model {
     uint32_t *buckets;      /* of each W2V_NGRAMS row; NULL if row and bucket are the same */
     uint32_t *bucket_slots; /* a hash table of those rows, each plus 1 */
     size_t bucket_mask;
-    w2v_guests *guests; /* if set, look-ups give unseen words rows there; for one thread only */
+    w2v_unseen *unseen; /* if set, look-ups give such words rows there; for one thread only */
 
     json_t *recorded;      /* the settings that shaped the vectors; NULL if unknown */
     w2v_settings settings; /* the same, over the defaults */
-    json_t *progress;      /* in a checkpoint, how far its run has come; otherwise NULL */
     const char *format;    /* of the file that it came from */
+    w2v_compute compute;
     float *candidates; /* if set, `inverse_lengths` of the rows that a search may return, else 0 */
     float *inverse_lengths; /* of the input rows; 0 for a zero vector */
 };
@@ -69,21 +72,24 @@ static inline float w2v_inverse_length(const w2v_model *model, size_t row) {
                                    : w2v_model_vector(model, row)[model->dim];
 }
 
-/* A shallow copy that takes guests, in `guests` unless the model has its own. */
-static inline w2v_model w2v_model_hosting(const w2v_model *model, w2v_guests *guests) {
+/* A shallow copy that admits unseen words, to `unseen` unless the model has a place for them. */
+static inline w2v_model w2v_model_admitting(const w2v_model *model, w2v_unseen *unseen) {
     w2v_model host = *model;
-    if (!host.guests) host.guests = guests;
+    if (!host.unseen) host.unseen = unseen;
     return host;
 }
 
-void w2v_guests_free(w2v_guests *guests);
+void w2v_unseen_free(w2v_unseen *unseen);
 
 /* Zeroed tables, laid out as the job's. `out` needs destroying after a failure too. */
-w2v_status w2v_model_create(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out);
+w2v_status w2v_model_allocate(const w2v_vocab *vocab, const w2v_job *job, w2v_model **out);
 
 /* The words of `source` with zeroed vectors, which are folded as its are. Takes `how`, an object
  * that says how they are made. `out` needs destroying after a failure too. */
 w2v_status w2v_model_derive(const w2v_model *source, size_t dim, json_t *how, w2v_model **out);
+
+/* Refuses a derived model whose values are not finite. Destroys it after that or any failure. */
+w2v_status w2v_model_complete(w2v_status status, w2v_model **model);
 
 static inline float *w2v_model_values(const w2v_model *model) {
     return (float *)model->memory.data;
@@ -95,32 +101,9 @@ void w2v_model_add_row(const w2v_model *model, size_t row, float scale, float *t
 /* Turns sparse rows into a table, as w2v_model_vector needs. */
 w2v_status w2v_model_densify(w2v_model *model);
 
-/* As w2v_model_load_first, but sparse rows stay so. */
-w2v_status w2v_model_open(const char *path, size_t limit, w2v_model **out);
-
-/* Does nothing unless both models have the table. `model` must be one
- * that w2v_model_create made. */
+/* Does nothing unless both models have the table. */
 void w2v_model_copy_row(w2v_model *model, const w2v_model *from, w2v_table_kind table, size_t row,
                         size_t from_row);
-
-/* As w2v_model_find, but an unknown word is W2V_NO_WORD and no failure. */
-w2v_status w2v_model_look_up(const w2v_model *model, const char *word, size_t *row);
-
-typedef struct {
-    size_t *rows;
-    size_t count, capacity;
-} w2v_row_list;
-
-w2v_status w2v_row_list_add(w2v_row_list *list, size_t row);
-
-/* Adds the rows of a file's words, one on each line. `skip` hears of those that are unknown, or
- * with `nonzero` have a zero vector. A file with no usable word is refused. */
-w2v_status w2v_model_read_list(const w2v_model *model, const char *path, bool nonzero,
-                               void (*skip)(const char *word, const void *context),
-                               const void *context, w2v_row_list *list);
-
-/* Of the words and their vectors, whatever the file's format. */
-uint64_t w2v_model_checksum(const w2v_model *model);
 
 /* `epochs_trained` counts those of the models that this one started from too. */
 w2v_status w2v_model_record(w2v_model *model, const w2v_settings *settings,

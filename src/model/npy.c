@@ -39,7 +39,7 @@ static w2v_status read_header(w2v_input *input, w2v_header *shape, size_t *value
     return w2v_ok();
 }
 
-static w2v_status read_rows(const w2v_source *source, w2v_model *model) {
+static w2v_status read_rows(const w2v_vector_file *source, w2v_model *model) {
     w2v_header shape;
     size_t value_bytes, rows = 0;
     W2V_CHECK(read_header(source->input, &shape, &value_bytes));

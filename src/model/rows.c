@@ -23,7 +23,8 @@ w2v_span w2v_header_first_values(w2v_span head, const w2v_header *header) {
     return (w2v_span){head.data + at, head.size - at};
 }
 
-w2v_status w2v_rows_start(const w2v_source *source, w2v_model *model, size_t words, size_t dim) {
+w2v_status w2v_rows_start(const w2v_vector_file *source, w2v_model *model, size_t words,
+                          size_t dim) {
     if (W2V_MIN(words, source->limit) > W2V_MAX_VOCAB)
         return W2V_BAD_DATA("%s has %zu words by its header; a file may have up to %d",
                             w2v_input_name(source->input), words, W2V_MAX_VOCAB);
@@ -54,7 +55,7 @@ w2v_status w2v_rows_keep(w2v_model *model, const char *key, size_t size, const f
     return w2v_ok();
 }
 
-w2v_status w2v_rows_miscounted(const w2v_source *source, size_t rows, size_t expected) {
+w2v_status w2v_rows_miscounted(const w2v_vector_file *source, size_t rows, size_t expected) {
     const char *name = w2v_input_name(source->input);
     if (rows < expected)
         return W2V_BAD_DATA("%s is cut short: it has %zu whole rows, and its header says %zu", name,

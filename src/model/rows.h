@@ -17,7 +17,8 @@ bool w2v_header_parse(w2v_span head, w2v_header *out);
 w2v_span w2v_header_first_values(w2v_span head, const w2v_header *header);
 
 /* Refuses sizes past the limits. `words` is 0 where no header gives it. */
-w2v_status w2v_rows_start(const w2v_source *source, w2v_model *model, size_t words, size_t dim);
+w2v_status w2v_rows_start(const w2v_vector_file *source, w2v_model *model, size_t words,
+                          size_t dim);
 
 /* Room for `count` rows after those kept. */
 w2v_status w2v_rows_reserve(w2v_model *model, size_t count, float **rows);
@@ -25,7 +26,7 @@ w2v_status w2v_rows_reserve(w2v_model *model, size_t count, float **rows);
 /* Keeps a row from that room. Of two with one key the first stays, as in gensim. */
 w2v_status w2v_rows_keep(w2v_model *model, const char *key, size_t size, const float *row);
 
-w2v_status w2v_rows_miscounted(const w2v_source *source, size_t rows, size_t expected);
+w2v_status w2v_rows_miscounted(const w2v_vector_file *source, size_t rows, size_t expected);
 
 /* The binary formats have no lines whose limit would end the search for a key's end. */
 enum { W2V_MAX_KEY_BYTES = 1 << 20 };

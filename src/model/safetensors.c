@@ -24,16 +24,21 @@ static size_t list_tensors(const w2v_model *model, w2v_tensor out[MOST_TENSORS])
     return count;
 }
 
-static w2v_status write_model(const w2v_model *model, w2v_output *output) {
+w2v_status w2v_safetensors_write(const w2v_model *model, const json_t *progress,
+                                 w2v_output *output) {
     w2v_tensor tensors[MOST_TENSORS];
     size_t count = list_tensors(model, tensors);
     json_t *metadata =
         json_pack("{s:s, s:o}", "format", "w2v", "version", json_sprintf("%d", FORMAT_VERSION));
     if (w2v_tensors_add_json(metadata, "settings", model->recorded) == 0 &&
-        w2v_tensors_add_json(metadata, "progress", model->progress) == 0)
+        w2v_tensors_add_json(metadata, "progress", progress) == 0)
         return w2v_tensors_write(metadata, tensors, count, output);
     json_decref(metadata);
-    return W2V_BAD_DATA("out of memory for a model's header");
+    return W2V_NO_MEMORY("out of memory for a model's header");
+}
+
+static w2v_status write_model(const w2v_model *model, w2v_output *output) {
+    return w2v_safetensors_write(model, NULL, output);
 }
 
 static w2v_status find_tables(const w2v_tensor_file *file, size_t words, size_t limit,
@@ -47,8 +52,8 @@ static w2v_status find_tables(const w2v_tensor_file *file, size_t words, size_t 
             t.columns != model->stride || t.columns > INT32_MAX)
             return w2v_tensors_damaged(file, t.name);
         if (table != W2V_NODES || words <= limit)
-            model->tables[table] = (w2v_table){
-                (const float *)t.data, table == W2V_NGRAMS ? t.rows : W2V_MIN(t.rows, limit)};
+            model->tables[table] =
+                (w2v_table){(float *)t.data, table == W2V_NGRAMS ? t.rows : W2V_MIN(t.rows, limit)};
     }
     model->dim = (int)model->stride;
     return w2v_ok();
@@ -100,7 +105,9 @@ static void migrate_from_version_1(w2v_model *model) {
                                          json_object_get(model->recorded, "epochs")));
 }
 
-static w2v_status read_contents(const w2v_tensor_file *file, size_t limit, w2v_model *model) {
+static w2v_status read_contents(const w2v_tensor_file *file, const w2v_vector_file *source,
+                                w2v_model *model) {
+    size_t limit = source->limit;
     const char *version = w2v_tensors_metadata(file, "version");
     if (strcmp(w2v_tensors_metadata(file, "format"), "w2v") != 0)
         return W2V_BAD_DATA("%s is a safetensors file, but not a w2v model", file->name);
@@ -113,7 +120,7 @@ static w2v_status read_contents(const w2v_tensor_file *file, size_t limit, w2v_m
     W2V_CHECK(find_tables(file, counts.columns, limit, model));
     W2V_CHECK(w2v_tensors_find(file, &words));
     W2V_CHECK(w2v_tensors_json(file, "settings", &model->recorded));
-    W2V_CHECK(w2v_tensors_json(file, "progress", &model->progress));
+    W2V_CHECK(w2v_tensors_json(file, "progress", source->progress));
     if (strcmp(version, "1") == 0) migrate_from_version_1(model);
     if (w2v_settings_from_json(&model->settings, model->recorded).code != W2V_OK)
         return w2v_tensors_damaged(file, "settings");
@@ -122,27 +129,12 @@ static w2v_status read_contents(const w2v_tensor_file *file, size_t limit, w2v_m
     return read_tree_counts(file, model);
 }
 
-static w2v_status read_model(const w2v_source *source, w2v_model *model) {
+static w2v_status read_model(const w2v_vector_file *source, w2v_model *model) {
     w2v_tensor_file file;
-    w2v_status status = w2v_tensors_open(source->input, &model->memory, &file);
-    if (status.code == W2V_OK) status = read_contents(&file, source->limit, model);
+    w2v_status status = w2v_tensors_open(source->input, source->maps, &model->memory, &file);
+    if (status.code == W2V_OK) status = read_contents(&file, source, model);
     json_decref(file.header);
     return status;
-}
-
-static bool mentions(w2v_span head, const char *text) {
-    return memmem(head.data, head.size, text, strlen(text));
-}
-
-w2v_content w2v_safetensors_content(w2v_span head) {
-    if (!mentions(head, "\"format\":\"w2v\"")) return W2V_HOLDS_OTHER;
-    if (mentions(head, "\"progress\":\"{")) return W2V_HOLDS_CHECKPOINT;
-    for (int table = W2V_OUTPUT; table < W2V_TABLES; table++) {
-        char key[32];
-        snprintf(key, sizeof key, "\"checksum.%s\"", w2v_table_names[table]);
-        if (mentions(head, key)) return W2V_HOLDS_MODEL;
-    }
-    return W2V_HOLDS_VECTORS;
 }
 
 const w2v_format w2v_format_safetensors = {"safetensors", {".safetensors"}, w2v_tensors_match,

@@ -79,3 +79,10 @@ w2v_status w2v_model_compose_all(w2v_model *model, int threads) {
                           values + row * model->stride);
     return w2v_ok();
 }
+
+w2v_status w2v_model_refresh(w2v_model *model) {
+    size_t bad_row;
+    int threads = w2v_threads(model->compute.threads);
+    if (w2v_has_subwords(model)) W2V_CHECK(w2v_model_compose_all(model, threads));
+    return w2v_model_measure(model, threads, &bad_row);
+}

@@ -65,7 +65,7 @@ static char *make_header(json_t *metadata, const w2v_tensor *tensors, size_t cou
 w2v_status w2v_tensors_write(json_t *metadata, const w2v_tensor *tensors, size_t count,
                              w2v_output *output) {
     char *header = make_header(metadata, tensors, count);
-    if (!header) return W2V_BAD_DATA("out of memory for a file's header");
+    if (!header) return W2V_NO_MEMORY("out of memory for a file's header");
     uint64_t size = w2v_round_up(sizeof size + strlen(header), ALIGNMENT) - sizeof size;
     w2v_output_write(output, &size, sizeof size);
     w2v_output_print(output, "%-*s", (int)size, header);
@@ -104,7 +104,7 @@ static w2v_status verify(const w2v_tensor_file *file, const w2v_tensor *t) {
 w2v_status w2v_tensors_json(const w2v_tensor_file *file, const char *name, json_t **out) {
     w2v_tensor t = text_tensor(name, w2v_tensors_metadata(file, name));
     W2V_CHECK(verify(file, &t));
-    *out = json_loads(t.data, 0, NULL);
+    if (out) *out = json_loads(t.data, 0, NULL);
     return w2v_ok();
 }
 
@@ -147,7 +147,8 @@ static uint64_t end_of_tensors(json_t *header) {
     return end;
 }
 
-w2v_status w2v_tensors_open(w2v_input *input, w2v_region *memory, w2v_tensor_file *file) {
+w2v_status w2v_tensors_open(w2v_input *input, bool maps, w2v_region *memory,
+                            w2v_tensor_file *file) {
     *file = (w2v_tensor_file){w2v_input_name(input)};
     uint64_t size;
     w2v_span head;
@@ -156,7 +157,7 @@ w2v_status w2v_tensors_open(w2v_input *input, w2v_region *memory, w2v_tensor_fil
     if (size > MAX_HEADER_BYTES)
         return W2V_BAD_DATA("%s has a header of more than %d MB", file->name,
                             MAX_HEADER_BYTES / 1000000);
-    W2V_CHECK(w2v_input_map(input, memory));
+    W2V_CHECK(w2v_input_rest(input, maps, memory));
     if (size > memory->used - sizeof size)
         return W2V_BAD_DATA("%s is cut short, within its header", file->name);
     json_error_t error;

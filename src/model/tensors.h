@@ -43,12 +43,12 @@ typedef struct {
 bool w2v_tensors_match(w2v_span head);
 
 /* For an input whose start matches. Its content goes to `memory`. */
-w2v_status w2v_tensors_open(w2v_input *input, w2v_region *memory, w2v_tensor_file *file);
+w2v_status w2v_tensors_open(w2v_input *input, bool maps, w2v_region *memory, w2v_tensor_file *file);
 
 /* "" if there is no such key. */
 const char *w2v_tensors_metadata(const w2v_tensor_file *file, const char *key);
 
-/* Leaves `out` NULL for JSON's null. */
+/* Leaves `out` NULL for JSON's null. Without `out` it only checks the text. */
 w2v_status w2v_tensors_json(const w2v_tensor_file *file, const char *name, json_t **out);
 
 /* Completes a tensor of which the name and the kind are given, trusting none of the header. */

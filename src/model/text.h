@@ -5,10 +5,10 @@
 #include "model/formats.h"
 
 bool w2v_text_matches(w2v_span head);
-w2v_status w2v_text_read(const w2v_source *source, w2v_model *model);
+w2v_status w2v_text_read(const w2v_vector_file *source, w2v_model *model);
 
 /* The first row tells the dimension. */
-w2v_status w2v_headless_read(const w2v_source *source, w2v_model *model);
+w2v_status w2v_headless_read(const w2v_vector_file *source, w2v_model *model);
 
 /* Whether a space and a decimal number end the text, as they would in a row with a
  * value too many. */

@@ -58,7 +58,7 @@ typedef struct {
 } batch_line;
 
 typedef struct {
-    const w2v_source *source;
+    const w2v_vector_file *source;
     w2v_model *model;
     w2v_span next; /* read, and not yet in a batch */
     size_t rows;
@@ -108,8 +108,8 @@ static w2v_status read_batch(reader *r, size_t most) {
 }
 
 /* Reads from `first` on. `expected` is SIZE_MAX where no header gives a number. */
-static w2v_status read_rows(const w2v_source *source, w2v_model *model, w2v_span first, size_t dim,
-                            size_t expected) {
+static w2v_status read_rows(const w2v_vector_file *source, w2v_model *model, w2v_span first,
+                            size_t dim, size_t expected) {
     W2V_CHECK(w2v_rows_start(source, model, expected == SIZE_MAX ? 0 : expected, dim));
     w2v_status status = w2v_ok();
     reader r = {source, model, first, .lines = w2v_alloc(&status, BATCH_LINES, sizeof(batch_line))};
@@ -140,7 +140,7 @@ bool w2v_text_matches(w2v_span head) {
     return tail > 8 && memchr(values.data + size - tail, '.', tail);
 }
 
-w2v_status w2v_text_read(const w2v_source *source, w2v_model *model) {
+w2v_status w2v_text_read(const w2v_vector_file *source, w2v_model *model) {
     w2v_header top;
     w2v_span line;
     W2V_CHECK(w2v_input_peek(source->input, W2V_HEAD_BYTES, &line));
@@ -188,7 +188,7 @@ static bool is_title(w2v_span line) {
     return true;
 }
 
-w2v_status w2v_headless_read(const w2v_source *source, w2v_model *model) {
+w2v_status w2v_headless_read(const w2v_vector_file *source, w2v_model *model) {
     bool has_key = !source->companion;
     w2v_span line;
     w2v_header top;

@@ -4,22 +4,26 @@
 #include <mpi.h>
 #include <stddef.h>
 
+static MPI_Comm node;
+
 static bool start(w2v_place_in_job *place) {
     int granted;
-    MPI_Comm node;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &granted);
     MPI_Comm_rank(MPI_COMM_WORLD, &place->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &place->count);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, place->rank, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &place->local_rank);
     MPI_Comm_size(node, &place->local_count);
-    MPI_Comm_free(&node);
     return granted >= MPI_THREAD_FUNNELED;
 }
 
 static void sum(void *values, int count, w2v_number_type type) {
     MPI_Datatype types[] = {MPI_FLOAT, MPI_DOUBLE, MPI_UINT64_T};
     MPI_Allreduce(MPI_IN_PLACE, values, count, types[type], MPI_SUM, MPI_COMM_WORLD);
+}
+
+static void sum_on_node(int *values, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT, MPI_SUM, node);
 }
 
 static int lowest(int value) {
@@ -45,5 +49,5 @@ static void finish(void) { MPI_Finalize(); }
 
 static void abort_job(int code) { MPI_Abort(MPI_COMM_WORLD, code); }
 
-const w2v_mpi_table w2v_mpi = {start,          sum,      lowest, broadcast,
-                               exchange_sizes, exchange, finish, abort_job};
+const w2v_mpi_table w2v_mpi = {start,          sum,      sum_on_node, lowest,   broadcast,
+                               exchange_sizes, exchange, finish,      abort_job};

@@ -24,7 +24,8 @@ install: all
 	$(BUILD)/w2v help --completion >$(BUILD)/w2v.bash
 	echo "$$PKG_CONFIG_TEXT" >$(BUILD)/w2v.pc
 	install -D $(BUILD)/w2v "$(ROOT)/bin/w2v"
-	install -D -m 644 include/w2v.h "$(ROOT)/include/w2v.h"
+	install -D -m 644 -t "$(ROOT)/include/w2v" include/w2v/*.h
+	install -m 644 include/w2v.h "$(ROOT)/include"
 	install -D -m 644 $(BUILD)/w2v.1 "$(ROOT)/share/man/man1/w2v.1"
 	install -D -m 644 $(BUILD)/w2v.bash "$(ROOT)/share/bash-completion/completions/w2v"
 	install -D -m 644 $(BUILD)/w2v.pc "$(DESTDIR)$(LIBDIR)/pkgconfig/w2v.pc"
@@ -37,7 +38,7 @@ install: all
 	$(if $(PLUGIN),install $(BUILD)/$(PLUGIN) "$(ROOT)/lib/w2v")
 
 uninstall:
-	cd "$(ROOT)" && rm -f bin/w2v include/w2v.h share/man/man1/w2v.1 share/bash-completion/completions/w2v \
+	cd "$(ROOT)" && rm -rf bin/w2v include/w2v.h include/w2v share/man/man1/w2v.1 share/bash-completion/completions/w2v \
 	    $(addprefix lib/w2v/,$(CLASSIC_NAMES) libw2v-mpi.so) && { [ ! -d lib/w2v ] || rmdir lib/w2v; }
 	cd "$(DESTDIR)$(LIBDIR)" && rm -f pkgconfig/w2v.pc libw2v.a libw2v.so $(SONAME) libw2v.so.$(VERSION)
 

@@ -47,8 +47,23 @@ static w2v_status format_range(const joiner *j, uint64_t begin, uint64_t end, w2
     return w2v_ok();
 }
 
+/* Takes the next stretch of an earlier result, or with no text its end. */
+static w2v_status compare(w2v_input *earlier, const w2v_region *text, char between) {
+    w2v_span old;
+    size_t size = text ? text->used : 0, at = 0;
+    W2V_CHECK(w2v_input_peek(earlier, size + 1, &old));
+    while (at < W2V_MIN(size, old.size) && (old.data[at] == '_' ? between : old.data[at]) ==
+                                               (text->data[at] == '_' ? between : text->data[at]))
+        at++;
+    w2v_input_skip(earlier, at);
+    if (text ? at == size : old.size == 0) return w2v_ok();
+    return W2V_BAD_DATA("%s exists and is not a copy of this corpus with phrases; choose another "
+                        "output, or pass --force to replace it",
+                        w2v_input_name(earlier));
+}
+
 w2v_status w2v_phrases_join(const w2v_corpus *corpus, const w2v_phrase_table *table, char between,
-                            w2v_output *output, uint64_t *joined) {
+                            w2v_output *output, w2v_input *earlier, uint64_t *joined) {
     enum { RANGE = 1 << 17 };
     const joiner j = {corpus, table, between};
     w2v_status status = w2v_ok();
@@ -63,10 +78,13 @@ w2v_status w2v_phrases_join(const w2v_corpus *corpus, const w2v_phrase_table *ta
                                                    next_gap(&j, begin + RANGE), &text, &count));
             w2v_corpus_release(corpus, begin, W2V_MIN(begin + RANGE, corpus->size));
 #pragma omp ordered
-            w2v_output_write(output, text.data, text.used);
+            if (!w2v_status_failed(&status)) {
+                if (earlier) w2v_status_share(&status, compare(earlier, &text, between));
+                w2v_output_write(output, text.data, text.used);
+            }
         }
         w2v_region_free(&text);
     }
     *joined += count;
-    return status;
+    return status.code == W2V_OK && earlier ? compare(earlier, NULL, between) : status;
 }

@@ -101,15 +101,3 @@ w2v_status w2v_phrase_list_select(const w2v_phrase_list *list, int pass, const w
     }
     return w2v_phrases_index(out, vocab->size);
 }
-
-bool w2v_is_phrase_list_file(const char *path) {
-    w2v_input *input;
-    w2v_span line = {0};
-    char *fields[FIELDS + 1];
-    bool matches = w2v_input_create(path, &input).code == W2V_OK &&
-                   w2v_input_line(input, &line).code == W2V_OK && line.data &&
-                   (strcmp(line.data, NEXT_PASS) == 0 ||
-                    (strchr(line.data, '\t') && split_row(line.data, fields) == FIELDS));
-    w2v_input_destroy(input);
-    return matches;
-}

@@ -24,6 +24,4 @@ void w2v_phrase_list_free(w2v_phrase_list *list);
 w2v_status w2v_phrase_list_select(const w2v_phrase_list *list, int pass, const w2v_vocab *vocab,
                                   w2v_phrase_table *out);
 
-bool w2v_is_phrase_list_file(const char *path);
-
 #endif

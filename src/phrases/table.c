@@ -3,6 +3,8 @@
 #include "analysis/contexts.h"
 #include "base/system.h"
 
+#include <math.h>
+
 w2v_status w2v_phrases_add(w2v_phrase_table *table, w2v_phrase phrase) {
     W2V_CHECK(w2v_grow((void *)&table->phrases, &table->capacity, table->count + 1, sizeof phrase));
     table->phrases[table->count++] = phrase;
@@ -72,16 +74,13 @@ w2v_status w2v_phrases_find(const w2v_corpus *corpus, const w2v_settings *settin
     w2v_settings counting = *settings;
     counting.window = (w2v_window){0, 1};
     counting.sample = 0;
-    w2v_plan plan = {0};
     w2v_contexts contexts = {0};
     w2v_status status;
-    W2V_TRY(w2v_plan_init(&plan, corpus, &counting));
-    W2V_TRY(w2v_contexts_count(&contexts, &plan, w2v_memory_budget_bytes(settings->memory)));
+    W2V_TRY(w2v_contexts_count(&contexts, corpus, &counting));
     W2V_TRY(w2v_contexts_visit(
         &contexts, (w2v_row_visitor){score_row, keep_phrases, &(finder){corpus, rule, out}}));
     status = w2v_phrases_index(out, corpus->vocab.size);
 done:
     w2v_contexts_free(&contexts);
-    w2v_plan_free(&plan);
     return status;
 }

@@ -2,17 +2,9 @@
 #ifndef W2V_PHRASES_TABLE_H
 #define W2V_PHRASES_TABLE_H
 
+#include "base/input.h"
 #include "base/output.h"
-#include "text/corpus.h"
-
-typedef enum { W2V_SCORE_COUNT, W2V_SCORE_NPMI } w2v_phrase_score;
-
-/* A pair is a phrase if it and its words reach `min_count`, and its score is above `threshold`. */
-typedef struct {
-    w2v_phrase_score score;
-    double threshold;
-    int64_t min_count;
-} w2v_phrase_rule;
+#include "corpus/corpus.h"
 
 typedef struct {
     uint32_t first, second;
@@ -27,7 +19,7 @@ typedef struct {
     size_t *starts; /* [words + 1] of those with each first word */
 } w2v_phrase_table;
 
-/* The corpus must have been read by w2v_corpus_read_whole. */
+/* The corpus must have been read with `keeps_line_ends`. */
 w2v_status w2v_phrases_find(const w2v_corpus *corpus, const w2v_settings *settings,
                             w2v_phrase_rule rule, w2v_phrase_table *out);
 
@@ -48,8 +40,9 @@ static inline bool w2v_is_phrase(const w2v_phrase_table *table, uint32_t first, 
 }
 
 /* Writes the corpus with phrases joined by `_`, greedily from the left, and `between` between
- * words. Adds their number to `joined`. */
+ * words. Adds their number to `joined`. Fails unless `earlier`, if that is given, is the same text
+ * but for what is joined. */
 w2v_status w2v_phrases_join(const w2v_corpus *corpus, const w2v_phrase_table *table, char between,
-                            w2v_output *output, uint64_t *joined);
+                            w2v_output *output, w2v_input *earlier, uint64_t *joined);
 
 #endif

@@ -1,5 +1,4 @@
-#include "plot/chart.h"
-
+/* A bar chart of speeds. */
 #include "base/input.h"
 #include "plot/markup.h"
 
@@ -28,7 +27,9 @@ static void write_bar(const w2v_bar *bar, int left, int y, double scale, w2v_out
                      bar->median / 1e6);
 }
 
-void w2v_chart_write_svg(const w2v_bar *bars, size_t count, w2v_output *output) {
+w2v_status w2v_chart_save(const w2v_bar *bars, size_t count, const char *path) {
+    w2v_output *output;
+    W2V_CHECK(w2v_output_create(path, &output));
     double highest = 0, letters = 0;
     int height = TOP + MARGIN;
     for (size_t i = 0; i < count; i++) {
@@ -56,6 +57,5 @@ void w2v_chart_write_svg(const w2v_bar *bars, size_t count, w2v_output *output) 
         write_bar(&bars[i], left, y, BARS / highest, output);
     }
     w2v_output_print(output, "</svg>\n");
+    return w2v_output_finish(output, w2v_ok());
 }
-
-bool w2v_is_chart_file(const char *path) { return w2v_file_starts_with_mark(path, MARK); }

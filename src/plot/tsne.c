@@ -25,7 +25,7 @@ typedef struct {
     float *unit;            /* [n, dim] */
     float *p;               /* [n, n] cosines, then joint probabilities */
     float *y;               /* [2, n] */
-    float *pull, *push;     /* [2, n] */
+    float *exposure, *push; /* [2, n] */
     float *velocity, *gain; /* [2, n] */
     float *closeness;       /* [n] each point's sum of 1 / (1 + distance^2) */
 } tsne;
@@ -87,7 +87,7 @@ static void start_from_pca(const tsne *t, uint64_t seed, uint32_t attempt, float
         for (size_t i = 0; i < n; i++) mean += t->unit[i * dim + d] / (double)n;
         for (size_t i = 0; i < n; i++) t->unit[i * dim + d] -= (float)mean;
     }
-    float *noise = t->pull, *x = t->y, *y = t->y + n;
+    float *noise = t->exposure, *x = t->y, *y = t->y + n;
     for (size_t i = 0; i < 2 * n; i++)
         t->y[i] = noise[i] =
             (float)w2v_random(seed, W2V_DRAW_MAP, attempt, i, 0).v[0] * 0x1p-32F - 0.5F;
@@ -118,7 +118,7 @@ VECTORISED static void find_forces(const tsne *t, size_t i) {
         push_x += q * q * dx, push_y += q * q * dy;
         closeness += q;
     }
-    t->pull[i] = pull_x, t->pull[n + i] = pull_y;
+    t->exposure[i] = pull_x, t->exposure[n + i] = pull_y;
     t->push[i] = push_x, t->push[n + i] = push_y;
     t->closeness[i] = closeness - 1;
 }
@@ -139,7 +139,7 @@ static void descend(const tsne *t) {
         float total = (float)find_all_forces(t);
         for (size_t i = 0; i < 2 * t->n; i++) {
             if (step == 0 || step == EXAGGERATED_STEPS) t->velocity[i] = 0, t->gain[i] = 1;
-            float gradient = 4 * ((early ? 12.0F : 1.0F) * t->pull[i] - t->push[i] / total);
+            float gradient = 4 * ((early ? 12.0F : 1.0F) * t->exposure[i] - t->push[i] / total);
             t->gain[i] =
                 gradient * t->velocity[i] < 0 ? t->gain[i] + 0.2F : fmaxf(t->gain[i] * 0.8F, 0.01F);
             t->velocity[i] = (early ? 0.5F : 0.8F) * t->velocity[i] - rate * t->gain[i] * gradient;

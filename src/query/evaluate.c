@@ -17,7 +17,7 @@ typedef struct {
 
 static w2v_status match_words(scoring *s) {
     const w2v_vocab *vocab = &s->model->vocab, *words = &s->questions.words;
-    w2v_folder folder = {0};
+    w2v_folded folded = {0};
     w2v_status status = w2v_ok();
     s->row_of = w2v_alloc(&status, words->size, sizeof(uint32_t));
     s->word_of = w2v_alloc(&status, s->rows, sizeof(uint32_t));
@@ -25,13 +25,13 @@ static w2v_status match_words(scoring *s) {
     memset(s->row_of, 0xff, words->size * sizeof(uint32_t));
     for (size_t row = s->rows; row-- > 0;) {
         W2V_TRY(
-            w2v_fold_case(&folder, w2v_vocab_word(vocab, row), w2v_vocab_word_size(vocab, row)));
-        uint32_t word = s->word_of[row] = w2v_vocab_find(words, folder.text, folder.size);
+            w2v_fold_case(&folded, w2v_vocab_word(vocab, row), w2v_vocab_word_size(vocab, row)));
+        uint32_t word = s->word_of[row] = w2v_vocab_find(words, folded.text, folded.size);
         if (word != W2V_NO_WORD && s->model->inverse_lengths[row] != 0)
             s->row_of[word] = (uint32_t)row;
     }
 done:
-    w2v_folder_free(&folder);
+    w2v_folded_free(&folded);
     return status;
 }
 
@@ -86,8 +86,8 @@ static w2v_status score_some_analogies(const scoring *s, const w2v_questions *qu
                                 queries + q * dim);
         w2v_normalize(queries + q * dim, (int)dim);
     }
-    W2V_TRY(w2v_search(s->model, (w2v_vectors){queries, dim, questions->count}, s->rows, CANDIDATES,
-                       best));
+    W2V_TRY(w2v_search(w2v_index_of(s->model, s->rows),
+                       (w2v_vectors){queries, dim, questions->count}, CANDIDATES, best));
     for (size_t q = 0; q < questions->count; q++) {
         const w2v_question *question = &questions->items[q];
         w2v_answer *answer = &out->answers[out->all.covered];

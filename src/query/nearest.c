@@ -15,11 +15,6 @@ static w2v_status find_direction(const w2v_model *model, const char *word, size_
     return w2v_need_direction(model, *row);
 }
 
-static size_t rows_to_search(const w2v_model *model, const w2v_query *query) {
-    return query->restrict_rows ? W2V_MIN(query->restrict_rows, model->vocab.size)
-                                : model->vocab.size;
-}
-
 static bool is_among(size_t row, const size_t *rows, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (rows[i] == row) return true;
@@ -37,8 +32,8 @@ static w2v_status search_by_sum(const w2v_model *model, const w2v_query *query, 
         w2v_add_unit_vector(model, rows[i], i < query->plus_count ? 1 : -1, direction);
     /* Unit vectors that cancel leave a little rounding. */
     if (w2v_normalize(direction, model->dim) > (words ? 1e-6 : 0))
-        status = w2v_search(model, (w2v_vectors){direction, model->dim, 1},
-                            rows_to_search(model, query), k, best);
+        status = w2v_search(w2v_index_of(model, query->restrict_rows),
+                            (w2v_vectors){direction, model->dim, 1}, k, best);
     else
         status = W2V_BAD_DATA(
             "the query is a zero vector, or its words cancel out to one, and so it has no cosine");
@@ -50,14 +45,15 @@ static w2v_status search_by_sum(const w2v_model *model, const w2v_query *query, 
 static void search_by_product(const w2v_model *model, const w2v_query *query, const size_t *rows,
                               size_t k, w2v_match *best) {
     enum { BLOCK = 1024 };
-    size_t end = rows_to_search(model, query);
+    const w2v_index index = w2v_index_of(model, query->restrict_rows);
+    size_t end = index.rows.count;
     w2v_best_clear(best, k);
-#pragma omp parallel for num_threads(w2v_threads(W2V_AUTO))
+#pragma omp parallel for num_threads(w2v_threads(model->compute.threads))
     for (size_t first = 0; first < end; first += BLOCK) {
         w2v_match scored[BLOCK];
         size_t count = 0;
         for (size_t row = first; row < W2V_MIN(first + BLOCK, end); row++) {
-            if (w2v_search_scales(model)[row] == 0) continue;
+            if (index.scales[row] == 0) continue;
             float products[2] = {1, 1};
             for (size_t i = 0; i < query->plus_count + query->minus_count; i++)
                 products[i >= query->plus_count] *= (1 + w2v_cosine(model, rows[i], row)) / 2;
@@ -76,8 +72,8 @@ w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k,
     if (words == 0 && !query->vector) return W2V_BAD_USAGE("a query needs a word or a vector");
     if (query->vector && query->method == W2V_MULTIPLY)
         return W2V_BAD_USAGE("a product takes only words");
-    w2v_guests guests = {0};
-    const w2v_model host = w2v_model_hosting(model, &guests);
+    w2v_unseen unseen = {0};
+    const w2v_model host = w2v_model_admitting(model, &unseen);
     model = &host;
     size_t wanted = W2V_MIN(k, model->vocab.size) + words + 1;
     w2v_status status = w2v_ok();
@@ -95,7 +91,7 @@ w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k,
     for (size_t i = 0; i < wanted && *found < k && best[i].row != W2V_NO_MATCH; i++)
         if (!is_among(best[i].row, rows, words)) matches[(*found)++] = best[i];
 done:
-    w2v_guests_free(&guests);
+    w2v_unseen_free(&unseen);
     free(best);
     free(rows);
     return status;
@@ -111,7 +107,7 @@ w2v_status w2v_nearest_rows(const w2v_model *model, const size_t *rows, size_t c
         W2V_TRY(w2v_need_direction(model, rows[q]));
         w2v_add_unit_vector(model, rows[q], 1, queries + q * model->dim);
     }
-    W2V_TRY(w2v_search(model, (w2v_vectors){queries, model->dim, count}, model->vocab.size, k + 1,
+    W2V_TRY(w2v_search(w2v_index_of(model, 0), (w2v_vectors){queries, model->dim, count}, k + 1,
                        bests));
     for (size_t q = 0; q < count; q++) {
         const w2v_match *best = bests + q * (k + 1);
@@ -126,16 +122,44 @@ done:
     return status;
 }
 
+w2v_status w2v_nearest_vectors(const w2v_model *model, const float *vectors, size_t count,
+                               size_t restrict_rows, size_t k, w2v_match *matches) {
+    size_t dim = model->dim;
+    w2v_status status = w2v_ok();
+    float *queries = w2v_alloc(&status, count * dim, sizeof *queries);
+    if (!queries) return status;
+    memcpy(queries, vectors, count * dim * sizeof *queries);
+    for (size_t q = 0; q < count; q++) w2v_normalize(queries + q * dim, model->dim);
+    status = w2v_search(w2v_index_of(model, restrict_rows), (w2v_vectors){queries, dim, count}, k,
+                        matches);
+    for (size_t q = 0; q < count; q++)
+        if (w2v_inverse_norm(queries + q * dim, model->dim) == 0)
+            w2v_best_clear(matches + q * k, k);
+    free(queries);
+    return status;
+}
+
+void w2v_similarities(const w2v_model *model, const size_t *a, const size_t *b, size_t count,
+                      float *cosines) {
+    enum { WORTH_THREADS = 4096 };
+    if (count == 1) { /* which spares a call to OpenMP */
+        *cosines = w2v_cosine(model, *a, *b);
+        return;
+    }
+#pragma omp parallel for num_threads(w2v_threads(model->compute.threads)) if (count > WORTH_THREADS)
+    for (size_t i = 0; i < count; i++) cosines[i] = w2v_cosine(model, a[i], b[i]);
+}
+
 w2v_status w2v_similarity(const w2v_model *model, const char *a, const char *b, float *cosine) {
     size_t a_row, b_row;
-    w2v_guests guests = {0};
-    const w2v_model host = w2v_model_hosting(model, &guests);
+    w2v_unseen unseen = {0};
+    const w2v_model host = w2v_model_admitting(model, &unseen);
     w2v_status status;
     W2V_TRY(find_direction(&host, a, &a_row));
     W2V_TRY(find_direction(&host, b, &b_row));
     *cosine = w2v_cosine(&host, a_row, b_row);
 done:
-    w2v_guests_free(&guests);
+    w2v_unseen_free(&unseen);
     return status;
 }
 
@@ -159,8 +183,8 @@ w2v_status w2v_odd_one_out(const w2v_model *model, const size_t *rows, size_t co
 
 w2v_status w2v_odd_word_out(const w2v_model *model, const char *const *words, size_t count,
                             size_t *odd) {
-    w2v_guests guests = {0};
-    const w2v_model host = w2v_model_hosting(model, &guests);
+    w2v_unseen unseen = {0};
+    const w2v_model host = w2v_model_admitting(model, &unseen);
     w2v_status status = w2v_ok();
     size_t *rows = w2v_alloc(&status, 2 * count, sizeof *rows), known = 0, odd_row = 0;
     if (!rows) return status;
@@ -174,7 +198,7 @@ w2v_status w2v_odd_word_out(const w2v_model *model, const char *const *words, si
         if (rows[i] == odd_row) *odd = i;
 done:
     free(rows);
-    w2v_guests_free(&guests);
+    w2v_unseen_free(&unseen);
     return status;
 }
 

@@ -51,8 +51,7 @@ static w2v_status score_batch(scoring *s) {
     for (size_t q = 0; q < s->count; q++)
         for (int i = 0; i < s->lines[q].size; i++)
             w2v_add_unit_vector(model, s->lines[q].context[i], 1, queries + q * dim);
-    W2V_TRY(
-        w2v_search(model, (w2v_vectors){queries, dim, s->count}, model->vocab.size, size, best));
+    W2V_TRY(w2v_search(w2v_index_of(model, 0), (w2v_vectors){queries, dim, s->count}, size, best));
     for (size_t q = 0; q < s->count; q++) tally(s, &s->lines[q], best + q * size, size);
     s->count = 0;
 done:

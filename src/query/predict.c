@@ -82,8 +82,8 @@ w2v_status w2v_predict(const w2v_model *model, const char *const *words, size_t 
         return W2V_BAD_DATA("these vectors have no output weights to predict with; train with -o "
                             "MODEL.safetensors");
     w2v_status status = w2v_ok();
-    w2v_guests guests = {0};
-    const w2v_model host = w2v_model_hosting(model, &guests);
+    w2v_unseen unseen = {0};
+    const w2v_model host = w2v_model_admitting(model, &unseen);
     prediction p = {&host, .hidden = w2v_alloc(&status, model->dim, sizeof(double)),
                     .work = w2v_alloc(&status, size, sizeof(double)),
                     .chance = w2v_alloc(&status, size, sizeof(double))};
@@ -96,7 +96,7 @@ w2v_status w2v_predict(const w2v_model *model, const char *const *words, size_t 
         w2v_best_offer(matches, *found, (w2v_match){word, (float)p.chance[word]});
     w2v_best_sort(matches, *found);
 done:
-    w2v_guests_free(&guests);
+    w2v_unseen_free(&unseen);
     w2v_tree_free(&p.tree);
     free(p.chance);
     free(p.work);

@@ -11,7 +11,7 @@ typedef enum { TITLE, TRIPLE, FAULTY, PAIR, ANALOGY } row_kind;
 
 typedef struct {
     w2v_input *input;
-    w2v_folder folder;
+    w2v_folded folded;
     w2v_questions *questions;
     uint32_t section;
     size_t rows; /* comments aside */
@@ -47,8 +47,8 @@ static w2v_status add_question(reader *r, char *const *fields, double rating) {
     w2v_questions *questions = r->questions;
     w2v_question question = {.section = r->section, .rating = rating};
     for (int i = 0; i < (questions->analogies ? 4 : 2); i++) {
-        W2V_CHECK(w2v_fold_case(&r->folder, fields[i], strlen(fields[i])));
-        w2v_key key = w2v_key_of(r->folder.text, r->folder.size);
+        W2V_CHECK(w2v_fold_case(&r->folded, fields[i], strlen(fields[i])));
+        w2v_key key = w2v_key_of(r->folded.text, r->folded.size);
         W2V_CHECK(w2v_vocab_add(&questions->words, &key, 1, &question.words[i]));
     }
     W2V_CHECK(w2v_grow((void *)&questions->items, &questions->capacity, questions->count + 1,
@@ -105,7 +105,7 @@ w2v_status w2v_questions_read(const char *path, w2v_questions *out) {
     if (status.code == W2V_OK && out->count == 0)
         status = W2V_BAD_DATA("%s has no analogies and no rated pairs", path);
 done:
-    w2v_folder_free(&r.folder);
+    w2v_folded_free(&r.folded);
     w2v_input_destroy(r.input);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "kernels/cuda/select.h"
 
 #include <omp.h>
+#include <stdio.h>
 
 enum { QUERY_BLOCK = 256, ROW_BLOCK = 512, FEWEST_FOR_BLAS = 4 };
 
@@ -51,11 +52,15 @@ static int by_falling_score(const void *a, const void *b) {
            w2v_is_worse(*(const w2v_match *)b, *(const w2v_match *)a);
 }
 
+static const float *row_of(const w2v_index *index, size_t row) {
+    return index->rows.values + row * index->rows.stride;
+}
+
 /* Nearly every stretch has nothing better than the worst so far, which a vector loop can tell. */
-static void offer_block(const w2v_model *model, size_t first, size_t rows, const float *dots,
+static void offer_block(const w2v_index *index, size_t first, size_t rows, const float *dots,
                         w2v_match *best, size_t k) {
     enum { STRETCH = 64 };
-    const float *scale = w2v_search_scales(model) + first;
+    const float *scale = index->scales + first;
     for (size_t begin = 0; begin < rows; begin += STRETCH) {
         size_t end = W2V_MIN(begin + STRETCH, rows);
         float worst = best[0].score;
@@ -67,41 +72,42 @@ static void offer_block(const w2v_model *model, size_t first, size_t rows, const
     }
 }
 
-static void multiply_block(const w2v_model *model, w2v_vectors queries, size_t first, size_t rows,
+static void multiply_block(const w2v_index *index, w2v_vectors queries, size_t first, size_t rows,
                            float *dots) {
     if (queries.count >= FEWEST_FOR_BLAS) {
         w2v_blas_multiply(
-            queries.count, rows, model->dim, (w2v_factor){queries.values, queries.stride, false},
-            (w2v_factor){w2v_model_vector(model, first), model->stride, true}, 0, dots, ROW_BLOCK);
+            queries.count, rows, index->dim, (w2v_factor){queries.values, queries.stride, false},
+            (w2v_factor){row_of(index, first), index->rows.stride, true}, 0, dots, ROW_BLOCK);
         return;
     }
     for (size_t i = 0; i < rows; i++)
         for (size_t q = 0; q < queries.count; q++)
-            dots[q * ROW_BLOCK + i] = w2v_dot(queries.values + q * queries.stride,
-                                              w2v_model_vector(model, first + i), model->dim);
+            dots[q * ROW_BLOCK + i] =
+                w2v_dot(queries.values + q * queries.stride, row_of(index, first + i), index->dim);
 }
 
 void w2v_best_sort(w2v_match *best, size_t k) { qsort(best, k, sizeof *best, by_falling_score); }
 
 /* A block of queries against the rows [begin, end). */
-static void search_part(const w2v_model *model, w2v_vectors queries, size_t begin, size_t end,
+static void search_part(const w2v_index *index, w2v_vectors queries, size_t begin, size_t end,
                         size_t k, float *dots, w2v_match *best) {
     w2v_best_clear(best, queries.count * k);
     for (size_t first = begin; first < end; first += ROW_BLOCK) {
         size_t size = W2V_MIN(end - first, (size_t)ROW_BLOCK);
-        multiply_block(model, queries, first, size, dots);
+        multiply_block(index, queries, first, size, dots);
         for (size_t q = 0; q < queries.count; q++)
-            offer_block(model, first, size, dots + q * ROW_BLOCK, best + q * k, k);
+            offer_block(index, first, size, dots + q * ROW_BLOCK, best + q * k, k);
     }
 }
 
 /* Threads take blocks of queries; where those are too few, they split the rows as well. */
-static w2v_status search_on_cpu(const w2v_model *model, w2v_vectors queries, size_t rows, size_t k,
+static w2v_status search_on_cpu(const w2v_index *index, w2v_vectors queries, size_t k,
                                 w2v_match *matches) {
+    size_t rows = index->rows.count;
     if (queries.count >= FEWEST_FOR_BLAS) W2V_CHECK(w2v_blas_load());
     size_t block = W2V_MIN(queries.count, (size_t)QUERY_BLOCK),
            blocks = w2v_divide_up(queries.count, block);
-    size_t threads = W2V_MIN(w2v_threads(W2V_AUTO), W2V_BLAS_THREADS);
+    size_t threads = W2V_MIN(w2v_threads(index->compute.threads), W2V_BLAS_THREADS);
     size_t parts = W2V_CLAMP(rows / ROW_BLOCK / 2, 1, blocks < 4 * threads ? threads : 1);
     threads = W2V_MIN(threads, blocks * parts);
     w2v_status status = w2v_ok();
@@ -115,7 +121,7 @@ static w2v_status search_on_cpu(const w2v_model *model, w2v_vectors queries, siz
         w2v_vectors some = {queries.values + first * queries.stride, queries.stride,
                             W2V_MIN(block, queries.count - first)};
         w2v_match *best = bests + me * block * k;
-        search_part(model, some, rows * part / parts, rows * (part + 1) / parts, k,
+        search_part(index, some, rows * part / parts, rows * (part + 1) / parts, k,
                     dots + me * block * ROW_BLOCK, best);
 #pragma omp critical(w2v_search)
         for (size_t i = 0; i < some.count * k; i++)
@@ -129,15 +135,16 @@ done:
 }
 
 /* A few queries at a time become the columns of a dense factor. */
-static w2v_status search_sparse(const w2v_model *model, w2v_vectors queries, size_t rows, size_t k,
+static w2v_status search_sparse(const w2v_index *index, w2v_vectors queries, size_t k,
                                 w2v_match *matches) {
+    size_t rows = index->rows.count;
     enum { WIDTH = W2V_SPARSE_WIDTH };
     w2v_status status = w2v_ok();
-    w2v_sparse searched = model->sparse;
+    w2v_sparse searched = *index->sparse;
     searched.rows = rows;
     float *columns = w2v_alloc(&status, searched.columns * WIDTH, sizeof *columns);
     float *dots = w2v_alloc(&status, rows * WIDTH, sizeof *dots);
-    const float *scales = w2v_search_scales(model);
+    const float *scales = index->scales;
     w2v_best_clear(matches, queries.count * k);
     for (size_t first = 0; first < queries.count && status.code == W2V_OK; first += WIDTH) {
         size_t count = W2V_MIN(queries.count - first, (size_t)WIDTH);
@@ -155,14 +162,10 @@ static w2v_status search_sparse(const w2v_model *model, w2v_vectors queries, siz
     return status;
 }
 
-static w2v_status search_on_gpu(int device, const w2v_model *model, w2v_vectors queries,
-                                size_t rows, size_t k, w2v_match *matches) {
+static w2v_status search_on_gpu(int device, const w2v_index *index, w2v_vectors queries, size_t k,
+                                w2v_match *matches) {
     enum { QUERIES_AT_ONCE = 1 << 16 };
-    w2v_search_job job = {queries,
-                          {w2v_model_vector(model, 0), model->stride, rows},
-                          w2v_search_scales(model),
-                          model->dim,
-                          k};
+    w2v_search_job job = {queries, index->rows, index->scales, index->dim, k};
     for (size_t first = 0; first < queries.count; first += QUERIES_AT_ONCE) {
         job.queries.values = queries.values + first * queries.stride;
         job.queries.count = W2V_MIN(queries.count - first, (size_t)QUERIES_AT_ONCE);
@@ -171,20 +174,26 @@ static w2v_status search_on_gpu(int device, const w2v_model *model, w2v_vectors 
     return w2v_ok();
 }
 
-w2v_status w2v_search(const w2v_model *model, w2v_vectors queries, size_t rows, size_t k,
-                      w2v_match *matches) {
-    if (queries.count == 0) return w2v_ok();
+w2v_status w2v_search(w2v_index index, w2v_vectors queries, size_t k, w2v_match *matches) {
+    if (queries.count == 0 || k == 0) return w2v_ok();
     int device;
-
-    W2V_CHECK(w2v_gpu_choice(model->settings.device, &device));
-    if (model->sparse.starts)
-        W2V_CHECK(search_sparse(model, queries, rows, k, matches));
-    else if (device >= 0)
-        W2V_CHECK(search_on_gpu(device, model, queries, rows, k, matches));
-    else if (device == W2V_ON_CPU ||
-             !w2v_gpu_would_pay((double)queries.count * (double)rows * model->dim) ||
-             search_on_gpu(0, model, queries, rows, k, matches).code != W2V_OK)
-        W2V_CHECK(search_on_cpu(model, queries, rows, k, matches));
+    W2V_CHECK(w2v_gpu_choice(w2v_device_name(&index.compute), &device));
+    if (device == W2V_AUTO &&
+        w2v_gpu_would_pay((double)queries.count * (double)index.rows.count * index.dim))
+        device = 0;
+    W2V_CHECK(index.sparse  ? search_sparse(&index, queries, k, matches)
+              : device >= 0 ? search_on_gpu(device, &index, queries, k, matches)
+                            : search_on_cpu(&index, queries, k, matches));
     for (size_t q = 0; q < queries.count; q++) w2v_best_sort(matches + q * k, k);
+    return w2v_ok();
+}
+
+w2v_status w2v_model_set_device(w2v_model *model, const char *device, int threads) {
+    int index;
+    W2V_CHECK(w2v_gpu_choice(device, &index));
+    model->compute = (w2v_compute){.threads = threads};
+    if (index != W2V_AUTO)
+        snprintf(model->compute.device, sizeof model->compute.device, index < 0 ? "cpu" : "cuda:%d",
+                 index);
     return w2v_ok();
 }

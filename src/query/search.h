@@ -7,16 +7,28 @@
 
 void w2v_best_sort(w2v_match *best, size_t k);
 
-/* For each query, which should have length 1, fills `k` matches among the first `rows` rows, best
- * first and the earlier row on a tie. Zero vectors never match; places left
- * over have W2V_NO_MATCH. */
-w2v_status w2v_search(const w2v_model *model, w2v_vectors queries, size_t rows, size_t k,
-                      w2v_match *matches);
+/* What a search goes through. A match's score is its dot product times its row's scale. */
+typedef struct {
+    w2v_vectors rows;
+    const w2v_sparse *sparse; /* if set, holds the rows' values */
+    int dim;
+    const float *scales; /* 0 for a row that may not match */
+    w2v_compute compute;
+} w2v_index;
 
-/* What a search scales each row by: 0 for one that may not match. */
-static inline const float *w2v_search_scales(const w2v_model *model) {
-    return model->candidates ? model->candidates : model->inverse_lengths;
+/* A model's first `rows` rows, or with 0 all, scaled to give cosines. */
+static inline w2v_index w2v_index_of(const w2v_model *model, size_t rows) {
+    rows = rows ? W2V_MIN(rows, model->vocab.size) : model->vocab.size;
+    return (w2v_index){{model->tables[W2V_INPUT].values, model->stride, rows},
+                       model->sparse.starts ? &model->sparse : NULL,
+                       model->dim,
+                       model->candidates ? model->candidates : model->inverse_lengths,
+                       model->compute};
 }
+
+/* Fills `k` matches for each query, best first and the earlier row on a tie. Places left over have
+ * W2V_NO_MATCH. */
+w2v_status w2v_search(w2v_index index, w2v_vectors queries, size_t k, w2v_match *matches);
 
 /* How many queries to make at once: enough for any search, in bounded memory. */
 static inline size_t w2v_search_batch(const w2v_model *model) {

@@ -10,15 +10,15 @@ typedef struct {
     size_t size, capacity;
     int32_t *characters;
     size_t characters_capacity;
-} w2v_folder;
+} w2v_folded;
 
 /* NFC and case folding. Text that is not UTF-8 has only its ASCII letters folded. */
-w2v_status w2v_fold_case(w2v_folder *folder, const char *text, size_t size);
+w2v_status w2v_fold_case(w2v_folded *folded, const char *text, size_t size);
 
 /* As w2v_fold_case, and all becomes a space but line ends, letters, marks, digits and a `_` or
  * `-` between two of those. */
-w2v_status w2v_fold_words(w2v_folder *folder, const char *text, size_t size);
+w2v_status w2v_fold_words(w2v_folded *folded, const char *text, size_t size);
 
-void w2v_folder_free(w2v_folder *folder);
+void w2v_folded_free(w2v_folded *folded);
 
 #endif

@@ -31,7 +31,7 @@ w2v_status w2v_tokenizer_init(w2v_tokenizer *tokenizer, const w2v_settings *sett
     return w2v_ok();
 }
 
-void w2v_tokenizer_free(w2v_tokenizer *tokenizer) { w2v_folder_free(&tokenizer->folder); }
+void w2v_tokenizer_free(w2v_tokenizer *tokenizer) { w2v_folded_free(&tokenizer->folded); }
 
 static bool ends_item(char separator, char byte) {
     return byte == separator || is_line_end(byte) || !byte;
@@ -143,6 +143,6 @@ w2v_status w2v_tokenize_count(w2v_tokenizer *tokenizer, const char *text, size_t
     word_queue queue = {.vocab = vocab, .ids = ids};
     if (tokenizer->separator) return split_at_separator(&queue, tokenizer->separator, text, size);
     if (tokenizer->mode == W2V_TOKENIZE_SPACE) return split_at_spaces(&queue, text, size);
-    W2V_CHECK(w2v_fold_words(&tokenizer->folder, text, size));
-    return split_at_spaces(&queue, tokenizer->folder.text, tokenizer->folder.size);
+    W2V_CHECK(w2v_fold_words(&tokenizer->folded, text, size));
+    return split_at_spaces(&queue, tokenizer->folded.text, tokenizer->folded.size);
 }

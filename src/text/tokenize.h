@@ -23,7 +23,7 @@ static inline w2v_status w2v_word_too_long(const char *path, int most_bytes) {
 typedef struct {
     w2v_tokenize mode;
     char separator; /* NUL splits at white space */
-    w2v_folder folder;
+    w2v_folded folded;
 } w2v_tokenizer;
 
 w2v_status w2v_tokenizer_init(w2v_tokenizer *tokenizer, const w2v_settings *settings);

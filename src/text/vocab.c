@@ -145,6 +145,20 @@ w2v_status w2v_vocab_merge(w2v_vocab *vocab, const w2v_vocab *other) {
     return w2v_ok();
 }
 
+w2v_status w2v_vocab_add_words(w2v_vocab *vocab, w2v_words words) {
+    if (words.count == 0) return W2V_BAD_USAGE("a model needs at least one word");
+    W2V_CHECK(make_room(vocab, vocab->size + words.count));
+    const char *word = words.words, *end = word + words.words_bytes;
+    for (size_t i = 0, size; i < words.count; i++, word += size + 1) {
+        size_t before = vocab->size;
+        if ((size = strnlen(word, (size_t)(end - word))) == (size_t)(end - word))
+            return W2V_BAD_USAGE("there are %zu words, and not %zu", i, words.count);
+        W2V_CHECK(w2v_vocab_add_text(vocab, word, size, words.counts ? words.counts[i] : 0));
+        if (vocab->size == before) return W2V_BAD_USAGE("the word '%.99s' is there twice", word);
+    }
+    return w2v_ok();
+}
+
 uint64_t w2v_vocab_hash(const w2v_vocab *vocab, uint64_t seed) {
     if (vocab->size == 0) return seed;
     seed = XXH3_64bits_withSeed(vocab->bytes, vocab->ends[vocab->size - 1], seed);

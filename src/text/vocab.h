@@ -8,8 +8,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define W2V_NO_WORD UINT32_MAX
-
 /* Three tables of this many rows still have 32-bit row numbers. */
 enum { W2V_MAX_VOCAB = 1 << 30 };
 
@@ -105,6 +103,13 @@ w2v_status w2v_vocab_select(const w2v_vocab *vocab, uint64_t min_count, size_t m
 
 /* Adds every word and count, in order. */
 w2v_status w2v_vocab_merge(w2v_vocab *vocab, const w2v_vocab *other);
+
+/* Adds a program's words, which must be new. */
+w2v_status w2v_vocab_add_words(w2v_vocab *vocab, w2v_words words);
+
+static inline w2v_words w2v_vocab_words(const w2v_vocab *vocab) {
+    return (w2v_words){vocab->size, vocab->bytes, vocab->ends[vocab->size - 1], vocab->counts};
+}
 
 /* Of the words, their order and their counts. */
 uint64_t w2v_vocab_hash(const w2v_vocab *vocab, uint64_t seed);

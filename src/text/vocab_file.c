@@ -10,7 +10,7 @@
 #define MAX_TOTAL ((uint64_t)INT64_MAX)
 
 /* The count is the last field, so a word may hold spaces. */
-static bool split_line(char *line, const char **word, uint64_t *count) {
+bool w2v_split_counted_word(char *line, const char **word, uint64_t *count) {
     char *digits = line + strlen(line);
     while (digits > line && digits[-1] >= '0' && digits[-1] <= '9') digits--;
     if (!*digits || digits == line || !strchr(" \t", digits[-1])) return false;
@@ -29,7 +29,7 @@ static w2v_status read_words(w2v_input *input, bool any_bytes, w2v_vocab *vocab)
         if (!line.data) return w2v_ok();
         const char *word, *problem = NULL;
         uint64_t count;
-        if (!split_line(line.data, &word, &count)) {
+        if (!w2v_split_counted_word(line.data, &word, &count)) {
             if (row == 0) continue; /* a title row */
             problem = "expected a word and its count";
         } else if (row == 0 && strcmp(word, W2V_SENTENCE_MARKER) == 0) {
@@ -65,46 +65,4 @@ w2v_status w2v_vocab_save(const w2v_vocab *vocab, const char *path) {
     for (size_t id = 0; id < vocab->size; id++)
         w2v_output_print(output, "%s %" PRIu64 "\n", w2v_vocab_word(vocab, id), vocab->counts[id]);
     return w2v_output_finish(output, w2v_ok());
-}
-
-/* Of a file's first lines. */
-typedef struct {
-    bool lists_words;     /* each once and with a number, unlike an edge list or a corpus of IDs */
-    bool has_name;        /* a word that is no number */
-    bool falls, has_zero; /* the numbers */
-} survey;
-
-static survey survey_file(const char *path) {
-    enum { LINES_TO_TRY = 1000 };
-    w2v_input *input;
-    survey found = {w2v_input_create(path, &input).code == W2V_OK, .falls = true};
-    w2v_vocab seen = {0};
-    uint64_t previous = UINT64_MAX, count;
-    for (size_t row = 0; row < LINES_TO_TRY && found.lists_words; row++) {
-        w2v_span line = {0};
-        const char *word;
-        found.lists_words = w2v_input_line(input, &line).code == W2V_OK;
-        if (!line.data) break;
-        found.lists_words = found.lists_words && split_line(line.data, &word, &count) &&
-                            w2v_vocab_add_text(&seen, word, strlen(word), 0).code == W2V_OK &&
-                            seen.size == row + 1;
-        if (!found.lists_words) break;
-        found.has_name |= word[strspn(word, "0123456789 \t")] != '\0';
-        found.falls &= count <= previous;
-        found.has_zero |= count == 0;
-        if (strcmp(word, W2V_SENTENCE_MARKER) != 0) previous = count;
-    }
-    w2v_vocab_free(&seen);
-    w2v_input_destroy(input);
-    return found;
-}
-
-bool w2v_is_vocab_file(const char *path) {
-    survey found = survey_file(path);
-    return found.lists_words && found.falls;
-}
-
-bool w2v_is_classes_file(const char *path) {
-    survey found = survey_file(path);
-    return found.lists_words && found.has_name && (!found.falls || found.has_zero);
 }

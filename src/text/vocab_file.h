@@ -11,10 +11,7 @@
 w2v_status w2v_vocab_load(const char *path, bool any_bytes, w2v_vocab *vocab);
 w2v_status w2v_vocab_save(const w2v_vocab *vocab, const char *path);
 
-/* Whether the file starts as w2v_vocab_save would have written it. */
-bool w2v_is_vocab_file(const char *path);
-
-/* Whether it starts with distinct words, each with a number, and those are not counts. */
-bool w2v_is_classes_file(const char *path);
+/* Splits a `word number` line in place. */
+bool w2v_split_counted_word(char *line, const char **word, uint64_t *count);
 
 #endif

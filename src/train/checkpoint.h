@@ -3,7 +3,6 @@
 #define W2V_TRAIN_CHECKPOINT_H
 
 #include "train/feed.h"
-#include "train/session.h"
 #include "train/watch.h"
 
 /* With the tables and the report's lists, all that a run needs to go on: random draws follow from
@@ -13,30 +12,43 @@ typedef struct {
     double share;    /* of the place's epoch that is done, which serves any number of ranks */
     bool has_place;  /* the run that stopped there had one rank, as this one has */
     w2v_loss epoch_loss;
-    double terms; /* trained so far */
+    double terms, loss_sum; /* trained so far */
     w2v_loss_watch watch;
-} w2v_standing;
+} w2v_position;
 
-/* Leaves `out` NULL if there is no checkpoint yet. */
-w2v_status w2v_checkpoint_load(const w2v_settings *settings, w2v_model **out);
-bool w2v_checkpoint_is_finished(const w2v_model *checkpoint);
+/* A run's hold on its checkpoint. All zeros is a run without one. */
+typedef struct {
+    const char *path;
+    char cache[PATH_MAX + 16], lock_path[PATH_MAX + 16];
+    bool is_locked;
+    int lock;
+    double deadline;    /* by w2v_seconds */
+    uint64_t signature; /* of the reading, as w2v_reading_signature gives it */
+    uint64_t start_hash;
+    w2v_model *model; /* what an earlier run saved; NULL if there is none */
+    json_t *progress; /* and how far it had come */
+} w2v_checkpoint;
 
-/* Refuses a checkpoint that was made with other settings. */
-w2v_status w2v_checkpoint_check_settings(const w2v_model *checkpoint, const w2v_settings *settings);
+/* Takes the lock, and loads what is there. Close `checkpoint` after a failure too. */
+w2v_status w2v_checkpoint_open(w2v_checkpoint *checkpoint, const w2v_settings *settings);
+void w2v_checkpoint_close(w2v_checkpoint *checkpoint);
 
-/* Whether the session's checkpoint was made from the very files that it has now. */
-bool w2v_checkpoint_has_signature(const w2v_session *session);
+/* These are false unless an earlier run saved it. */
+bool w2v_checkpoint_is_finished(const w2v_checkpoint *checkpoint);
+bool w2v_checkpoint_has_same_files(const w2v_checkpoint *checkpoint);
 
-/* Refuses a corpus, or a starting model, whose content is not that of the session's checkpoint. */
-w2v_status w2v_checkpoint_check_corpus(const w2v_corpus *corpus, const char *path);
+/* Refuse other settings than the earlier run's, and a corpus or a start with other content. */
+w2v_status w2v_checkpoint_check_settings(const w2v_checkpoint *checkpoint,
+                                         const w2v_settings *settings);
+w2v_status w2v_checkpoint_check_corpus(const w2v_checkpoint *checkpoint, const w2v_corpus *corpus);
 
 /* `requested` are the settings as the user gave them. */
-w2v_status w2v_checkpoint_save(w2v_model *model, const w2v_plan *plan,
-                               const w2v_settings *requested, const w2v_standing *standing,
-                               const w2v_report *report);
+w2v_status w2v_checkpoint_save(const w2v_checkpoint *checkpoint, const w2v_model *model,
+                               const w2v_plan *plan, const w2v_settings *requested,
+                               const w2v_position *position, const w2v_report *report);
 
-/* Fills `standing`, and the report's `tokens` and lists. */
-w2v_status w2v_checkpoint_restore(const w2v_model *checkpoint, w2v_standing *standing,
+/* Fills `position`, and the report's `tokens` and lists. */
+w2v_status w2v_checkpoint_restore(const w2v_checkpoint *checkpoint, w2v_position *position,
                                   w2v_report *report);
 
 #endif

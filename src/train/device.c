@@ -4,6 +4,7 @@
 #include "kernels/cpu/backend.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cuda/select.h"
+#include "train/terms.h"
 
 #include <stdio.h>
 
@@ -15,16 +16,19 @@ enum {
     DETERMINISTIC_CPU_IN_FLIGHT = 32 /* must not follow the thread count */
 };
 
-w2v_status w2v_device_check(const w2v_settings *settings) {
+w2v_status w2v_settings_validate(const w2v_settings *settings) {
     const w2v_cpu_kernels *kernels;
+    int indices[W2V_MAX_GPUS], count;
+    bool inherits = settings->init || settings->init_model;
+    W2V_CHECK(inherits ? w2v_settings_check_ranges(settings) : w2v_settings_check(settings));
     W2V_CHECK(w2v_cpu_select(settings->isa, &kernels));
-    int index;
-    return w2v_gpu_choice(settings->device, &index);
+    return w2v_gpu_choices(settings->device, settings->ranks, indices, &count);
 }
 
 static int bounded_in_flight(const w2v_plan *plan, int replicas, int wanted) {
     if (plan->settings.in_flight != W2V_AUTO) return plan->settings.in_flight;
-    return W2V_MIN(wanted, w2v_plan_most_in_flight(plan, replicas * w2v_ranks()->count));
+    return W2V_MIN(wanted,
+                   w2v_plan_most_in_flight(plan, replicas * w2v_rank_count(plan->settings.ranks)));
 }
 
 w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_device *device) {
@@ -69,19 +73,20 @@ static bool is_small(const w2v_plan *plan) {
     const w2v_settings *settings = &plan->settings;
     /* The thread count must not decide the bytes of a deterministic run. */
     int threads = settings->deterministic ? 8 : settings->threads;
-    double tiles = plan->kept * settings->epochs / W2V_TILE / w2v_ranks()->count;
+    double tiles =
+        plan->sampler.kept * settings->epochs / W2V_TILE / w2v_rank_count(plan->settings.ranks);
     return tiles * plan->tile_cost * cpu_seconds_for_a_tile / threads < 1 ||
-           w2v_plan_most_in_flight(plan, w2v_ranks()->count) < 2 * threads;
+           w2v_plan_most_in_flight(plan, w2v_rank_count(plan->settings.ranks)) < 2 * threads;
 }
 
 w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device) {
     int indices[W2V_MAX_GPUS], count;
-    W2V_CHECK(w2v_gpu_choices(plan->settings.device, indices, &count));
+    W2V_CHECK(w2v_gpu_choices(plan->settings.device, plan->settings.ranks, indices, &count));
     if (*indices == W2V_ON_CPU) return w2v_device_use_cpu(plan, "", device);
     if (*indices != W2V_AUTO) return use_gpu(plan, indices, count, "", device);
     if (w2v_backend_cuda.create && is_small(plan)) /* a build without CUDA says that instead */
         return w2v_device_use_cpu(plan, "the job is too small to gain from a GPU", device);
-    *indices = w2v_gpu_of_rank();
+    *indices = w2v_gpu_of_rank(plan->settings.ranks);
     w2v_status status =
         use_gpu(plan, indices, 1, "the job is large enough to gain from it", device);
     return status.code == W2V_OK ? status : w2v_device_use_cpu(plan, status.message, device);
@@ -89,14 +94,15 @@ w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device) {
 
 w2v_status w2v_device_start(const w2v_device *device, int replica, const w2v_feed *feed,
                             float *tables, void **state) {
-    const w2v_plan *plan = feed->shuffle.plan;
+    const w2v_plan *plan = feed->plan;
     w2v_backend_setup setup = {.job = &plan->job,
                                .tables = tables,
                                .batch_bytes = feed->batch_bytes,
                                .threads = plan->settings.threads,
                                .device = device->indices[replica],
                                .isa = plan->settings.isa,
-                               .shares = plan->workers > 1 ? plan->row_shares : NULL,
-                               .workers = plan->workers};
+                               .shares = plan->replicas > 1 ? plan->row_shares : NULL,
+                               .replicas = plan->replicas,
+                               .ranks = plan->settings.ranks};
     return device->backend->create(&setup, state);
 }

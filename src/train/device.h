@@ -14,9 +14,6 @@ typedef struct {
     char reason[600]; /* why `auto` chose it; otherwise empty */
 } w2v_device;
 
-/* Fails as w2v_device_choose would for any job, so that nobody waits for a corpus to learn it. */
-w2v_status w2v_device_check(const w2v_settings *settings);
-
 w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device);
 w2v_status w2v_device_use_cpu(const w2v_plan *plan, const char *reason, w2v_device *device);
 

@@ -1,8 +1,10 @@
 /* What a job would need, without running it. */
 #include "base/system.h"
+#include "model/inherit.h"
 #include "train/device.h"
 #include "train/feed.h"
-#include "train/start.h"
+#include "train/planner.h"
+#include "train/terms.h"
 
 #define TRIAL_SECONDS 1.5
 
@@ -14,7 +16,7 @@ static bool time_trial(const w2v_progress *progress, void *context) {
 }
 
 static void add_up_memory(const w2v_feed *feed, bool merges, w2v_estimate *out) {
-    const w2v_plan *plan = feed->shuffle.plan;
+    const w2v_plan *plan = feed->plan;
     const w2v_job *job = &plan->job;
     const w2v_corpus *corpus = plan->corpus;
     uint64_t tables = (uint64_t)job->rows * job->stride * sizeof(float);
@@ -54,8 +56,10 @@ w2v_status w2v_estimate_job(const w2v_corpus *corpus, const w2v_settings *settin
     w2v_device device;
     w2v_status status;
     w2v_settings completed = *settings;
-    W2V_TRY(w2v_start_settings(corpus->session, &completed));
-    W2V_TRY(w2v_plan_init(&plan, corpus, &completed));
+    w2v_start start = {0};
+    W2V_TRY(w2v_start_load(&start, settings, NULL));
+    W2V_TRY(w2v_inherit_settings(start.init, NULL, &completed));
+    W2V_TRY(w2v_plan_init(&plan, corpus, &completed, &start));
     W2V_TRY(w2v_device_choose(&plan, &device));
     memcpy(out->device, device.name, sizeof out->device);
     w2v_plan_set_in_flight(&plan, device.in_flight);
@@ -64,6 +68,7 @@ w2v_status w2v_estimate_job(const w2v_corpus *corpus, const w2v_settings *settin
 done:
     w2v_feed_free(&feed);
     w2v_plan_free(&plan);
+    w2v_start_free(&start);
     W2V_CHECK(status);
     return out->host_bytes < w2v_memory_limit_bytes() ? run_trial(corpus, settings, out) : status;
 }

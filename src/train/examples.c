@@ -2,7 +2,8 @@
 #include "train/shapes.h"
 
 static size_t run_bytes(const w2v_job *job) {
-    size_t examples = (size_t)W2V_RUN * (job->cbow ? 1 : job->left + job->right);
+    size_t examples =
+        (size_t)W2V_RUN * w2v_side_reach(job->objective.targets, job->left + job->right);
     return (1 + examples * (w2v_example_width(job) + 1 + job->negative)) * sizeof(uint32_t);
 }
 
@@ -12,12 +13,12 @@ typedef struct {
 } reaches;
 
 /* Returns the number of the run's examples. No branch here depends on a random draw. */
-static size_t draw_windows(const w2v_shuffle *shuffle, size_t run, reaches *reach) {
-    const w2v_job *job = &shuffle->plan->job;
+static size_t draw_windows(const w2v_job *job, const w2v_shuffle *shuffle, size_t run,
+                           reaches *reach) {
     const uint32_t *centres = w2v_run_centres(shuffle, run);
     int length = (int)shuffle->runs[run].length;
-    w2v_stream stream = w2v_random_stream(shuffle->seed, W2V_DRAW_WINDOW, w2v_draw_epoch(shuffle),
-                                          w2v_run_position(shuffle, run));
+    w2v_stream stream = w2v_random_stream(shuffle->sampler->seed, W2V_DRAW_WINDOW,
+                                          w2v_draw_epoch(shuffle), w2v_run_position(shuffle, run));
     for (int i = 0, room = w2v_reach_left(centres, job->left) - 1; i < length; i++) {
         room = centres[i] & W2V_LINE_START ? 0 : room + 1;
         reach->left[i] =
@@ -29,7 +30,7 @@ static size_t draw_windows(const w2v_shuffle *shuffle, size_t run, reaches *reac
             W2V_MIN(room, w2v_shrink(job, job->right, (uint32_t)w2v_stream_draw(stream, i)));
         room = centres[i] & W2V_LINE_START ? 0 : room + 1;
         int contexts = reach->left[i] + reach->right[i];
-        count += job->cbow ? contexts > 0 : contexts;
+        count += w2v_side_reach(job->objective.targets, contexts);
     }
     return count;
 }
@@ -47,20 +48,20 @@ static inline uint32_t *write_words(uint32_t *restrict out, const uint32_t *end,
 }
 
 /* Returns the number of the run's examples. */
-static size_t write_run(const w2v_shuffle *shuffle, size_t run, uint32_t *inputs,
-                        uint32_t *targets) {
-    const w2v_job *job = &shuffle->plan->job;
+static size_t write_run(const w2v_job *job, const w2v_shuffle *shuffle, size_t run,
+                        uint32_t *inputs, uint32_t *targets) {
     const uint32_t *centre = w2v_run_centres(shuffle, run);
     reaches reach;
-    size_t count = draw_windows(shuffle, run, &reach), width = w2v_example_width(job);
-    uint32_t *contexts = job->cbow ? inputs : targets, *middles = job->cbow ? targets : inputs;
+    size_t count = draw_windows(job, shuffle, run, &reach), width = w2v_example_width(job);
+    uint32_t *contexts = w2v_mixes_inputs(job) ? inputs : targets,
+             *middles = w2v_mixes_inputs(job) ? targets : inputs;
     const uint32_t *contexts_end = contexts + count * width, *middles_end = middles + count;
     for (uint32_t i = 0; i < shuffle->runs[run].length; i++, centre++) {
         int left = reach.left[i], right = reach.right[i];
         if (left + right == 0) continue;
         contexts = write_words(contexts, contexts_end, centre - left, 1, left);
         contexts = write_words(contexts, contexts_end, centre + 1, 1, right);
-        if (job->cbow) {
+        if (w2v_mixes_inputs(job)) {
             for (size_t k = left + right; k < width; k++) *contexts++ = W2V_NO_INPUT;
             *middles++ = w2v_token_word(*centre);
         } else {
@@ -71,14 +72,13 @@ static size_t write_run(const w2v_shuffle *shuffle, size_t run, uint32_t *inputs
     return count;
 }
 
-static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uint32_t *memory,
-                  w2v_batch *batch) {
-    const w2v_plan *plan = shuffle->plan;
+static void build(const w2v_plan *plan, const w2v_shuffle *shuffle, size_t first_run, size_t runs,
+                  uint32_t *memory, w2v_batch *batch) {
     const w2v_job *job = &plan->job;
     uint32_t *ends = memory; /* of each run's examples */
 #pragma omp parallel for num_threads(shuffle->threads) if (runs > 16)
     for (size_t r = 0; r < runs; r++)
-        ends[r] = (uint32_t)draw_windows(shuffle, first_run + r, &(reaches){0});
+        ends[r] = (uint32_t)draw_windows(job, shuffle, first_run + r, &(reaches){0});
     for (size_t r = 1; r < runs; r++) ends[r] += ends[r - 1];
 
     size_t units = ends[runs - 1], width = w2v_example_width(job), negative = job->negative;
@@ -86,8 +86,8 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
 #pragma omp parallel for num_threads(shuffle->threads) if (runs > 16)
     for (size_t r = 0; r < runs; r++) {
         size_t at = r ? ends[r - 1] : 0;
-        size_t count = write_run(shuffle, first_run + r, inputs + at * width, targets + at);
-        w2v_noise_draw(&plan->noise, shuffle->seed, w2v_draw_epoch(shuffle),
+        size_t count = write_run(job, shuffle, first_run + r, inputs + at * width, targets + at);
+        w2v_noise_draw(&plan->noise, shuffle->sampler->seed, w2v_draw_epoch(shuffle),
                        w2v_run_position(shuffle, first_run + r), noise + at * negative,
                        count * negative);
     }

@@ -12,7 +12,8 @@ enum {
 
 w2v_status w2v_feed_init(w2v_feed *feed, const w2v_plan *plan, int threads) {
     const w2v_job *job = &plan->job;
-    W2V_CHECK(w2v_shuffle_init(&feed->shuffle, plan, threads));
+    feed->plan = plan;
+    W2V_CHECK(w2v_shuffle_init(&feed->shuffle, &plan->sampler, threads));
     feed->until = 1;
     feed->shape = job->examples ? &w2v_example_shape : &w2v_tile_shape;
     size_t run_bytes = feed->shape->run_bytes(job), in_flight = job->in_flight;
@@ -72,14 +73,14 @@ void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch) {
     if (place->run < end) {
         size_t batches = w2v_divide_up(shuffle->run_count, feed->most_runs);
         size_t runs = W2V_MIN(w2v_divide_up(shuffle->run_count, batches), end - place->run);
-        feed->shape->build(shuffle, place->run, runs, memory, batch);
+        feed->shape->build(feed->plan, shuffle, place->run, runs, memory, batch);
         for (size_t r = 0; r < runs; r++) feed->centres += shuffle->runs[place->run + r].length;
 
-        double rate = w2v_rate_at(&shuffle->plan->settings, progress_at(shuffle, place->run));
+        double rate = w2v_rate_at(&feed->plan->settings, progress_at(shuffle, place->run));
         place->run += runs;
         feed->progress = progress_at(shuffle, place->run);
         batch->rate = (float)rate;
-        batch->rate_fall = (float)((rate - w2v_rate_at(&shuffle->plan->settings, feed->progress)) /
+        batch->rate_fall = (float)((rate - w2v_rate_at(&feed->plan->settings, feed->progress)) /
                                    W2V_MAX(batch->units, 1));
     }
     feed->filled = place->run < shuffle->run_count ||

@@ -12,6 +12,7 @@ typedef struct {
 } w2v_place;
 
 typedef struct {
+    const w2v_plan *plan;
     w2v_shuffle shuffle;
     const w2v_shape *shape;
     size_t most_runs, batch_bytes;

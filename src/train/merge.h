@@ -1,8 +1,8 @@
-/* When the workers of a job merge which rows. docs/design.md has the reasons. */
+/* When the replicas of a job merge which rows. docs/design.md has the reasons. */
 #ifndef W2V_TRAIN_MERGE_H
 #define W2V_TRAIN_MERGE_H
 
-#include "train/crew.h"
+#include "train/replicas.h"
 
 /* Each tier is merged half as often as the one before. */
 enum { W2V_TIERS = 5 };
@@ -13,7 +13,7 @@ typedef struct {
     uint64_t steps_per_merge; /* of the first tier */
     /* Tier t is the rows [ends[t], ends[t + 1]), counted from the busy end of their table. */
     uint32_t word_ends[W2V_TIERS + 1], ngram_ends[W2V_TIERS + 1], node_ends[W2V_TIERS + 1];
-    double pulls[W2V_TIERS]; /* since each was merged */
+    double exposures[W2V_TIERS]; /* a replica's rate times its pairs, since each was merged */
     uint64_t count, bytes;
     double seconds;
 } w2v_merger;
@@ -21,9 +21,10 @@ typedef struct {
 void w2v_merger_init(w2v_merger *merger, const w2v_plan *plan);
 
 /* Merges what is due after that step of the run, which was trained at `rate`. */
-w2v_status w2v_merger_step(w2v_merger *merger, const w2v_crew *crew, uint64_t step, double rate);
+w2v_status w2v_merger_step(w2v_merger *merger, const w2v_replicas *replicas, uint64_t step,
+                           double rate);
 
 /* Leaves every replica the same. */
-w2v_status w2v_merger_flush(w2v_merger *merger, const w2v_crew *crew);
+w2v_status w2v_merger_flush(w2v_merger *merger, const w2v_replicas *replicas);
 
 #endif

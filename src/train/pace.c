@@ -1,7 +1,4 @@
-/* Each row's share of the learning rate. A row that has been trained on much text should not be
- * dragged off by a little more, so it moves by the new text's share of all that it has seen. */
-#include "train/plan.h"
-#include "train/start.h"
+#include "train/pace.h"
 
 /* The occurrences behind a row. */
 typedef struct {
@@ -26,7 +23,7 @@ static double old_count(const w2v_model *init, size_t row, bool guesses) {
 /* A word's old occurrences count only for the rows that come from the starting model. */
 static void add_evidence(const w2v_plan *plan, uint32_t word, double old, evidence *rows) {
     const w2v_job *job = &plan->job;
-    const w2v_model *init = w2v_start_model(plan->corpus);
+    const w2v_model *init = plan->start->init;
     double new = (double)plan->corpus->occurrences[word];
     w2v_parts parts = w2v_parts_of(job, &word);
     for (int k = 0; k < parts.count; k++) {
@@ -35,7 +32,7 @@ static void add_evidence(const w2v_plan *plan, uint32_t word, double old, eviden
     }
     if (job->node_base > job->output_base && init->tables[W2V_OUTPUT].values)
         rows[job->output_base + word] = (evidence){old, new};
-    if (!job->tree || !w2v_start_keeps_tree(plan->corpus)) return;
+    if (!job->tree || !w2v_start_keeps_tree(plan->start, &plan->corpus->vocab)) return;
     for (uint64_t at = job->path_starts[word]; at < job->path_starts[word + 1]; at++) {
         rows[job->paths[at]].old += old;
         rows[job->paths[at]].new += new;
@@ -44,7 +41,7 @@ static void add_evidence(const w2v_plan *plan, uint32_t word, double old, eviden
 
 static w2v_status slow_old_rows(w2v_plan *plan) {
     const w2v_vocab *vocab = &plan->corpus->vocab;
-    const w2v_model *init = w2v_start_model(plan->corpus);
+    const w2v_model *init = plan->start->init;
     w2v_status status = w2v_ok();
     evidence *rows = w2v_alloc(&status, plan->job.rows, sizeof *rows);
     if (!rows) return status;
@@ -63,20 +60,23 @@ static w2v_status slow_old_rows(w2v_plan *plan) {
 
 /* A resumed run goes on as it began, whatever rate it is given now. */
 static bool slows_old_words(const w2v_plan *plan) {
-    const w2v_session *session = plan->corpus->session;
-    if (!session || !session->init) return false;
-    if (session->resumed)
-        return json_is_true(json_object_get(session->resumed->progress, "slows_old_words"));
-    return plan->has_default_rate && w2v_model_epochs_trained(session->init) != 0;
+    const w2v_start *start = plan->start;
+    if (!start->init) return false;
+    if (start->resumed) return start->resumed_slows_old_words;
+    return plan->has_default_rate && w2v_model_epochs_trained(start->init) != 0;
 }
 
 w2v_status w2v_plan_set_paces(w2v_plan *plan) {
-    const w2v_session *session = plan->corpus->session;
+    const w2v_start *start = plan->start;
     for (uint32_t row = 0; row < plan->job.rows; row++) plan->limits[row].pace = 1;
     plan->slows_old_words = slows_old_words(plan);
     if (plan->slows_old_words) W2V_CHECK(slow_old_rows(plan));
-    for (size_t i = 0; session && i < session->frozen.count; i++)
-        plan->limits[w2v_start_row(session, &plan->corpus->vocab, session->frozen.rows[i])].pace =
-            0;
+    if (plan->settings.pace_count > plan->job.output_base)
+        return W2V_BAD_USAGE("there are %zu paces, for %u rows", plan->settings.pace_count,
+                             plan->job.output_base);
+    for (size_t row = 0; row < plan->settings.pace_count; row++)
+        plan->limits[row].pace *= plan->settings.paces[row];
+    for (size_t i = 0; i < start->frozen.count; i++)
+        plan->limits[w2v_start_row(start, &plan->corpus->vocab, start->frozen.rows[i])].pace = 0;
     return w2v_ok();
 }

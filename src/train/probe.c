@@ -1,6 +1,8 @@
 #include "train/probe.h"
 
 #include "kernels/cpu/backend.h"
+#include "train/planner.h"
+#include "train/terms.h"
 
 w2v_status w2v_probe_batch(const w2v_backend *backend, w2v_backend_setup setup,
                            const w2v_plan *plan, w2v_loss *loss) {
@@ -87,6 +89,8 @@ static w2v_status compare(int device, const w2v_plan *plan, float *memory) {
 w2v_status w2v_self_check(int device, const w2v_settings *settings) {
     enum { WORDS = 40, TOKENS = 150, LONGEST_LINE = 30, IN_FLIGHT = 8 };
     w2v_settings small = *settings;
+    small.ranks = NULL;
+    small.pace_count = 0;
     small.sample = 0;
     if (small.subwords) small.subwords = "2,3"; /* its words are short */
     small.lr = 0.05;
@@ -96,7 +100,7 @@ w2v_status w2v_self_check(int device, const w2v_settings *settings) {
     float *memory = NULL;
     w2v_status status;
     W2V_TRY(w2v_corpus_generate(WORDS, TOKENS, LONGEST_LINE, 1, &corpus));
-    W2V_TRY(w2v_plan_init(&plan, corpus, &small));
+    W2V_TRY(w2v_plan_init(&plan, corpus, &small, NULL));
     w2v_plan_set_in_flight(&plan, IN_FLIGHT);
     memory = w2v_alloc(&status, 4 * (size_t)plan.job.rows * plan.job.stride, sizeof *memory);
     if (memory) status = compare(device, &plan, memory);
@@ -105,4 +109,11 @@ done:
     w2v_plan_free(&plan);
     w2v_corpus_destroy(corpus);
     return status;
+}
+
+w2v_status w2v_gpu_check(int device) {
+    w2v_settings settings = w2v_settings_default();
+    W2V_CHECK(w2v_self_check(device, &settings));
+    settings.batching = W2V_EXAMPLES;
+    return w2v_self_check(device, &settings);
 }

@@ -7,7 +7,7 @@ static double typical_visits(const w2v_plan *plan) {
     double logs = 0, words = 0;
     for (uint32_t word = 0; word < plan->job.words; word++) {
         if (plan->corpus->occurrences[word] == 0) continue;
-        logs += log(w2v_plan_kept(plan, word));
+        logs += log(w2v_sampler_kept(&plan->sampler, word));
         words++;
     }
     return exp(logs / words) * plan->settings.epochs;
@@ -26,7 +26,7 @@ static w2v_status mean_repeats(const w2v_plan *plan, double *repeats) {
         uint64_t end = W2V_MIN(begin + STRETCH, corpus->size);
         for (uint64_t at = begin; at < end; at++) {
             uint32_t word = w2v_token_word(tokens[at]);
-            double stays = w2v_plan_chance_to_stay(plan, word);
+            double stays = w2v_sampler_chance_to_stay(&plan->sampler, word);
             sums[CENTRES] += stays;
             /* The two words of a pair each have the other in their window. */
             for (int back = w2v_reach_left(tokens + at, window); back > 0; back--)
@@ -34,7 +34,7 @@ static w2v_status mean_repeats(const w2v_plan *plan, double *repeats) {
         }
         w2v_corpus_release(corpus, begin, end);
     }
-    W2V_CHECK(w2v_ranks_sum(sums, W2V_COUNT(sums), W2V_DOUBLES));
+    W2V_CHECK(w2v_ranks_sum(plan->settings.ranks, sums, W2V_COUNT(sums), W2V_DOUBLES));
     *repeats = sums[REPEATS] / sums[CENTRES];
     return w2v_ok();
 }
@@ -50,20 +50,12 @@ static w2v_status choose_default_rate(w2v_plan *plan) {
     double share =
         fmin(1, fmax(FEW_VISITS / visits, sqrt((double)USUAL_EPOCHS / plan->settings.epochs)));
     /* Where no word is rare, skip-gram only gains noise. */
-    if (!job->cbow) share = fmin(share, fmax(MANY_VISITS / visits, 0.5));
+    share = fmin(share, fmax(MANY_VISITS / visits, plan->rules->least_rate_share));
     /* A word that stands in a window several times takes as many steps on the same evidence. */
     const double repeats_in_text = 0.05; /* which the rates below allow for */
     share = fmin(share, (1 + repeats_in_text) / (1 + repeats));
-    plan->settings.lr = share * (!job->cbow ? 0.05 : job->sum ? 0.025 : job->tree ? 0.1 : 0.15);
+    plan->settings.lr = share * (job->tree ? plan->rules->rate_with_tree : plan->rules->rate);
     return w2v_ok();
-}
-
-/* word2vec.c and gensim give each context row the whole gradient of the mean, and gensim gives it a
- * share of the gradient of the sum. Their input rows thus learn at another rate than their output
- * rows, which is the same as learning both at the geometric mean, on rescaled tables. */
-static double rate_of_alpha(const w2v_plan *plan) {
-    double contexts = plan->job.cbow ? fmax(plan->pairs, 1) : 1;
-    return plan->settings.alpha * pow(contexts, plan->job.sum ? -0.5 : 0.5);
 }
 
 /* The second derivative of one term's loss by its score, p (1 - p) for a prediction p. Negative
@@ -78,7 +70,7 @@ static double term_curvature(const w2v_job *job) {
 static double entropy(const w2v_plan *plan) {
     double sum = 0;
     for (uint32_t word = 0; word < plan->job.words; word++) {
-        double share = w2v_plan_kept(plan, word) / plan->kept;
+        double share = w2v_sampler_kept(&plan->sampler, word) / plan->sampler.kept;
         if (share > 0) sum -= share * log(share);
     }
     return sum;
@@ -97,17 +89,17 @@ w2v_status w2v_plan_choose_rate(w2v_plan *plan) {
     w2v_settings *settings = &plan->settings;
     plan->has_default_rate = settings->lr == W2V_AUTO && settings->alpha == W2V_AUTO;
     if (plan->has_default_rate) W2V_CHECK(choose_default_rate(plan));
-    if (settings->alpha != W2V_AUTO && settings->lr == W2V_AUTO) settings->lr = rate_of_alpha(plan);
+    if (settings->alpha != W2V_AUTO && settings->lr == W2V_AUTO)
+        settings->lr = settings->alpha * pow(fmax(plan->pairs, 1), plan->rules->alpha_power);
     plan->job.cap = (float)step_cap(plan);
     return w2v_ok();
 }
 
-/* A merge keeps only part of the workers' changes. Skip-gram has learnt all it can by the end of a
- * run even so, but CBOW needs a higher rate to make up for it. */
-void w2v_plan_set_workers(w2v_plan *plan, int workers) {
-    plan->workers = workers;
-    if (plan->has_default_rate && plan->job.cbow)
-        plan->settings.lr *= pow(W2V_MIN(workers, 16), 1 / 8.0);
+void w2v_plan_set_replicas(w2v_plan *plan, int replicas) {
+    enum { MOST_THAT_GAIN = 16 };
+    plan->replicas = replicas;
+    if (plan->has_default_rate)
+        plan->settings.lr *= pow(W2V_MIN(replicas, MOST_THAT_GAIN), plan->rules->replica_power);
 }
 
 double w2v_rate_at(const w2v_settings *settings, double epochs_done) {

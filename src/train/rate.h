@@ -10,7 +10,7 @@
 w2v_status w2v_plan_choose_rate(w2v_plan *plan);
 
 /* Shares the job among so many replicas, which may raise a default rate. */
-void w2v_plan_set_workers(w2v_plan *plan, int workers);
+void w2v_plan_set_replicas(w2v_plan *plan, int replicas);
 
 /* It falls linearly. */
 double w2v_rate_at(const w2v_settings *settings, double epochs_done);

@@ -3,7 +3,8 @@
 #define W2V_TRAIN_SHAPES_H
 
 #include "base/random.h"
-#include "train/shuffle.h"
+#include "corpus/shuffle.h"
+#include "train/plan.h"
 
 /* word2vec's random window: one draw shrinks both sides, each to a uniform size from 1 up. */
 static inline int w2v_shrink(const w2v_job *job, int side, uint32_t bits) {
@@ -14,8 +15,8 @@ typedef struct {
     /* The most that one run adds to a batch. */
     size_t (*run_bytes)(const w2v_job *job);
     /* Fills `memory`, and all of `batch` but the rates. */
-    void (*build)(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uint32_t *memory,
-                  w2v_batch *batch);
+    void (*build)(const w2v_plan *plan, const w2v_shuffle *shuffle, size_t first_run, size_t runs,
+                  uint32_t *memory, w2v_batch *batch);
 } w2v_shape;
 
 extern const w2v_shape w2v_tile_shape, w2v_example_shape;

@@ -78,20 +78,18 @@ static void list_nodes(const w2v_job *job, const w2v_run *run, uint32_t *lists, 
     }
 }
 
-static w2v_run_head head_of(const w2v_shuffle *shuffle, size_t run) {
-    const w2v_job *job = &shuffle->plan->job;
+static w2v_run_head head_of(const w2v_job *job, const w2v_shuffle *shuffle, size_t run) {
     if (!job->shrinks) return (w2v_run_head){shuffle->runs[run].length};
-    uint32_t bits = w2v_random(shuffle->seed, W2V_DRAW_WINDOW, w2v_draw_epoch(shuffle),
+    uint32_t bits = w2v_random(shuffle->sampler->seed, W2V_DRAW_WINDOW, w2v_draw_epoch(shuffle),
                                w2v_run_position(shuffle, run), 0)
                         .v[0];
     return (w2v_run_head){shuffle->runs[run].length, job->left - w2v_shrink(job, job->left, bits),
                           job->right - w2v_shrink(job, job->right, bits)};
 }
 
-static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uint32_t *memory,
-                  w2v_batch *batch) {
+static void build(const w2v_plan *plan, const w2v_shuffle *shuffle, size_t first_run, size_t runs,
+                  uint32_t *memory, w2v_batch *batch) {
     enum { AHEAD = 4 };
-    const w2v_plan *plan = shuffle->plan;
     const w2v_job *job = &plan->job;
     size_t width = w2v_run_width(job), tiles = runs * W2V_RUN_TILES, used = 0;
     uint32_t *tokens = memory, *noise = tokens + runs * (width + 1);
@@ -112,8 +110,8 @@ static void build(const w2v_shuffle *shuffle, size_t first_run, size_t runs, uin
             __builtin_prefetch(w2v_run_centres(shuffle, run + AHEAD) + i);
         memcpy(tokens + r * width, w2v_run_centres(shuffle, run) - job->left,
                width * sizeof *tokens);
-        heads[r] = head_of(shuffle, run);
-        w2v_noise_draw(&plan->noise, shuffle->seed, w2v_draw_epoch(shuffle),
+        heads[r] = head_of(job, shuffle, run);
+        w2v_noise_draw(&plan->noise, shuffle->sampler->seed, w2v_draw_epoch(shuffle),
                        w2v_run_position(shuffle, run), noise + r * job->shared, job->shared);
         if (!job->tree) continue;
         w2v_run whole = w2v_run_with_margins(job, batch, (uint32_t)r);

@@ -6,9 +6,9 @@
 
 #include <pthread.h>
 
-/* Zero all but `device`, which is as in the settings. */
+/* Zero all but `settings`. */
 typedef struct {
-    const char *device;
+    const w2v_settings *settings;
     bool was_tried, is_running;
     pthread_t thread;
 } w2v_warm_up;

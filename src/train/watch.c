@@ -1,7 +1,5 @@
 #include "train/watch.h"
 
-#include "train/start.h"
-
 /* The mean loss for each term of a model that gives every pair the same score. */
 static double constant_score_loss(const w2v_job *job, double score) {
     if (job->softmax) return log(job->words);
@@ -19,7 +17,7 @@ double w2v_base_rate_loss(const w2v_job *job) {
 /* By what factor a sound loss may exceed its expected value: a little for the noise of the steps,
  * and the more the fewer centres it is the mean of. */
 static double allowance(const w2v_plan *plan, w2v_loss loss) {
-    double centres = loss.terms / plan->job.input_terms / (plan->job.cbow ? 1 : plan->pairs);
+    double centres = loss.terms / plan->job.input_terms / plan->predictions;
     return 1.01 + 4 / sqrt(centres);
 }
 
@@ -31,7 +29,7 @@ w2v_verdict w2v_watch_loss(w2v_loss_watch *watch, const w2v_plan *plan, w2v_loss
     /* New tables score nothing but the offset. A starting model may fit this text well or badly. */
     if (watch->first == 0)
         watch->first = watch->lowest = watch->last =
-            w2v_start_model(plan->corpus) ? mean * margin : constant_score_loss(job, job->offset);
+            plan->start->init ? mean * margin : constant_score_loss(job, job->offset);
     double bound = fmax(w2v_base_rate_loss(job), watch->lowest) * margin;
     bool rises = mean > watch->last;
     watch->lowest = fmin(watch->lowest, mean * margin);

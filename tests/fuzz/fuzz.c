@@ -31,9 +31,10 @@ static void fuzz_vectors(void) {
     w2v_model *model;
     w2v_match best[2];
     size_t found;
-    bool probabilities, own;
-    w2v_content_of(path, &own);
-    if (w2v_model_open(path, SIZE_MAX, &model).code != W2V_OK) return;
+    bool probabilities;
+    w2v_file_kind_of(path);
+    if (w2v_model_open(path, (w2v_open_options){.keeps_sparse = true}, &model).code != W2V_OK)
+        return;
     const char *words[] = {w2v_model_word(model, model->vocab.size - 1), "unseen"};
     for (size_t count = 1; count <= 2 && model->dim < 4096; count++) {
         w2v_nearest(model, &(w2v_query){words, count}, 2, best, &found);
@@ -47,14 +48,14 @@ static void fuzz_vectors(void) {
  * back. */
 static void fuzz_model(void) {
     w2v_model recorded = *small_model();
-    w2v_autoencoder networks = {0};
-    w2v_autoencoder_load(&networks, NULL, path);
-    w2v_autoencoder_free(&networks);
+    w2v_autoencoder *networks;
+    w2v_autoencoder_load(path, &networks);
+    w2v_autoencoder_destroy(networks);
     fuzz_vectors();
     if (!(recorded.recorded = json_load_file(path, 0, NULL))) return;
     fill_file("", 0);
     lseek(file, 0, SEEK_SET);
-    if (w2v_model_save_as(&recorded, path, &w2v_format_safetensors).code == W2V_OK) fuzz_vectors();
+    if (w2v_model_save_format(&recorded, path, "safetensors").code == W2V_OK) fuzz_vectors();
     json_decref(recorded.recorded);
 }
 
@@ -73,7 +74,7 @@ static void fuzz_vocabulary(void) {
     w2v_vocab vocab = {0};
     w2v_vocab_load(path, false, &vocab);
     w2v_vocab_free(&vocab);
-    w2v_is_vocab_file(path);
+    w2v_file_kind_of(path);
 }
 
 static void fuzz_pairs(void) {
@@ -99,14 +100,14 @@ static void fuzz_options(const uint8_t *data, size_t size) {
         argc += strncmp(argv[argc], "--co", 4) != 0;
     argv[argc] = NULL;
     for (int use = 0; use < 2; use++) {
-        w2v_arguments arguments = {0};
+        w2v_arguments *arguments;
         w2v_list translated = {0};
         char *from_file[] = {"train", "corpus", "--config", path, NULL};
         if (w2v_arguments_parse(&w2v_train_command, use ? argc : 4, use ? argv : from_file,
                                 &arguments)
                 .code == W2V_OK)
-            w2v_settings_check(&arguments.settings);
-        w2v_arguments_free(&arguments);
+            w2v_settings_check(&arguments->settings);
+        w2v_arguments_destroy(arguments);
         (use ? w2v_translate_classic : w2v_translate_word2phrase)(argc, argv, &translated);
         free((void *)translated.items);
     }

@@ -1,13 +1,14 @@
 /* NCCL's sum, through the host and MPI. It refuses what would hang or fail on real GPUs: a call
  * outside a group, a missing or repeated worker, and two workers on one device. It
  * says so when a link is aborted. With W2V_SHIM_LINK_FAULT, every sum fails. */
-#include "base/ranks.h"
+#include "base/mpi_table.h"
 #include "kernels/cuda/library.cuh"
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <dlfcn.h>
 #include <nccl.h>
 #include <vector>
 
@@ -31,12 +32,18 @@ std::vector<call> &calls() {
     return all;
 }
 
+/* The MPI plugin is there only if this process is one of several ranks. */
+void sum_over_ranks(void *values, size_t count, w2v_number_type type) {
+    const auto *mpi = static_cast<const w2v_mpi_table *>(dlsym(RTLD_DEFAULT, "w2v_mpi"));
+    if (mpi) mpi->sum(values, (int)count, type);
+}
+
 bool is_complete() {
     enum { MOST = 64 };
     double seen[2 * MOST] = {};
     for (const call &c : calls()) seen[c.link->worker]++, seen[MOST + c.link->device]++;
-    return w2v_ranks_sum(seen, std::size(seen), W2V_DOUBLES).code == W2V_OK &&
-           std::count(seen, seen + calls()[0].link->workers, 1) == calls()[0].link->workers &&
+    sum_over_ranks(seen, std::size(seen), W2V_DOUBLES);
+    return std::count(seen, seen + calls()[0].link->workers, 1) == calls()[0].link->workers &&
            *std::max_element(seen, std::end(seen)) == 1;
 }
 
@@ -53,8 +60,8 @@ bool add_up() {
         if (c.count != sum.size() || !copy(c, part.data(), cudaMemcpyDeviceToHost)) return false;
         for (size_t i = 0; i < sum.size(); i++) sum[i] += part[i];
     }
-    return w2v_ranks_sum(sum.data(), sum.size(), W2V_FLOATS).code == W2V_OK &&
-           std::all_of(calls().begin(), calls().end(),
+    sum_over_ranks(sum.data(), sum.size(), W2V_FLOATS);
+    return std::all_of(calls().begin(), calls().end(),
                        [&](const call &c) { return copy(c, sum.data(), cudaMemcpyHostToDevice); });
 }
 } // namespace
