@@ -77,8 +77,7 @@ typedef struct {
 } w2v_benchmark;
 
 /* Times every way in which this machine can train. A device or an instruction set that `settings`
- * name is the only one of its kind to run, but the CPU always does, as the measure of the others.
- */
+ * name is the only one of its kind to run, but the CPU always does, as the measure. */
 w2v_status w2v_benchmark_run(const w2v_benchmark *benchmark, const w2v_corpus *corpus,
                              const w2v_settings *settings);
 

@@ -127,10 +127,16 @@ typedef struct {
 w2v_status w2v_tsne(const w2v_model *model, const size_t *rows, size_t count, double perplexity,
                     uint64_t seed, w2v_point *points, double *divergence);
 
-/* Draws the points as SVG, or as a page with zoom and search unless `path` ends in .svg. The
- * cosines, of each row with the first, are filled in. */
-w2v_status w2v_map_save(const w2v_model *model, const size_t *rows, size_t count,
-                        const w2v_point *points, float *cosines, const char *path);
+typedef struct {
+    const w2v_model *model;
+    size_t count;
+    const size_t *rows;
+    const w2v_point *points;
+    float *cosines; /* of each row with the first; saving fills them in */
+} w2v_map;
+
+/* Draws the points as SVG, or as a page with zoom and search unless `path` ends in .svg. */
+w2v_status w2v_map_save(const w2v_map *map, const char *path);
 
 W2V_END
 #endif

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/ranks.h"
 #include "base/strings.h"
-#include "base/system.h"
 
 #include <strings.h>
 

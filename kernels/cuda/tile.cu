@@ -528,8 +528,7 @@ static w2v_run_shape choose_shape(const w2v_job &job, size_t most_shared_bytes) 
         shape.spans = spans <= 2 * MOST_WARPS ? spans : 2 * LEAST_WARPS;
         if (shape.panels > WIDE_PANELS) shape.panels = WIDE_PANELS;
     }
-    /* A lone block leaves its multiprocessor idle at each barrier, which costs more than a group.
-     */
+    /* A lone block idles its multiprocessor at each barrier, which costs more than a group. */
     w2v_run_shape smaller = shape;
     if (--smaller.panels > 0 && !two_fit(job, shape, most_shared_bytes) &&
         two_fit(job, smaller, most_shared_bytes))

@@ -1,6 +1,5 @@
 #include "algebra/dense.h"
 
-#include "base/system.h"
 #include "kernels/cuda/select.h"
 
 w2v_status w2v_algebra_init(w2v_algebra *algebra, const char *device) {

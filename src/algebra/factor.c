@@ -1,7 +1,5 @@
 #include "algebra/factor.h"
 
-#include "base/system.h"
-
 #include <dlfcn.h>
 #include <lapacke.h>
 #include <pthread.h>

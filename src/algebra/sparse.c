@@ -1,7 +1,5 @@
 #include "algebra/sparse.h"
 
-#include "base/system.h"
-
 #include <string.h>
 
 enum { BLOCK_ROWS = 256 };

@@ -2,7 +2,6 @@
 #include "analysis/contexts.h"
 #include "base/decimal.h"
 #include "base/settings.h"
-#include "base/system.h"
 #include "model/formats.h"
 #include "model/market.h"
 

@@ -1,7 +1,6 @@
 /* The distance between a matrix and a product of its factors. Subtracting the squares of the
  * singular values from the matrix's would lose most of float32's digits. */
 #include "analysis/residual.h"
-#include "base/system.h"
 
 enum { BLOCK = 1024 };
 

@@ -42,8 +42,7 @@ void w2v_blas_leave(void) {
     sem_post(&free_places);
 }
 
-/* Under `ulimit -v`, the work spaces take an eighth of the limit, and the first is mapped at once.
- */
+/* Under `ulimit -v`, the work spaces take an eighth of the limit. The first is mapped at once. */
 static w2v_status make_places(void) {
     enum { SIDE = 128 }; /* of a product that is too large to go without a work space */
     struct rlimit limit;

@@ -121,8 +121,7 @@ w2v_status w2v_input_advance(w2v_input *input, uint64_t size) {
     return w2v_ok();
 }
 
-/* Moves whole frames to the block, undecoded, until they hold `wanted` bytes or one is too large.
- */
+/* Moves whole, undecoded frames to the block, up to `wanted` bytes or one that is too large. */
 static w2v_status claim_frames(w2v_input *input, size_t wanted, w2v_block *block) {
     for (size_t shown = 1; block->bytes_to_fill < wanted && block->frames.used < wanted;) {
         w2v_span source;

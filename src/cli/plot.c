@@ -70,15 +70,7 @@ static w2v_status choose_words(const w2v_arguments *arguments, const w2v_model *
     return drop_repeats(words);
 }
 
-typedef struct {
-    const w2v_model *model;
-    size_t count;
-    const size_t *rows;
-    const w2v_point *points;
-    const float *cosines;
-} word_map;
-
-static json_t *record_of(const w2v_arguments *arguments, const word_map *map, double perplexity,
+static json_t *record_of(const w2v_arguments *arguments, const w2v_map *map, double perplexity,
                          double divergence) {
     json_t *words = json_array(), *cosines = json_array(), *points = json_array();
     for (size_t i = 0; i < map->count; i++) {
@@ -108,8 +100,8 @@ static w2v_status plot(const w2v_arguments *arguments, w2v_model *model) {
                                         : W2V_CLAMP(((double)words.count - 1) / 3, 1, 30);
     W2V_TRY(w2v_tsne(model, words.rows, words.count, perplexity, (uint64_t)arguments->settings.seed,
                      points, &divergence));
-    W2V_TRY(w2v_map_save(model, words.rows, words.count, points, cosines, OWN(arguments)->picture));
-    word_map map = {model, words.count, words.rows, points, cosines};
+    w2v_map map = {model, words.count, words.rows, points, cosines};
+    W2V_TRY(w2v_map_save(&map, OWN(arguments)->picture));
     char record[PATH_MAX];
     record_path(OWN(arguments)->picture, record);
     W2V_TRY(w2v_print_json(record_of(arguments, &map, perplexity, divergence), record));

@@ -49,8 +49,7 @@ typedef struct {
     uint64_t spool_offset, spool_bytes, hash;
 } w2v_segment;
 
-/* Counts a piece of a file, which has W2V_TEXT_PADDING after it. `place` has its file and number.
- */
+/* Counts a piece of a file, with W2V_TEXT_PADDING after it. `place` has its file and number. */
 w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, const w2v_region *text,
                            const char *path, w2v_chunk place);
 

@@ -1,6 +1,5 @@
 /* fastText's .bin models: settings, a dictionary, then the input and the output matrix. */
 #include "base/settings.h"
-#include "base/system.h"
 #include "model/rows.h"
 #include "model/subwords.h"
 

@@ -1,7 +1,6 @@
 #include "model/formats.h"
 
 #include "base/strings.h"
-#include "base/system.h"
 
 #include <stdio.h>
 #include <strings.h>

@@ -1,6 +1,5 @@
 #include "model/tensors.h"
 
-#include "base/system.h"
 #include "text/vocab.h"
 
 #include <inttypes.h>

@@ -2,7 +2,6 @@
 #include "model/text.h"
 
 #include "base/decimal.h"
-#include "base/system.h"
 
 typedef struct {
     bool has_keys; /* and a header */

@@ -2,7 +2,6 @@
  * Lines are gathered in batches, which threads parse. */
 #include "base/decimal.h"
 #include "base/strings.h"
-#include "base/system.h"
 #include "model/rows.h"
 #include "model/text.h"
 

@@ -1,5 +1,4 @@
 /* Writing a corpus with its phrases joined. */
-#include "base/system.h"
 #include "phrases/table.h"
 
 typedef struct {

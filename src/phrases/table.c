@@ -1,7 +1,6 @@
 #include "phrases/table.h"
 
 #include "analysis/contexts.h"
-#include "base/system.h"
 
 #include <math.h>
 

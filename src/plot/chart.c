@@ -1,5 +1,4 @@
 /* A bar chart of speeds. */
-#include "base/input.h"
 #include "plot/markup.h"
 
 #include <math.h>

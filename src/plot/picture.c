@@ -1,19 +1,9 @@
 /* Drawing a map of words. */
-#include "base/input.h"
 #include "base/strings.h"
 #include "plot/markup.h"
 #include "query/search.h"
 
 #include <utf8proc.h>
-
-/* The first word is the one that the cosines refer to. */
-typedef struct {
-    const w2v_model *model;
-    size_t count;
-    const size_t *rows;
-    const w2v_point *points;
-    const float *cosines;
-} word_map;
 
 #define MARK "data-w2v=\"map\""
 
@@ -69,7 +59,7 @@ static int label_width(const char *text) {
 }
 
 /* One scale for both axes, with the points in the middle. */
-static void to_pixels(const word_map *map, int side, box *dots) {
+static void to_pixels(const w2v_map *map, int side, box *dots) {
     w2v_point low = map->points[0], high = low;
     for (const w2v_point *p = map->points; p < map->points + map->count; p++) {
         low = (w2v_point){fminf(low.x, p->x), fminf(low.y, p->y)};
@@ -82,7 +72,7 @@ static void to_pixels(const word_map *map, int side, box *dots) {
                   side / 2 - (int)((map->points[i].y - (low.y + high.y) / 2) * scale) - 3, 6, 6};
 }
 
-static void write_word(const word_map *map, size_t i, const canvas *c, box dot, float lowest,
+static void write_word(const w2v_map *map, size_t i, const canvas *c, box dot, float lowest,
                        w2v_output *output) {
     const char *word = w2v_model_word(map->model, map->rows[i]);
     char label[LABEL_BYTES];
@@ -103,7 +93,7 @@ static void write_word(const word_map *map, size_t i, const canvas *c, box dot, 
     w2v_output_print(output, "</text></g>\n");
 }
 
-static w2v_status write_svg(const word_map *map, w2v_output *output) {
+static w2v_status write_svg(const w2v_map *map, w2v_output *output) {
     w2v_status status = w2v_ok();
     canvas c = {2 * MARGIN + 2 * (int)fmax(280, 33 * sqrt((double)map->count))};
     c.taken = w2v_alloc(&status, (size_t)c.side * c.side / CELL / CELL, sizeof(bool));
@@ -171,19 +161,18 @@ static const char page_end[] =
     "</script>\n";
 /* clang-format on */
 
-static w2v_status write_html(const word_map *map, w2v_output *output) {
+static w2v_status write_html(const w2v_map *map, w2v_output *output) {
     w2v_output_write(output, page_start, sizeof page_start - 1);
     W2V_CHECK(write_svg(map, output));
     w2v_output_write(output, page_end, sizeof page_end - 1);
     return w2v_ok();
 }
 
-w2v_status w2v_map_save(const w2v_model *model, const size_t *rows, size_t count,
-                        const w2v_point *points, float *cosines, const char *path) {
-    for (size_t i = 0; i < count; i++) cosines[i] = w2v_cosine(model, rows[0], rows[i]);
-    const word_map map = {model, count, rows, points, cosines};
+w2v_status w2v_map_save(const w2v_map *map, const char *path) {
+    for (size_t i = 0; i < map->count; i++)
+        map->cosines[i] = w2v_cosine(map->model, map->rows[0], map->rows[i]);
     w2v_output *output;
     W2V_CHECK(w2v_output_create(path, &output));
     return w2v_output_finish(
-        output, (w2v_has_extension(path, ".svg") ? write_svg : write_html)(&map, output));
+        output, (w2v_has_extension(path, ".svg") ? write_svg : write_html)(map, output));
 }

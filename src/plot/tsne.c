@@ -3,7 +3,6 @@
  * change the map. */
 #include "base/blas.h"
 #include "base/random.h"
-#include "base/system.h"
 #include "query/search.h"
 
 enum {

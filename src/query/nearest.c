@@ -1,6 +1,5 @@
 /* Queries by word. */
 #include "base/strings.h"
-#include "base/system.h"
 #include "query/search.h"
 
 w2v_status w2v_need_direction(const w2v_model *model, size_t row) {

@@ -1,7 +1,6 @@
 #include "query/search.h"
 
 #include "base/blas.h"
-#include "base/system.h"
 #include "kernels/cuda/select.h"
 
 #include <omp.h>

@@ -1,6 +1,5 @@
 #include "train/device.h"
 
-#include "base/ranks.h"
 #include "kernels/cpu/backend.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cuda/select.h"

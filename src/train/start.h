@@ -40,8 +40,7 @@ w2v_status w2v_start_tree_counts(const w2v_start *start, const w2v_vocab *vocab,
 /* Gives a new model `init`'s counts, on top of its own, and its rows. */
 void w2v_start_copy(const w2v_start *start, w2v_model *model);
 
-/* A step of zero may still turn -0 into 0, so frozen rows are copied again before they are saved.
- */
+/* A step of zero may turn -0 into 0, so frozen rows are copied again before they are saved. */
 void w2v_start_restore_frozen(const w2v_start *start, w2v_model *model);
 
 #endif

@@ -25,8 +25,7 @@ double w2v_base_rate_loss(const w2v_job *job);
 /* Takes the loss of the next stretch of training. */
 w2v_verdict w2v_watch_loss(w2v_loss_watch *watch, const w2v_plan *plan, w2v_loss loss);
 
-/* Whether the last epoch's loss is above both the base rate's and the one that the run began with.
- */
+/* Whether the last epoch's loss is above both the base rate's and the run's first. */
 bool w2v_ends_worse(const w2v_loss_watch *watch, const w2v_plan *plan, w2v_loss last_epoch);
 
 #endif
