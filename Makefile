@@ -3,6 +3,7 @@
 # make deps       install what the build and the demo need (Debian, Ubuntu); `make deps test` adds the tests' tools
 # make demo       train on a dictionary and ask a few questions
 # make install    to PREFIX (/usr/local), under DESTDIR; uninstall takes it away, and dist packs the source
+# make wheel      the Python package, with all that it needs, for any Linux of this architecture
 # make test        all tests; lint and sass check the style and the GPU's machine code
 # make gpu-check  tests, sanitizers and a benchmark on a machine with a GPU
 
@@ -31,7 +32,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers $(if $(
 MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
           $(MATH) -fopenmp -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
-LIBS := -fopenmp -ljansson -lutf8proc -lisal -lzstd -llzma -lbz2 -ldl -lm
+LIBS := -fopenmp -ljansson -linih -lutf8proc -lisal -lzstd -llzma -lbz2 -ldl -lm
 
 # ---- The CPU's steps, once for each instruction set ----
 
@@ -43,7 +44,7 @@ ISA_avx512 := -DW2V_LANES=16 -DW2V_REGISTERS=32 -mavx512f -mavx512vl -mavx512dq 
 ISA_avx2 := -DW2V_LANES=8 -DW2V_REGISTERS=16 -mavx2 -mfma -mbmi -mprfchw -mtune=haswell
 ISA_neon := -DW2V_LANES=4 -DW2V_REGISTERS=32
 ISA_plain := -DW2V_LANES=4 -DW2V_REGISTERS=16
-STEPS := tile example softmax replay peak
+STEPS := tile example softmax replay scan peak
 # These differ from the set that they are named after only in their products.
 BF16_x86_64 := avx512bf16
 BF16_aarch64 := neonbf16
@@ -114,20 +115,21 @@ $(BUILD)/libw2v.a: $(HOST_OBJECTS) $(GPU_OBJECTS) $(BUILD)/obj/cuda-$(CUDA)
 	@rm -f $@
 	$(AR) qcs $@ $(filter %.o,$^)
 
+link_library = $(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME),--version-script=src/package/exports.map \
+               $(filter %.o,$^) $(GPU_LIBS) $(LIBS) -o $@
 $(BUILD)/libw2v.so: $(HOST_OBJECTS) $(GPU_OBJECTS) $(BUILD)/obj/cuda-$(CUDA)
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME),--version-script=src/package/exports.map \
-	    $(filter %.o,$^) $(GPU_LIBS) $(LIBS) -o $@
+	$(link_library)
 	ln -sf $(@F) $(@D)/$(SONAME)
 
 $(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -linih $(GPU_LIBS) $(LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(GPU_LIBS) $(LIBS) -o $@
 
 # ---- A new machine ----
 
 PACKAGES := build-essential librandom123-dev libxxhash-dev libutf8proc-dev libjansson-dev \
             libinih-dev libisal-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev liblapacke-dev \
             libopenmpi-dev dict-gcide
-TEST_PACKAGES := openmpi-bin libcmocka-dev python3-pytest python3-numpy zstd xz-utils bzip2 \
+TEST_PACKAGES := openmpi-bin libcmocka-dev python3-pytest python3-numpy python3-cffi python3-dev python3-tqdm zstd xz-utils bzip2 \
                  $(if $(filter x86_64,$(MACHINE)),gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -144,11 +146,9 @@ demo: all
 	$(BUILD)/w2v analogy $(BUILD)/demo.safetensors man king woman -k 5
 	$(BUILD)/w2v plot $(BUILD)/demo.safetensors violin -k 100 -o $(BUILD)/demo.svg
 
-include src/package/install.mk
-include tests/tests.mk
-include tests/fuzz/fuzz.mk
-include tests/lint.mk
-include bench/gpu.mk
+# The Python package's source distribution has only the first two.
+include src/package/python.mk src/package/install.mk
+-include tests/tests.mk tests/fuzz/fuzz.mk tests/lint.mk bench/gpu.mk
 
 clean:
 	rm -rf $(BUILD)

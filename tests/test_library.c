@@ -103,11 +103,12 @@ TEST(a_model_of_arrays_answers_in_batches) {
     assert_fails(w2v_model_from_arrays((w2v_words){2, "a\0a", 4}, vectors, 2, 3, &model),
                  W2V_ERROR_USAGE, "twice");
     assert_ok(w2v_model_from_arrays((w2v_words){3, "a\0b\0c", 6}, vectors, 2, 3, &model));
-    assert_ok(w2v_nearest_vectors(model, (float[]){0, 7, 0, 0}, 2, 0, 1, best));
+    const w2v_matrix matrix = {vectors, 3, 3, 2};
+    assert_ok(w2v_matrix_nearest(&matrix, (float[]){0, 7, 0, 0}, 2, 1, best));
     assert_true(best[0].row == 1 && best[0].score == 1 && best[1].row == SIZE_MAX);
     w2v_model_table(model, W2V_INPUT).values[1] = 1;
     assert_ok(w2v_model_refresh(model));
-    w2v_similarities(model, (size_t[]){0, 0}, (size_t[]){1, 2}, 2, cosines);
+    w2v_matrix_similarities(&matrix, (size_t[]){0, 0}, (size_t[]){1, 2}, 2, cosines);
     assert_near(cosines[0], M_SQRT1_2, 1e-6);
     assert_near(cosines[1], 1, 1e-6);
     assert_int_equal(w2v_model_find(model, "d", &(size_t){0}).kind, W2V_FAILURE_NOT_FOUND);

@@ -9,7 +9,7 @@ TEST(options_have_their_ranges) {
     WRITE("v", "a 1 0\nb 0 1\n");
     assert_runs(TRAIN "--dim 1024 --window 500 --negative 1000 --epochs 1");
     assert_exits(2, "from 1 to 1024", TRAIN "--dim 1025");
-    assert_exits(2, "from 1 to 500", TRAIN "--window 1,501");
+    assert_exits(2, "from 1 to 2147483647", TRAIN "--window 1,2147483648");
     assert_exits(2, "from 0 to 1000,", TRAIN "--negative 1001");
     assert_exits(2, "pass --loss hs", TRAIN "--negative 0");
     assert_runs(TRAIN "--negative 0 --loss hs");
@@ -29,6 +29,8 @@ TEST(options_have_their_ranges) {
 TEST(a_corpus_has_its_limits) {
     assert_exits(1, "a word of more than 1048575 bytes", ENDLESS("a") " | w2v vocab - -o -");
     assert_runs("seq 501 | xargs >c && " TRAIN "--window line --dim 1 --epochs 1");
+    assert_runs(TRAIN "--window 1,1000 --dim 1 --epochs 1");
+    assert_exits(1, "up to 501 words", "seq 502 | xargs >c && " TRAIN "--window 1,501");
     assert_exits(1, "up to 501 words", "seq 502 | xargs >c && " TRAIN "--window line");
 
     /* Counts that grow as Fibonacci's numbers put each word one deeper than the next. */

@@ -19,7 +19,7 @@ $(BUILD)/obj/%.cpp.o: %.cpp Makefile
 	@mkdir -p $(@D)
 	$(CXX) $(SHIM_FLAGS) -c $< -o $@
 
-link_test = mkdir -p $(@D) && $(CXX) $(CFLAGS) $(LDFLAGS) $^ -lcmocka -linih $(1) $(LIBS) -o $@
+link_test = mkdir -p $(@D) && $(CXX) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(1) $(LIBS) -o $@
 $(BUILD)/shim/test_%: $(BUILD)/obj/tests/test_%.c.o $(SUPPORT) $(HOST_OBJECTS) $(SHIM_OBJECTS)
 	$(call link_test)
 $(BUILD)/shim/w2v: $(CLI_OBJECTS) $(HOST_OBJECTS) $(SHIM_OBJECTS)
@@ -51,7 +51,7 @@ sanitized-tests:
 # The package's tests run on the library of this build.
 PYTEST ?= $(shell command -v pytest-3)
 
-test: all device-tests sanitized-tests $(NEON_CHECK)
+test: all $(if $(PYTEST),python-package) device-tests sanitized-tests $(NEON_CHECK)
 	@W2V_NEON_CHECK='$(if $(NEON_CHECK),qemu-aarch64 -cpu max $(abspath $(NEON_CHECK)))' \
-	    W2V_PYTEST='$(PYTEST)' W2V_LIBRARY=$(abspath $(BUILD)/libw2v.so) \
+	    W2V_PYTEST='$(PYTEST)' PYTHONPATH=$(abspath $(BUILD)/python) \
 	    tests/run $(BUILD)/device $(BUILD)/sanitized/shim

@@ -17,6 +17,9 @@ typedef struct {
     int64_t min_count;
 } w2v_phrase_rule;
 
+/* `all` is the corpus's tokens, but in gensim's form of the count score its distinct entries. */
+double w2v_phrase_score_of(w2v_phrase_rule rule, double a, double b, double both, double all);
+
 typedef struct {
     w2v_phrase_rule rule;
     int passes;
@@ -32,6 +35,47 @@ typedef struct {
 w2v_status w2v_phrases(const w2v_source *source, const w2v_settings *settings,
                        const w2v_phrases_job *job, const w2v_monitor *monitor,
                        w2v_phrases_result *out);
+
+/* ---- Phrases in memory, as gensim finds them ---- */
+
+/* Its entries are words and joined pairs, with counts; or else phrases, with scores. A pair may have
+ * connectors, such as "of", between its words. One thread at a time may use it. */
+typedef struct w2v_phraser w2v_phraser;
+
+typedef struct {
+    const char *text;
+    size_t size;
+} w2v_text;
+
+typedef struct {
+    w2v_phrase_rule rule;
+    uint64_t tokens; /* that have been counted */
+    double (*scorer)(double first, double last, double both, void *context); /* may be NULL */
+    void *context;
+} w2v_phrase_scoring;
+
+typedef struct {
+    size_t first, last; /* places in the sentence */
+    w2v_text joined;    /* valid until the phraser's next call */
+    double score;
+} w2v_found_phrase;
+
+/* Either list of words may be empty. `scores` is NULL for a phraser that counts. */
+w2v_status w2v_phraser_create(const char *delimiter, w2v_words connectors, w2v_words entries,
+                              const double *scores, w2v_phraser **out);
+void w2v_phraser_destroy(w2v_phraser *phraser);
+w2v_words w2v_phraser_entries(const w2v_phraser *phraser);
+
+/* Counts one sentence. */
+w2v_status w2v_phraser_count(w2v_phraser *phraser, const w2v_text *words, size_t count);
+w2v_status w2v_phraser_prune(w2v_phraser *phraser, uint64_t min_count);
+
+/* Finds a sentence's phrases, greedily from the left. `phrases` has room for `count / 2`. */
+w2v_status w2v_phraser_join(w2v_phraser *phraser, const w2v_phrase_scoring *how, const w2v_text *words,
+                            size_t count, w2v_found_phrase *phrases, size_t *found);
+
+/* Scores each entry by its first and last part; minus infinity if it cannot be a phrase. */
+void w2v_phraser_score_all(const w2v_phraser *phraser, const w2v_phrase_scoring *how, double *scores);
 
 /* ---- Counts ---- */
 

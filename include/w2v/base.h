@@ -48,7 +48,9 @@ typedef enum {
     W2V_FAILURE_OTHER,
     W2V_FAILURE_IO, /* the system refused a read or a write */
     W2V_FAILURE_MEMORY,
-    W2V_FAILURE_NOT_FOUND /* a word is not in the vocabulary */
+    W2V_FAILURE_NOT_FOUND, /* a word is not in the vocabulary */
+    W2V_FAILURE_CUT_SHORT, /* a file has fewer rows than its header says */
+    W2V_FAILURE_NO_WORDS /* a corpus leaves the vocabulary empty */
 } w2v_failure;
 
 typedef struct {

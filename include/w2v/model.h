@@ -31,10 +31,10 @@ w2v_status w2v_model_open(const char *path, w2v_open_options options, w2v_model 
 w2v_status w2v_model_from_arrays(w2v_words words, float *vectors, int dim, size_t stride,
                                  w2v_model **out);
 
-/* The extension chooses the format. `path` is replaced whole or not at all. */
+/* The extension chooses the format, and a further .gz, .zst, .xz or .bz2 compresses it. `path` is replaced whole or not at all. */
 w2v_status w2v_model_save(const w2v_model *model, const char *path);
-/* `format` is "safetensors", "binary", "text" or "fixed", whatever the name; or NULL. */
-w2v_status w2v_model_save_format(const w2v_model *model, const char *path, const char *format);
+/* `name` is "safetensors", "binary", "text", "fixed" or "fasttext", whatever the path; or NULL. */
+w2v_status w2v_model_save_format(const w2v_model *model, const char *path, const char *name);
 void w2v_model_destroy(w2v_model *model);
 
 /* ---- Their content ---- */
@@ -70,6 +70,41 @@ typedef struct {
 w2v_table w2v_model_table(w2v_model *model, w2v_table_kind kind);
 w2v_status w2v_model_refresh(w2v_model *model);
 
+/* All that a model holds, but its record. */
+typedef struct {
+    w2v_words words;
+    int dim;
+    size_t stride;
+    w2v_table tables[W2V_TABLES];
+    const uint32_t *buckets;     /* of the W2V_NGRAMS rows; NULL if there is a row for each */
+    const uint64_t *tree_counts; /* NULL if the tree follows from the words' counts */
+} w2v_content;
+
+/* The memory is the model's. */
+w2v_content w2v_model_content(w2v_model *model);
+
+/* The settings that a model records, and its note, as a JSON object. The caller frees it. */
+w2v_status w2v_model_copy_record(const w2v_model *model, char **json);
+
+/* The tables are borrowed, and all else is copied. `record` may be NULL. With subwords, W2V_INPUT
+ * may be left out, and is then worked out. */
+w2v_status w2v_model_assemble(const w2v_content *content, const char *record, w2v_model **out);
+
+/* The Huffman tree of hierarchical softmax. Word w passes the nodes
+ * paths[path_starts[w] .. path_starts[w + 1]) from the root, and turns at each as the next bit of
+ * codes[w] says, from the top. A node's sigmoid is the chance of bit 0. */
+typedef struct {
+    uint64_t *codes;
+    uint64_t *path_starts;
+    uint32_t *paths;
+    int depth;
+} w2v_tree;
+
+/* The `words - 1` nodes are numbered from `first_row` as word2vec.c numbers them, the root last.
+ * Zero `tree` first, and free it after a failure too. */
+w2v_status w2v_tree_init(w2v_tree *tree, const uint64_t *counts, uint32_t words, uint32_t first_row);
+void w2v_tree_free(w2v_tree *tree);
+
 /* Makes the output weights, or their sum with the vectors, the model's only table. */
 w2v_status w2v_model_keep_outputs(w2v_model *model, bool adds_vectors);
 
@@ -100,6 +135,9 @@ w2v_status w2v_model_find(const w2v_model *model, const char *word, size_t *row)
 /* The same, but an unknown word is W2V_NO_WORD and no failure, which takes far less time. */
 w2v_status w2v_model_look_up(const w2v_model *model, const char *word, size_t *row);
 
+/* The word as the model's corpus was folded, if it was. The caller frees it. */
+w2v_status w2v_model_fold(const w2v_model *model, const char *word, char **folded);
+
 /* Start with zeros, and free `rows`. */
 typedef struct {
     size_t *rows;
@@ -115,6 +153,15 @@ w2v_status w2v_model_read_list(const w2v_model *model, const char *path, bool no
                                const void *context, w2v_row_list *list);
 
 /* ---- Files ---- */
+
+/* A file's bytes, less any compression and a leading BOM. `got` is 0 only at the end. */
+typedef struct w2v_input w2v_input;
+w2v_status w2v_input_create(const char *path, w2v_input **out);
+w2v_status w2v_input_read(w2v_input *input, char *data, size_t size, size_t *got);
+void w2v_input_destroy(w2v_input *input);
+
+/* Replaces `path` whole or not at all, and compresses as its name says. */
+w2v_status w2v_file_write(const char *path, const void *data, size_t size);
 
 /* What w2v writes. Of the last three, each holds all that the one before does. */
 typedef enum {

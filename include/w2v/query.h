@@ -35,11 +35,6 @@ w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k,
 w2v_status w2v_nearest_rows(const w2v_model *model, const size_t *rows, size_t count, size_t k,
                             w2v_match *matches);
 
-/* The same for `count` vectors, end to end, among the first `restrict_rows` rows, or with 0 all.
- * No row is left out but zero vectors, and a zero query matches nothing. */
-w2v_status w2v_nearest_vectors(const w2v_model *model, const float *vectors, size_t count,
-                               size_t restrict_rows, size_t k, w2v_match *matches);
-
 /* From now on, this model's searches and analyses run there. `device` is as --device names it, and
  * `threads` may be W2V_AUTO. */
 w2v_status w2v_model_set_device(w2v_model *model, const char *device, int threads);
@@ -56,10 +51,6 @@ w2v_status w2v_odd_word_out(const w2v_model *model, const char *const *words, si
 
 w2v_status w2v_similarity(const w2v_model *model, const char *a, const char *b, float *cosine);
 
-/* The cosines of `count` pairs of rows; 0 with a zero vector. */
-void w2v_similarities(const w2v_model *model, const size_t *a, const size_t *b, size_t count,
-                      float *cosines);
-
 /* Fills `matches` with the `k` likeliest contexts of the words (their mean distribution), or for a
  * CBOW model the likeliest centres. The model needs its output weights. The scores are
  * probabilities, unless it has only negative sampling: they are then sigmoids, which do not add
@@ -69,6 +60,29 @@ w2v_status w2v_predict(const w2v_model *model, const char *const *words, size_t 
 
 /* word2vec.c's k-means: gives each row a number below `clusters` in `labels`. */
 w2v_status w2v_cluster(const w2v_model *model, size_t clusters, int rounds, uint32_t *labels);
+
+/* ---- Rows without words ---- */
+
+/* A program's own rows, which it may change between calls. A zero vector has the cosine 0, and
+ * matches nothing. */
+typedef struct {
+    const float *values;
+    size_t rows, stride;
+    int dim;
+    const char *device; /* as --device names it; NULL for "auto" */
+    int threads;        /* 0 for "auto" */
+} w2v_matrix;
+
+/* Fills `k` matches for each of `count` vectors, which lie end to end. Places left over have the
+ * row SIZE_MAX. */
+w2v_status w2v_matrix_nearest(const w2v_matrix *matrix, const float *vectors, size_t count, size_t k, w2v_match *matches);
+
+/* Of every row with `vector`. */
+w2v_status w2v_matrix_cosines(const w2v_matrix *matrix, const float *vector, float *cosines);
+
+/* Of `count` pairs of rows. */
+void w2v_matrix_similarities(const w2v_matrix *matrix, const size_t *a, const size_t *b, size_t count, float *cosines);
+float w2v_vector_cosine(const float *a, const float *b, int dim);
 
 /* ---- Evaluation ---- */
 
@@ -101,6 +115,14 @@ typedef struct {
  * defined is NaN. Release `out` with w2v_evaluation_clear, after a failure too. */
 w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restrict_rows,
                         w2v_evaluation *out);
+
+typedef struct {
+    size_t restrict_rows; /* for pairs too; 0 for all */
+    bool keeps_case;
+    bool scores_unknown_pairs; /* as a cosine of 0, in place of leaving them out */
+} w2v_evaluation_rules;
+
+w2v_status w2v_evaluate_by(const w2v_model *model, const char *path, w2v_evaluation_rules rules, w2v_evaluation *out);
 void w2v_evaluation_clear(w2v_evaluation *evaluation);
 
 typedef struct {
@@ -122,6 +144,9 @@ enum { W2V_MAX_MAP = 10000 };
 typedef struct {
     float x, y;
 } w2v_point;
+
+/* For a map of so many words. */
+double w2v_usual_perplexity(size_t count);
 
 /* Lays rows out by t-SNE on cosine distance, and gives the final Kullback-Leibler divergence. */
 w2v_status w2v_tsne(const w2v_model *model, const size_t *rows, size_t count, double perplexity,

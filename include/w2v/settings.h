@@ -72,6 +72,7 @@ typedef struct {
      * w2v_settings_set has marked it here. */
     uint64_t given;
     bool unordered;
+    bool unicode_spaces;
     w2v_ranks *ranks; /* of an MPI job, which all make the same calls; NULL for one process */
     /* Each scales the rate of a word's own row, and those after the words that of an n-gram's. */
     const float *paces;
@@ -86,6 +87,10 @@ void w2v_settings_destroy(w2v_settings *settings);
 
 /* Sets a field from text, as `--name value` would. `value` must outlive the settings. */
 w2v_status w2v_settings_set(w2v_settings *settings, const char *name, const char *value);
+
+/* Calls `visit` for each `key = value` line of a config file. Its failure gains the line's number. */
+typedef w2v_status w2v_config_visitor(const char *key, const char *value, void *context);
+w2v_status w2v_config_visit(const char *path, w2v_config_visitor *visit, void *context);
 
 W2V_END
 #endif

@@ -62,6 +62,26 @@ const w2v_report *w2v_trainer_report(const w2v_trainer *trainer);
 /* Ends the run where it is, and gives the caller the model. */
 w2v_status w2v_trainer_finish(w2v_trainer *trainer, w2v_model **out);
 
+/* ---- Small updates ---- */
+
+/* Trains a model in place on a little text at a time, on one CPU thread. Its time follows that text,
+ * where a trainer's also follows the vocabulary. Noise and subsampling go by the model's counts. */
+typedef struct w2v_updater w2v_updater;
+
+typedef struct {
+    const uint32_t *rows; /* of the model, with W2V_END_OF_LINE after each sentence */
+    size_t row_count;
+    int epochs;
+    double alpha, lr_end;
+    const float *paces; /* these five are as in the settings */
+    size_t pace_count;
+} w2v_update;
+
+/* The model must come from training or w2v_model_create, have no subwords, and outlive the updater. */
+w2v_status w2v_updater_create(w2v_model *model, const w2v_settings *settings, w2v_updater **out);
+w2v_status w2v_updater_run(w2v_updater *updater, const w2v_update *update, double *loss_sum);
+void w2v_updater_destroy(w2v_updater *updater);
+
 /* ---- Before a run ---- */
 
 /* Fails as any run with these settings would, so that nobody waits for a corpus to learn it. */

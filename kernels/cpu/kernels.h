@@ -40,12 +40,16 @@ typedef struct {
 /* Trains a whole batch with full softmax, on threads of its own. `memory` is kept between calls. */
 typedef w2v_status w2v_cpu_softmax(w2v_thread *thread, w2v_region *memory, int threads);
 
+/* Fills `dots` with each row's product with `query`, and `squares` with its squared length. */
+typedef void w2v_cpu_scan(const float *rows, size_t stride, size_t count, int dim, const float *query, float *dots, float *squares);
+
 typedef struct {
     const char *name;
     bool (*supported)(void);
     bool (*gains)(void); /* whether it is faster on this CPU than those after it */
     const w2v_cpu_shape *tiles, *examples;
     w2v_cpu_softmax *softmax;
+    w2v_cpu_scan *scan;
     /* Adds the journal's changes to the rows whose number is `part` modulo `parts`. */
     void (*replay)(const w2v_journal *journal, float *sink, int stride, int part, int parts);
     /* Adds to a table's row what its copy has gained over `base`, and sets both to the sum. */
@@ -56,6 +60,8 @@ typedef struct {
 
 /* Best first, ending on NULL. The last is always supported. */
 extern const w2v_cpu_kernels *const w2v_cpu_variants[];
+
+const w2v_cpu_kernels *w2v_cpu_best(void);
 
 /* NULL or "auto" gives the best that this CPU runs. */
 w2v_status w2v_cpu_select(const char *name, const w2v_cpu_kernels **out);

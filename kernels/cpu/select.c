@@ -9,6 +9,7 @@
 #define DECLARE(isa)                                                                               \
     extern const w2v_cpu_shape w2v_examples_##isa;                                                 \
     w2v_cpu_softmax w2v_softmax_##isa;                                                             \
+    w2v_cpu_scan w2v_scan_##isa; \
     void w2v_replay_##isa(const w2v_journal *, float *, int, int, int);                            \
     void w2v_trade_##isa(float *, float *, float *, int)
 
@@ -22,7 +23,8 @@
                                         &w2v_tiles_##isa,                                          \
                                         &w2v_examples_##base,                                      \
                                         w2v_softmax_##base,                                        \
-                                        w2v_replay_##base,                                         \
+                                        w2v_scan_##base, \
+ w2v_replay_##base,                                         \
                                         w2v_trade_##base,                                          \
                                         w2v_peak_##isa}
 
@@ -68,17 +70,21 @@ const w2v_cpu_kernels *const w2v_cpu_variants[] = {&neonbf16, &neon, &plain, NUL
 const w2v_cpu_kernels *const w2v_cpu_variants[] = {&plain, NULL};
 #endif
 
-const char *w2v_cpu_isa(void) {
-    const w2v_cpu_kernels *kernels = &plain;
-    w2v_cpu_select(NULL, &kernels);
-    return kernels->name;
+const w2v_cpu_kernels *w2v_cpu_best(void) {
+    for (const w2v_cpu_kernels *const *variant = w2v_cpu_variants; *variant; variant++)
+        if ((*variant)->supported() && (*variant)->gains()) return *variant;
+    return &plain;
 }
 
+const char *w2v_cpu_isa(void) { return w2v_cpu_best()->name; }
+
 w2v_status w2v_cpu_select(const char *name, const w2v_cpu_kernels **out) {
-    bool best = !name || strcasecmp(name, "auto") == 0, known = false;
+    *out = w2v_cpu_best();
+    if (!name || strcasecmp(name, "auto") == 0) return w2v_ok();
+    bool known = false;
     char usable[64] = "auto";
     for (const w2v_cpu_kernels *const *variant = w2v_cpu_variants; *variant; variant++) {
-        bool named = best ? (*variant)->gains() : strcasecmp(name, (*variant)->name) == 0;
+        bool named = strcasecmp(name, (*variant)->name) == 0;
         known = known || named;
         if (!(*variant)->supported()) continue;
         *out = *variant;

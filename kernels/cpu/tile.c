@@ -287,14 +287,13 @@ APART void update_outputs(const run_step *r, operand *slots, const scored_rows *
  * take turns in as much of `cells` as `places` of them fill, which stays in the cache. */
 static void take_up(const run_step *r, const operand *slots, int begin, int end, int places,
                     float *cells_start, factor *rows) {
+    if (!PACKS) {
+        for (int k = begin; k < end + (end - begin) % 2; k++) rows->along[k] = rows->across[k] = slots->data[k];
+        return;
+    }
     size_t stride = r->job->stride, room = room_along(r->job->stride);
     int place = begin < slots->noise ? begin : slots->noise + (begin - slots->noise) % places;
     for (int k = begin; k < end; k += 2) {
-        if (!PACKS) {
-            rows->along[k] = rows->across[k] = slots->data[k];
-            rows->along[k + 1] = rows->across[k + 1] = slots->data[k + 1];
-            continue;
-        }
         float *along = cells_start + place / 2 * (2 * room + stride), *across = along + 2 * room;
         pack_pair(slots->data[k], slots->data[k + 1], r->job->stride, along, across);
         rows->along[k] = along;
@@ -372,7 +371,7 @@ static void make_hidden(run_step *r) {
     const w2v_job *job = r->job;
     scratch *s = r->s;
     operand *inputs = &s->operands.inputs;
-    size_t stride = job->stride, room = room_along(job->stride);
+    size_t stride = job->stride;
     if (job->parts) compose_words(r, inputs);
     if (w2v_mixes_inputs(job)) mix_hidden(r, &s->operands);
     const float *rows[W2V_TILE];
@@ -386,7 +385,7 @@ static void make_hidden(run_step *r) {
     }
     if (r->first == 0) r->hidden_overlap = overlap_of(rows, r->stop, job->stride);
     for (int i = 0; PACKS && i < W2V_TILE; i += 2) {
-        size_t pair = (r->first + i) / 2;
+        size_t pair = (r->first + i) / 2, room = room_along(job->stride);
         float *along = s->tile_cells + i * room, *across = s->hidden_cells + pair * stride;
         pack_pair(rows[i], rows[i + 1], job->stride, along, across);
         rows[i] = along;

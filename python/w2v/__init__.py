@@ -1,5 +1,24 @@
-"""word2vec on CUDA and CPUs, with gensim's interface."""
+"""word2vec on CUDA and CPUs. `w2v.models` has gensim's interface, and `w2v.train` the command's."""
 
-from .models import KeyedVectors, LineSentence, Word2Vec
+from ._library import decode, lib
+from .analysis import align, autoencode, cluster, cooccur, evaluate_next_item, plot, svd
+from .models import FastText, KeyedVectors, LineSentence, Phrases, Word2Vec
+from .training import estimate, train
 
-__all__ = ["KeyedVectors", "LineSentence", "Word2Vec"]
+__version__ = decode(lib.w2v_version())
+__all__ = [
+    "FastText",
+    "KeyedVectors",
+    "LineSentence",
+    "Phrases",
+    "Word2Vec",
+    "align",
+    "autoencode",
+    "cluster",
+    "cooccur",
+    "estimate",
+    "evaluate_next_item",
+    "plot",
+    "svd",
+    "train",
+]

@@ -1,164 +1,149 @@
-"""libw2v.so, and the structs of w2v.h that the package uses."""
+"""Calling the C library: statuses, handles, arrays, settings and progress."""
 
-import ctypes
 import logging
 import os
-import threading
-from collections.abc import Callable
-from ctypes import (
-    POINTER,
-    Structure,
-    c_bool,
-    c_char,
-    c_char_p,
-    c_double,
-    c_float,
-    c_int,
-    c_size_t,
-    c_void_p,
-)
-from pathlib import Path
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
-library = ctypes.CDLL(os.environ.get("W2V_LIBRARY") or str(Path(__file__).with_name("libw2v.so")))
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ._c import ffi, lib
+
+__all__ = ["ffi", "lib"]
+
 logger = logging.getLogger("w2v")
 
 FilePath = str | os.PathLike[str]
-END_OF_LINE = 2**32 - 1
-ERROR_DATA, ERROR_USAGE = 1, 2
-EVENT_NOTE, EVENT_EPOCH = 0, 3
+Floats = NDArray[np.float32]
+Handle = Any  # a pointer that releases what it points to when it is collected
+
+_KINDS: dict[int, type[Exception]] = {
+    lib.W2V_FAILURE_MEMORY: MemoryError,
+    lib.W2V_FAILURE_NOT_FOUND: KeyError,
+    lib.W2V_FAILURE_CUT_SHORT: EOFError,
+    lib.W2V_FAILURE_NO_WORDS: RuntimeError,
+}
 
 
-def _struct(name: str, /, **fields: Any) -> Any:
-    return type(name, (Structure,), {"_fields_": list(fields.items())})
+def check(status: Any) -> None:
+    """Raise a failure. Options are spelt as Python's arguments are."""
+    if not status.code:
+        return
+    message = ffi.string(status.message).decode(errors="replace")
+    message = re.sub(r"(?<![^ ])--([a-z-]+)", lambda name: name[1].replace("-", "_"), message)
+    if status.kind == lib.W2V_FAILURE_IO:
+        raise OSError(status.system_error, message)
+    is_input = status.code in (lib.W2V_ERROR_DATA, lib.W2V_ERROR_USAGE)
+    raise _KINDS.get(status.kind, ValueError if is_input else RuntimeError)(message)
 
 
-Status = _struct("Status", code=c_int, message=c_char * 500, kind=c_int, system_error=c_int)
-Progress = _struct(
-    "Progress",
-    event=c_int,
-    note=c_char_p,
-    fraction=c_double,
-    first_fraction=c_double,
-    words=ctypes.c_uint64,
-    seconds=c_double,
-    epoch=c_int,
-    epochs=c_int,
-    loss=c_double,
-    loss_sum=c_double,
-)
-Notify = ctypes.CFUNCTYPE(c_bool, POINTER(Progress), c_void_p)
-Monitor = _struct("Monitor", notify=Notify, context=c_void_p)
-Tokens = _struct(
-    "Tokens", words=POINTER(c_char_p), word_count=c_size_t, ids=c_void_p, id_count=c_size_t
-)
-Arrays = _struct(
-    "Arrays",
-    words=c_void_p,
-    words_bytes=c_size_t,
-    counts=POINTER(ctypes.c_uint64),
-    vectors=c_void_p,
-    stride=c_size_t,
-    has_subwords=c_bool,
-)
-Size = _struct("Size", lines=ctypes.c_uint64, tokens=ctypes.c_uint64, known_tokens=ctypes.c_uint64)
-Match = _struct("Match", row=c_size_t, score=c_float)
-Query = _struct(
-    "Query",
-    plus=POINTER(c_char_p),
-    plus_count=c_size_t,
-    minus=POINTER(c_char_p),
-    minus_count=c_size_t,
-    vector=c_void_p,
-    method=c_int,
-    restrict_rows=c_size_t,
-)
-Section = _struct("Section", name=c_char * 96, total=c_size_t, covered=c_size_t, correct=c_size_t)
-Answer = _struct("Answer", rows=c_size_t * 4, section=c_size_t, correct=c_bool)
-Evaluation = _struct(
-    "Evaluation",
-    analogies=c_bool,
-    all=Section,
-    sections=POINTER(Section),
-    section_count=c_size_t,
-    spearman=c_double,
-    pearson=c_double,
-    spearman_p=c_double,
-    pearson_p=c_double,
-    answers=POINTER(Answer),
-)
+def own(pointer: Any, destroy: Callable[[Any], None], needs: object = None) -> Handle:
+    """`needs` is kept for as long as the handle is."""
+    return ffi.gc(pointer, lambda pointer, _needs=needs: destroy(pointer))
 
 
-def call(name: str, result: Any, *arguments: Any) -> Any:
-    """Call w2v_NAME. With no prototypes, arguments must be ctypes values, bytes or None."""
-    function = getattr(library, f"w2v_{name}")
-    function.restype = result
-    return function(*arguments)
+def create(kind: str, function: Any, *arguments: Any, needs: object = None) -> Handle:
+    """Call a function whose last argument receives a new w2v_KIND."""
+    out = ffi.new(f"w2v_{kind} **")
+    check(function(*arguments, out))
+    return own(out[0], getattr(lib, f"w2v_{kind}_destroy"), needs)
 
 
-def check(name: str, *arguments: Any, bad_data: type[Exception] = ValueError) -> None:
-    status = call(name, Status, *arguments)
-    if status.code:
-        kind = {ERROR_DATA: bad_data, ERROR_USAGE: ValueError}.get(status.code, RuntimeError)
-        message = status.message.decode(errors="replace")
-        raise (OSError if status.system_error else kind)(message)
+def take_text(function: Any, *arguments: Any) -> str:
+    """Call a function whose last argument receives a string to free."""
+    out = ffi.new("char **")
+    check(function(*arguments, out))
+    return decode(own(out[0], lib.free))
 
 
-class Handle:
-    """Owns a pointer that w2v_KIND_destroy releases."""
-
-    def __init__(self, kind: str, *needs: object) -> None:
-        self._as_parameter_ = c_void_p()
-        self.out = ctypes.byref(self._as_parameter_)
-        self._destroy = getattr(library, f"w2v_{kind}_destroy")
-        self._needs = needs
-
-    def __del__(self) -> None:
-        self._destroy(self._as_parameter_)
+def decode(text: Any) -> str:
+    return str(ffi.string(text).decode(errors="surrogateescape"))
 
 
-def encode(word: str) -> bytes:
-    if not isinstance(word, str):
-        raise TypeError(f"a word must be a str, not {type(word).__name__}")
-    if "\0" in word:
-        raise ValueError(f"a word cannot hold NUL: {word!r}")
-    return word.encode(errors="surrogateescape")
-
-
-def encode_all(words: list[str]) -> Any:
-    return (c_char_p * len(words))(*map(encode, words))
+def encode(text: str) -> bytes:
+    if "\0" in text:
+        raise ValueError(f"w2v takes no text with a NUL, such as {text!r}")
+    return text.encode(errors="surrogateescape")
 
 
 def encode_path(path: FilePath) -> bytes:
     """As an absolute path, so that "-" is a file's name."""
-    return os.fsencode(os.path.abspath(path))
+    return encode(os.path.abspath(os.fsdecode(path)))
 
 
-def run_interruptibly(work: Callable[[Any], None]) -> None:
-    """Run `work(monitor)` on a thread, which leaves this one free to hear Ctrl-C and stop it."""
-    stop, finished = threading.Event(), threading.Event()
-    failures: list[Exception] = []
+def pointer_to(array: NDArray[Any], kind: str) -> Any:
+    """The caller keeps the array alive."""
+    return ffi.cast(f"{kind} *", array.ctypes.data)
 
-    def notify(pointer: Any, _: object) -> bool:
-        progress = pointer.contents
-        if progress.event == EVENT_NOTE:
-            logger.info("%s", progress.note.decode(errors="replace"))
-        elif progress.event == EVENT_EPOCH:
+
+def view(pointer: Any, count: int, dtype: DTypeLike, owner: object) -> NDArray[Any]:
+    """The library's memory as an array, which keeps its owner alive."""
+    memory = ffi.buffer(own(pointer, lambda _: None, owner), count * np.dtype(dtype).itemsize)
+    return np.frombuffer(memory, dtype)
+
+
+def as_rows(array: Any) -> Floats:
+    """A matrix as the library reads one, which is a copy only if it must be."""
+    rows: Floats = np.asarray(array, np.float32)
+    if rows.ndim != 2:
+        raise ValueError(f"vectors must be a matrix, and these have the shape {rows.shape}")
+    fits = rows.strides[1] == 4 and rows.strides[0] >= 4 * rows.shape[1] and rows.flags.aligned
+    return rows if fits else rows.copy()
+
+
+def make_settings(options: Mapping[str, Any], start: Handle = ffi.NULL) -> Handle:
+    """Options go by the command's names. `start` is the model to go on from."""
+    texts: list[Any] = []
+    settings = own(lib.w2v_settings_create(start), lib.w2v_settings_destroy, (texts, start))
+    if not settings:
+        raise MemoryError
+    for name, value in options.items():
+        if value is not None:
+            text = ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+            texts.append(ffi.new("char[]", encode(text)))
+            check(lib.w2v_settings_set(settings, name.encode(), texts[-1]))
+    return settings
+
+
+class Callback:
+    """A Python function for C to call. It keeps its exception until C has returned."""
+
+    def __init__(self, signature: str, function: Callable[..., Any]) -> None:
+        self._failures: list[BaseException] = []
+        keep = self._failures.append
+        self.pointer = ffi.callback(signature, function, onerror=lambda _, error, __: keep(error))
+
+    def raise_failure(self) -> None:
+        if self._failures:
+            failure = self._failures[0]
+            self._failures.clear()
+            raise failure
+
+
+class Watch:
+    """Logs progress, and stops the work at Ctrl-C, which Python can hear while it is notified."""
+
+    def __init__(self, show: Callable[[Any], None] | None = None) -> None:
+        self.loss_sum = 0.0
+        self._show = show
+
+    def _notify(self, progress: Any, _: object) -> bool:
+        if progress.event == lib.W2V_EVENT_NOTE:
+            logger.info("%s", decode(progress.note))
+        elif progress.event == lib.W2V_EVENT_EPOCH:
+            self.loss_sum = progress.loss_sum
             logger.info("epoch %d/%d: loss %.4f", progress.epoch, progress.epochs, progress.loss)
-        return not stop.is_set()
+        if self._show:
+            self._show(progress)
+        return True
 
-    def run() -> None:
+    @contextmanager
+    def monitor(self) -> Iterator[Any]:
+        callback = Callback("bool (*)(const w2v_progress *, void *)", self._notify)
         try:
-            work(ctypes.byref(Monitor(Notify(notify), None)))
-        except Exception as failure:
-            failures.append(failure)
+            yield ffi.new("w2v_monitor *", [callback.pointer])
         finally:
-            finished.set()
-
-    try:
-        threading.Thread(target=run).start()
-        finished.wait()
-    finally:
-        stop.set()
-    if failures:
-        raise failures[0]
+            callback.raise_failure()

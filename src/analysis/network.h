@@ -27,7 +27,7 @@ struct w2v_autoencoder {
 };
 
 /* All parameters are zero. `out` needs destroying after a failure too. */
-w2v_status w2v_autoencoder_create(size_t dim, size_t hidden, size_t code, w2v_autoencoder **out);
+w2v_status w2v_autoencoder_create(size_t dim, size_t hidden, size_t code, w2v_autoencoder **net);
 
 /* Passes up to W2V_NETWORK_BATCH rows through one half. The result is valid until its next use. */
 const float *w2v_autoencoder_apply(const w2v_autoencoder *net, w2v_half half, const float *rows,

@@ -107,6 +107,14 @@ w2v_status w2v_input_peek(w2v_input *input, size_t wanted, w2v_span *out) {
 
 void w2v_input_skip(w2v_input *input, size_t size) { input->begin += size; }
 
+w2v_status w2v_input_read(w2v_input *input, char *data, size_t size, size_t *got) {
+    w2v_span part;
+    W2V_CHECK(w2v_input_peek(input, 1, &part));
+    memcpy(data, part.data, *got = W2V_MIN(size, part.size));
+    w2v_input_skip(input, *got);
+    return w2v_ok();
+}
+
 w2v_status w2v_input_advance(w2v_input *input, uint64_t size) {
     for (w2v_span part; size > input->end - input->begin && !input->ended;) {
         size -= input->end - input->begin;

@@ -4,22 +4,16 @@
 
 #include "base/memory.h"
 
-typedef struct w2v_input w2v_input;
-
 /* Bytes that the input owns, valid until the next call on it. */
 typedef struct {
     char *data;
     size_t size;
 } w2v_span;
 
-/* The content as it is, less compression and a leading BOM. */
-w2v_status w2v_input_create(const char *path, w2v_input **out);
-
 /* Text in `encoding`: an iconv name, "bytes", or NULL for UTF-8. UTF-16 read as UTF-8 is refused,
  * and the message ends on `advice`. */
 w2v_status w2v_input_create_text(const char *path, const char *encoding, const char *advice,
                                  w2v_input **out);
-void w2v_input_destroy(w2v_input *input);
 
 /* For messages. */
 const char *w2v_input_name(const w2v_input *input);

@@ -154,9 +154,9 @@ static w2v_status set_window(const w2v_option *option, void *target, const char 
     long left = strtol(text, &end, 10), right = left;
     if (end != text && *end == ',' && end[1]) right = strtol(end + 1, &end, 10);
     if (*end || W2V_MIN(left, right) < 0 || W2V_MAX(left, right) < 1 ||
-        W2V_MAX(left, right) > W2V_MAX_WINDOW)
+        W2V_MAX(left, right) > INT32_MAX)
         return W2V_BAD_USAGE("--%s takes a number from 1 to %d, LEFT,RIGHT or 'line', not '%s'",
-                             option->name, W2V_MAX_WINDOW, text);
+                             option->name, INT32_MAX, text);
     FIELD(w2v_window) = (w2v_window){(int)left, (int)right};
     return w2v_ok();
 }

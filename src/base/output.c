@@ -1,5 +1,6 @@
 #include "base/output.h"
 
+#include "base/compress.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -19,6 +20,7 @@
 struct w2v_output {
     const char *path;
     FILE *file;
+    FILE *stream; /* takes the writes: `file`, or what compresses into it */
     int error;  /* errno of the first failure */
     int folder; /* -1 when written in place */
     char name[NAME_MAX + 1];
@@ -109,6 +111,7 @@ static int open_temporary(w2v_output *output) {
 }
 
 static void destroy(w2v_output *output) {
+    if (output->stream && output->stream != output->file) fclose(output->stream);
     if (output->file) fclose(output->file);
     if (output->named && output->folder >= 0) unlinkat(output->folder, output->temporary, 0);
     if (output->folder >= 0) close(output->folder);
@@ -128,10 +131,11 @@ w2v_status w2v_output_create(const char *path, w2v_output **out) {
     if (file >= 0) output->file = fdopen(file, "w");
     if (output->file) {
         setvbuf(output->file, output->buffer, _IOFBF, sizeof output->buffer);
-        return status;
+        output->stream = path[w2v_uncompressed_name_size(path)] ? w2v_compress_into(output->file, path) : output->file;
     }
+    if (output->stream) return status;
     status = cannot_write(path, errno);
-    if (file >= 0) close(file);
+    if (file >= 0 && !output->file) close(file);
     destroy(output);
     *out = NULL;
     return status;
@@ -154,7 +158,7 @@ void w2v_output_write(w2v_output *output, const void *data, size_t size) {
     enum { STRETCH_BYTES = 16 << 20 };
     for (size_t at = 0, part; at < size && !output->error; at += part) {
         part = W2V_MIN(size - at, (size_t)STRETCH_BYTES);
-        if (fwrite_unlocked((const char *)data + at, 1, part, output->file) != part)
+        if (fwrite_unlocked((const char *)data + at, 1, part, output->stream) != part)
             output->error = errno;
         if ((output->unsynced_bytes += part) < STRETCH_BYTES || output->folder < 0) continue;
         sync_file_range(fileno(output->file), 0, 0, SYNC_FILE_RANGE_WRITE);
@@ -165,17 +169,19 @@ void w2v_output_write(w2v_output *output, const void *data, size_t size) {
 void w2v_output_print(w2v_output *output, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    if (!output->error && vfprintf(output->file, format, arguments) < 0) output->error = errno;
+    if (!output->error && vfprintf(output->stream, format, arguments) < 0) output->error = errno;
     va_end(arguments);
 }
 
 bool w2v_output_flush(w2v_output *output) {
-    if (!output->error && fflush(output->file) != 0) output->error = errno;
+    if (!output->error && (fflush(output->stream) != 0 || fflush(output->file) != 0)) output->error = errno;
     return !output->error;
 }
 
 /* Returns 0 or an errno. */
 static int commit(w2v_output *output) {
+    if (output->stream != output->file && fclose(output->stream) != 0 && !output->error) output->error = errno;
+    output->stream = output->file;
     if (!w2v_output_flush(output)) return output->error;
     if (output->folder < 0) return 0;
     if (fsync(fileno(output->file)) != 0) return errno;
@@ -206,4 +212,11 @@ w2v_status w2v_output_finish(w2v_output *output, w2v_status status) {
     if (error) status = cannot_write(output->path, error);
     destroy(output);
     return status;
+}
+
+w2v_status w2v_file_write(const char *path, const void *data, size_t size) {
+    w2v_output *output;
+    W2V_CHECK(w2v_output_create(path, &output));
+    w2v_output_write(output, data, size);
+    return w2v_output_finish(output, w2v_ok());
 }

@@ -12,6 +12,8 @@
 const w2v_option w2v_text_options[] = {
     {OPTION("tokenize", CHOICE, tokenize), "space|words", "space",
      "split at white space, or fold case and split at punctuation too", .recorded = true},
+    {OPTION("unicode-spaces", FLAG, unicode_spaces), NULL, NULL,
+     "white space includes no-break and other Unicode spaces, as in Python"},
     {OPTION("separator", TEXT, separator), "CHAR", NULL,
      "split at this character or 'tab'; items may then hold spaces", .recorded = true},
     {OPTION("encoding", TEXT, encoding), "NAME", "utf-8",

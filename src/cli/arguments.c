@@ -107,7 +107,7 @@ w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv
     W2V_CHECK(read_flags(&p, argc, argv, out));
     if (out->help) return w2v_ok();
     if (out->config) {
-        W2V_CHECK(w2v_config_read(command, out));
+        W2V_CHECK(w2v_config_read(out));
         W2V_CHECK(read_flags(&p, argc, argv, out));
     }
     if (out->words.count < command->least_words || out->words.count > command->most_words)

@@ -56,7 +56,7 @@ extern const w2v_option w2v_common_options[], w2v_top_options[];
 
 /* `argv[0]` is the command's name. Destroy `out` after a failure too. */
 w2v_status w2v_arguments_parse(const w2v_command *command, int argc, char **argv,
-                               w2v_arguments **out);
+                               w2v_arguments **arguments);
 void w2v_arguments_destroy(w2v_arguments *arguments);
 
 /* word2vec.c's command line becomes a command's name and its arguments, ending on NULL. */
@@ -68,7 +68,7 @@ bool w2v_is_word2phrase_flag(const char *argument);
 w2v_status w2v_translate_word2phrase(int argc, char **argv, w2v_list *out);
 
 /* Applies `arguments->config`. */
-w2v_status w2v_config_read(const w2v_command *command, w2v_arguments *arguments);
+w2v_status w2v_config_read(w2v_arguments *arguments);
 
 /* As help shows it, with its default. */
 void w2v_describe_option(const w2v_option *option, char name[128], char help[512]);

@@ -1,62 +1,22 @@
-/* Config files: INI, whose keys are the long options. Section names only help the reader. */
-#include "base/input.h"
+/* Giving a command the options of a config file. */
 #include "base/strings.h"
 #include "cli/cli.h"
 
-#include <ini.h>
 #include <string.h>
 
-typedef struct {
-    const w2v_command *command;
-    w2v_arguments *arguments;
-    w2v_input *input;
-    bool understood; /* the last line needs no key, or has had one */
-    w2v_status status;
-} reading;
-
-static void fail(reading *r, const char *problem) {
-    r->status = W2V_BAD_USAGE("%s, line %zu: %s", w2v_input_name(r->input),
-                              w2v_input_line_number(r->input), problem);
-}
-
-/* Hands inih trimmed lines, since it would take an indented one for a continuation. */
-static char *next_line(char *buffer, int size, void *context) {
-    reading *r = context;
-    w2v_span line = {0};
-    if (r->status.code == W2V_OK && !r->understood) fail(r, "expected `key = value`");
-    if (r->status.code == W2V_OK) r->status = w2v_input_line(r->input, &line);
-    if (r->status.code != W2V_OK || !line.data) return NULL;
-    const char *text = w2v_trim(line.data);
-    r->understood = strchr("#;", *text) || (*text == '[' && strchr(text, ']'));
-    if (snprintf(buffer, size, "%s\n", r->understood ? "" : text) < size) return buffer;
-    fail(r,
-         w2v_status_format("longer than %d bytes; give this option as a flag", size - 2).message);
-    return NULL;
-}
-
-/* Without its quotes, or else without a trailing comment. */
-static char *copy_value(const char *value) {
-    const char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
-    if (closing) return strndup(value + 1, (size_t)(closing - value - 1));
-    size_t size = 0;
-    while (value[size] &&
-           !(strchr(" \t", value[size]) && value[size + strspn(value + size, " \t")] == '#'))
-        size++;
-    return strndup(value, size);
-}
-
-static w2v_status set_key(reading *r, const char *key, const char *value) {
+static w2v_status set_key(const char *key, const char *value, void *context) {
+    w2v_arguments *arguments = context;
     w2v_suggestion suggestion = {.typed = key};
-    W2V_EACH_OPTION(option, r->command) {
+    W2V_EACH_OPTION(option, arguments->command) {
         w2v_suggestion_offer(&suggestion, option->name);
         if (!w2v_option_is(option, key)) continue;
         if (w2v_option_is(option, "config"))
             return W2V_BAD_USAGE("a config file cannot name another");
-        char *copy = copy_value(value);
+        char *copy = strdup(value);
         w2v_status status =
-            copy ? w2v_list_add(&r->arguments->owned, copy) : w2v_no_memory(strlen(value));
+            copy ? w2v_list_add(&arguments->owned, copy) : w2v_no_memory(strlen(value));
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the list owns the copy.
-        if (status.code == W2V_OK) return w2v_settings_give(&r->arguments->settings, option, copy);
+        if (status.code == W2V_OK) return w2v_settings_give(&arguments->settings, option, copy);
         free(copy);
         return status;
     }
@@ -66,19 +26,6 @@ static w2v_status set_key(reading *r, const char *key, const char *value) {
     return W2V_BAD_USAGE("unknown key '%s'%s", key, w2v_suggestion_text(&suggestion, ""));
 }
 
-static int on_key(void *context, const char *section, const char *key, const char *value) {
-    (void)section;
-    reading *r = context;
-    r->understood = true;
-    w2v_status status = set_key(r, key + strspn(key, "-"), value);
-    if (status.code != W2V_OK) fail(r, status.message);
-    return 1;
-}
-
-w2v_status w2v_config_read(const w2v_command *command, w2v_arguments *arguments) {
-    reading r = {command, arguments, .understood = true};
-    W2V_CHECK(w2v_input_create_text(arguments->config, NULL, "save it as UTF-8", &r.input));
-    ini_parse_stream(next_line, &r, on_key, &r);
-    w2v_input_destroy(r.input);
-    return r.status;
+w2v_status w2v_config_read(w2v_arguments *arguments) {
+    return w2v_config_visit(arguments->config, set_key, arguments);
 }

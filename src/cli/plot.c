@@ -97,7 +97,7 @@ static w2v_status plot(const w2v_arguments *arguments, w2v_model *model) {
     W2V_TRY(status);
     double divergence, perplexity = OWN(arguments)->perplexity > 0
                                         ? OWN(arguments)->perplexity
-                                        : W2V_CLAMP(((double)words.count - 1) / 3, 1, 30);
+                                        : w2v_usual_perplexity(words.count);
     W2V_TRY(w2v_tsne(model, words.rows, words.count, perplexity, (uint64_t)arguments->settings.seed,
                      points, &divergence));
     w2v_map map = {model, words.count, words.rows, points, cosines};

@@ -23,7 +23,7 @@ static const w2v_option train_options[] = {
     {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o',
      .help = ".safetensors (the whole model), .bin, .txt, .vec, .npy, .tsv or - (text); may be repeated"},
     {W2V_OWN_ARGUMENT("format", CHOICE, format), W2V_FORMAT_NAMES, "auto",
-     "auto goes by the extension; fixed is text with word2vec.c's six decimals"},
+     "auto goes by the extension; fixed is text with word2vec.c's six decimals; fasttext is its .bin model"},
     {W2V_OWN_ARGUMENT("classes", INT64, clusters), "N", NULL,
      "write each word's cluster, of N, in place of its vector", 1, 1e9},
     {W2V_OWN_ARGUMENT("save-vocab", TEXT, save_vocab), "FILE",
@@ -41,7 +41,7 @@ static const w2v_option train_options[] = {
 
 /* NULL leaves it to the extension. */
 static const char *format_of(const w2v_arguments *arguments) {
-    static const char *const names[] = {"safetensors", "binary", "text", "fixed"};
+    static const char *const names[] = {"safetensors", "binary", "text", "fixed", "fasttext"};
     return OWN(arguments)->format == W2V_AUTO ? NULL : names[OWN(arguments)->format];
 }
 

@@ -54,7 +54,7 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_vocab *kno
     size_t first_new = corpus->vocab.size;
     W2V_CHECK(w2v_vocab_select(counts, min_count, most, &corpus->vocab));
     if (corpus->vocab.size == settings->sentence_marker || corpus->words_read == 0)
-        return W2V_BAD_DATA("the vocabulary is empty: %" PRIu64 " tokens read, and no word%s%s "
+        return W2V_FAIL_AS(W2V_FAILURE_NO_WORDS, "the vocabulary is empty: %" PRIu64 " tokens read, and no word%s%s "
                             "reaches --min-count %" PRIu64,
                             corpus->words_read, settings->vocab ? " of " : "",
                             settings->vocab ? settings->vocab : "", min_count);
@@ -151,7 +151,7 @@ uint64_t w2v_reading_signature(const w2v_source *source, const w2v_settings *s,
     reader->close(state);
     char text[512];
     int size = snprintf(text, sizeof text, "%s %zu %d %.8s %.64s %lld %lld %d %d %llx %llx",
-                        W2V_VERSION, sizeof(w2v_segment), s->tokenize,
+                        W2V_VERSION, sizeof(w2v_segment), s->tokenize + 8 * s->unicode_spaces,
                         s->separator ? s->separator : "", s->encoding ? s->encoding : "",
                         (long long)s->min_count, (long long)s->max_vocab, s->sentence_marker,
                         s->keep_vocab, (unsigned long long)vocab, (unsigned long long)start_hash);

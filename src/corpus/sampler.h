@@ -11,7 +11,8 @@ typedef const uint32_t *w2v_epoch_lines(const w2v_corpus *corpus, uint64_t seed,
 
 typedef struct {
     const w2v_corpus *corpus;
-    int left, right;        /* the window */
+    int left, right;        /* how far the window reaches */
+    w2v_window span; /* over which its weights fall; more than that, if it outreaches every line */
     bool flat;              /* its weights */
     uint16_t *keep;         /* an occurrence stays if 16 random bits are at most this */
     double kept;            /* tokens expected to stay in an epoch */
@@ -25,6 +26,10 @@ typedef struct {
  * `sampler` after a failure too. */
 w2v_status w2v_sampler_init(w2v_sampler *sampler, const w2v_corpus *corpus, w2v_settings *settings);
 void w2v_sampler_free(w2v_sampler *sampler);
+
+static inline bool w2v_outreaches_lines(const w2v_sampler *sampler) {
+    return sampler->span.left > sampler->left || sampler->span.right > sampler->right;
+}
 
 /* The count that subsampling and noise go by. Row 0 of a word2vec.c vocabulary counts line ends,
  * and takes no part. */

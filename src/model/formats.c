@@ -1,5 +1,6 @@
 #include "model/formats.h"
 
+#include "base/compress.h"
 #include "base/strings.h"
 
 #include <stdio.h>
@@ -13,7 +14,7 @@ static const w2v_format *const formats[] = {
 
 /* In the order of W2V_FORMAT_NAMES. */
 static const w2v_format *const named_formats[] = {&w2v_format_safetensors, &w2v_format_binary,
-                                                  &w2v_format_text, &w2v_format_fixed};
+                                                  &w2v_format_text, &w2v_format_fixed, &w2v_format_fasttext};
 
 bool w2v_fits_a_line(const char *word) {
     return *word && *word != ' ' && word[strlen(word) - 1] != ' ' && !strpbrk(word, "\t\r\n");
@@ -33,7 +34,9 @@ static w2v_status choose_format(const char *path, const char *name, const w2v_fo
     w2v_status status = name ? w2v_option_set(&choice, &index, name) : w2v_ok();
     *out = named_formats[index];
     if (name) return status;
-    const char *dot = strrchr(path, '.');
+    char plain[PATH_MAX];
+    snprintf(plain, sizeof plain, "%.*s", (int)w2v_uncompressed_name_size(path), path);
+    const char *dot = strrchr(plain, '.');
     w2v_suggestion suggestion = {.typed = dot ? dot : ""};
     for (size_t i = 0; i < W2V_COUNT(formats); i++) {
         *out = formats[i];
@@ -94,7 +97,7 @@ w2v_status w2v_format_plan(const char *path, const char *name, const w2v_vocab *
                            w2v_save_plan *out) {
     const w2v_format *format = &w2v_format_market;
     if (!name || strcmp(name, "market") != 0) W2V_CHECK(choose_format(path, name, &format));
-    *out = (w2v_save_plan){format == &w2v_format_safetensors};
+    *out = (w2v_save_plan){format == &w2v_format_safetensors || format == &w2v_format_fasttext};
     if (format->companion) w2v_companion_path(format, path, out->words_path);
     return vocab ? w2v_format_check_words(format, vocab, path) : w2v_ok();
 }
@@ -124,7 +127,6 @@ w2v_status w2v_format_detect(w2v_input *input, const w2v_format **out) {
 static w2v_status read_model(w2v_vector_file *source, w2v_model *model) {
     w2v_input *input = source->input;
     const w2v_format *format;
-    size_t bad_row;
     model->settings = w2v_settings_default();
     W2V_CHECK(w2v_format_detect(input, &format));
     model->format = format->name;
@@ -135,12 +137,7 @@ static w2v_status read_model(w2v_vector_file *source, w2v_model *model) {
         W2V_CHECK(w2v_input_create_text(words, NULL, "save it as UTF-8", &source->companion));
     }
     W2V_CHECK(format->read(source, model));
-    W2V_CHECK(w2v_model_measure(model, w2v_threads(W2V_AUTO), &bad_row));
-    if (bad_row == SIZE_MAX) return w2v_ok();
-    char shown[100];
-    return W2V_BAD_DATA("%s: row %zu ('%s') has a value that is not finite", w2v_input_name(input),
-                        bad_row + 1,
-                        w2v_escape(w2v_model_word(model, bad_row), shown, sizeof shown));
+    return w2v_model_check_finite(model, w2v_input_name(input));
 }
 
 w2v_status w2v_model_read(const char *path, w2v_open_options options, w2v_model **out,

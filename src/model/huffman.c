@@ -1,5 +1,5 @@
-#include "model/huffman.h"
-
+/* The tree is a function of the counts, so a model file stores only those. */
+#include "base/memory.h"
 #include "kernels/job.h"
 
 /* Leaves first, then the nodes in the order they are made. */

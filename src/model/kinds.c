@@ -29,6 +29,7 @@ static bool holds_vectors(w2v_input *input, w2v_span head) {
     if (w2v_format_detect(input, &format).code != W2V_OK) return false;
     /* Lines of whole numbers may pass for text vectors, but are far more likely a corpus of IDs. */
     if (format == &w2v_format_text) return memchr(head.data, '.', head.size);
+    if (format == &w2v_format_fasttext) return false;
     return format->write && format != &w2v_format_safetensors &&
            (!format->companion || w2v_has_companion(format, w2v_input_name(input)));
 }

@@ -57,19 +57,24 @@ static w2v_status admit(const w2v_model *model, const char *word, size_t *row) {
     return w2v_ok();
 }
 
+w2v_status w2v_model_fold(const w2v_model *model, const char *word, char **folded) {
+    w2v_folded text = {0};
+    bool folds = model->settings.tokenize == W2V_TOKENIZE_WORDS;
+    w2v_status status = folds ? w2v_fold_words(&text, word, strlen(word)) : w2v_ok();
+    *folded = status.code == W2V_OK ? strdup(folds ? w2v_trim(text.text) : word) : NULL;
+    w2v_folded_free(&text);
+    return *folded ? status : w2v_no_memory(strlen(word));
+}
+
 w2v_status w2v_model_look_up(const w2v_model *model, const char *word, size_t *row) {
-    w2v_folded folded = {0};
-    w2v_status status = w2v_ok();
     *row = w2v_vocab_find(&model->vocab, word, strlen(word));
-    if (*row == W2V_NO_WORD && model->settings.tokenize == W2V_TOKENIZE_WORDS) {
-        W2V_TRY(w2v_fold_words(&folded, word, strlen(word)));
-        word = w2v_trim(folded.text);
-        *row = w2v_vocab_find(&model->vocab, word, strlen(word));
-    }
-    if (*row == W2V_NO_WORD && model->unseen && w2v_has_subwords(model))
-        status = admit(model, word, row);
-done:
-    w2v_folded_free(&folded);
+    if (*row != W2V_NO_WORD) return w2v_ok();
+    char *folded;
+    W2V_CHECK(w2v_model_fold(model, word, &folded));
+    *row = w2v_vocab_find(&model->vocab, folded, strlen(folded));
+    bool admits = *row == W2V_NO_WORD && model->unseen && w2v_has_subwords(model);
+    w2v_status status = admits ? admit(model, folded, row) : w2v_ok();
+    free(folded);
     return status;
 }
 

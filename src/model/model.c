@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include "base/settings.h"
+#include "base/strings.h"
 #include "base/system.h"
 
 const char *const w2v_table_names[W2V_TABLES] = {"input", "output", "nodes", "own", "ngrams"};
@@ -11,7 +12,8 @@ w2v_status w2v_model_allocate(const w2v_vocab *vocab, const w2v_job *job, w2v_mo
     if (!model) return status;
     model->dim = job->dim;
     model->stride = job->stride;
-    W2V_CHECK(w2v_region_reserve(&model->memory, job->rows * model->stride * sizeof(float)));
+    /* A spare row lets a program show the nodes as gensim does, with a row for each word. */
+    W2V_CHECK(w2v_region_reserve(&model->memory, (job->rows + (size_t)job->tree) * model->stride * sizeof(float)));
     const w2v_table_kind kinds[] = {job->parts ? W2V_OWN : W2V_INPUT, W2V_NGRAMS, W2V_OUTPUT,
                                     W2V_NODES};
     const size_t starts[] = {0, job->words, job->output_base, job->node_base, job->rows};
@@ -61,20 +63,13 @@ w2v_status w2v_model_complete(w2v_status status, w2v_model **model) {
     return status;
 }
 
-w2v_status w2v_model_from_arrays(w2v_words words, float *vectors, int dim, size_t stride,
-                                 w2v_model **out) {
-    *out = NULL;
-    if (dim < 1 || stride < (size_t)dim) return W2V_BAD_USAGE("a row needs 1 to `stride` values");
-    w2v_status status = w2v_ok();
-    w2v_model *model = *out = w2v_alloc(&status, 1, sizeof *model);
-    if (!model) return status;
-    *model = (w2v_model){.dim = dim, .stride = stride, .settings = w2v_settings_default()};
-    model->tables[W2V_INPUT] = (w2v_table){vectors, words.count};
+w2v_status w2v_model_check_finite(w2v_model *model, const char *name) {
     size_t bad_row;
-    W2V_TRY(w2v_vocab_add_words(&model->vocab, words));
-    return w2v_model_measure(model, w2v_threads(W2V_AUTO), &bad_row);
-done:
-    return w2v_model_complete(status, out);
+    W2V_CHECK(w2v_model_measure(model, w2v_threads(W2V_AUTO), &bad_row));
+    if (bad_row == SIZE_MAX) return w2v_ok();
+    char shown[100];
+    return W2V_BAD_DATA("%s: row %zu ('%s') has a value that is not finite", name, bad_row + 1,
+                        w2v_escape(w2v_model_word(model, bad_row), shown, sizeof shown));
 }
 
 w2v_status w2v_model_keep_outputs(w2v_model *model, bool adds_vectors) {

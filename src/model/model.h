@@ -126,4 +126,7 @@ float w2v_inverse_norm(const float *vector, int dim);
  * or SIZE_MAX. */
 w2v_status w2v_model_measure(w2v_model *model, int threads, size_t *bad_row);
 
+/* The same, but such a row is refused. `name` is the model's, for the message. */
+w2v_status w2v_model_check_finite(w2v_model *model, const char *name);
+
 #endif

@@ -38,13 +38,15 @@ typedef struct {
     w2v_phrase_table *table;
 } finder;
 
-/* word2phrase's score is in single precision, which decides the pairs that lie on the threshold. */
+double w2v_phrase_score_of(w2v_phrase_rule rule, double a, double b, double both, double all) {
+    if (rule.score == W2V_SCORE_NPMI) return log(both * all / (a * b)) / log(all / both);
+    /* word2phrase's single precision decides the pairs that lie on the threshold. */
+    return (float)(both - (double)rule.min_count) / (float)a / (float)b * (float)all;
+}
+
 static double score_of(const finder *f, uint32_t first, const w2v_cell *cell) {
-    double all = (double)f->corpus->words_read, both = (double)cell->weight;
-    double a = (double)f->corpus->occurrences[first],
-           b = (double)f->corpus->occurrences[cell->column];
-    if (f->rule.score == W2V_SCORE_NPMI) return log(both * all / (a * b)) / log(all / both);
-    return (float)(both - (double)f->rule.min_count) / (float)a / (float)b * (float)all;
+    const uint64_t *counts = f->corpus->occurrences;
+    return w2v_phrase_score_of(f->rule, (double)counts[first], (double)counts[cell->column], (double)cell->weight, (double)f->corpus->words_read);
 }
 
 static w2v_status score_row(void *context, uint32_t row, const w2v_cell *cells, size_t count,

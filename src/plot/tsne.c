@@ -159,6 +159,8 @@ static double divergence_of(const tsne *t) {
     return sum;
 }
 
+double w2v_usual_perplexity(size_t count) { return W2V_CLAMP(((double)count - 1) / 3, 1, 30); }
+
 w2v_status w2v_tsne(const w2v_model *model, const size_t *rows, size_t count, double perplexity,
                     uint64_t seed, w2v_point *points, double *divergence) {
     if (count < 3 || count > W2V_MAX_MAP)

@@ -11,6 +11,7 @@ typedef struct {
     const w2v_model *model;
     w2v_questions questions;
     size_t rows;
+    bool scores_unknown_pairs;
     uint32_t *row_of;  /* for each of the file's words */
     uint32_t *word_of; /* for each row */
 } scoring;
@@ -24,9 +25,9 @@ static w2v_status match_words(scoring *s) {
     W2V_TRY(status);
     memset(s->row_of, 0xff, words->size * sizeof(uint32_t));
     for (size_t row = s->rows; row-- > 0;) {
-        W2V_TRY(
-            w2v_fold_case(&folded, w2v_vocab_word(vocab, row), w2v_vocab_word_size(vocab, row)));
-        uint32_t word = s->word_of[row] = w2v_vocab_find(words, folded.text, folded.size);
+        w2v_key key;
+        W2V_TRY(w2v_question_key(&s->questions, w2v_vocab_word(vocab, row), &folded, &key));
+        uint32_t word = s->word_of[row] = w2v_vocab_find(words, key.text, key.size);
         if (word != W2V_NO_WORD && s->model->inverse_lengths[row] != 0)
             s->row_of[word] = (uint32_t)row;
     }
@@ -45,15 +46,18 @@ static void tally(w2v_evaluation *out, const w2v_question *question, bool covere
     }
 }
 
+static bool is_covered(const scoring *s, const w2v_question *question) {
+    for (int i = 0; i < (s->questions.analogies ? 4 : 2); i++)
+        if (s->row_of[question->words[i]] == W2V_NO_WORD) return false;
+    return true;
+}
+
 /* Counts and removes the questions with an unknown word. */
 static void keep_covered(scoring *s, w2v_evaluation *out) {
     w2v_questions *questions = &s->questions;
     size_t kept = 0;
     for (size_t q = 0; q < questions->count; q++) {
-        bool covered = true;
-        for (int i = 0; i < (questions->analogies ? 4 : 2); i++)
-            covered = covered && s->row_of[questions->items[q].words[i]] != W2V_NO_WORD;
-        if (covered)
+        if (is_covered(s, &questions->items[q]))
             questions->items[kept++] = questions->items[q];
         else
             tally(out, &questions->items[q], false, false);
@@ -165,9 +169,10 @@ static w2v_status score_pairs(const scoring *s, w2v_evaluation *out) {
     W2V_TRY(status);
     for (size_t q = 0; q < count; q++) {
         const w2v_question *pair = &s->questions.items[q];
-        cosines[q] = w2v_cosine(s->model, s->row_of[pair->words[0]], s->row_of[pair->words[1]]);
+        bool covered = is_covered(s, pair);
+        if (covered) cosines[q] = w2v_cosine(s->model, s->row_of[pair->words[0]], s->row_of[pair->words[1]]);
         ratings[q] = pair->rating;
-        tally(out, pair, true, false);
+        tally(out, pair, covered, false);
     }
     out->pearson = correlation(cosines, ratings, count);
     replace_by_ranks(cosines, count, order);
@@ -182,10 +187,8 @@ done:
     return status;
 }
 
-w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restrict_rows,
-                        w2v_evaluation *out) {
+static w2v_status evaluate(scoring s, const char *path, size_t analogy_rows, size_t pair_rows, w2v_evaluation *out) {
     *out = (w2v_evaluation){.all.name = "total"};
-    scoring s = {.model = model};
     w2v_status status;
     W2V_TRY(w2v_questions_read(path, &s.questions));
     out->analogies = s.questions.analogies;
@@ -195,16 +198,24 @@ w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restric
     for (size_t i = 0; i < out->section_count; i++)
         w2v_escape(w2v_vocab_word(&s.questions.sections, i), out->sections[i].name,
                    sizeof out->sections[i].name);
-    s.rows = out->analogies ? restrict_rows : W2V_MAX(restrict_rows, (size_t)LEAST_PAIR_ROWS);
-    s.rows = W2V_MIN(s.rows, model->vocab.size);
+    s.rows = W2V_MIN(out->analogies ? analogy_rows : pair_rows, s.model->vocab.size);
     W2V_TRY(match_words(&s));
-    keep_covered(&s, out);
+    if (out->analogies || !s.scores_unknown_pairs) keep_covered(&s, out);
     status = out->analogies ? score_analogies(&s, out) : score_pairs(&s, out);
 done:
     free(s.word_of);
     free(s.row_of);
     w2v_questions_free(&s.questions);
     return status;
+}
+
+w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restrict_rows, w2v_evaluation *out) {
+    return evaluate((scoring){model}, path, restrict_rows, W2V_MAX(restrict_rows, (size_t)LEAST_PAIR_ROWS), out);
+}
+
+w2v_status w2v_evaluate_by(const w2v_model *model, const char *path, w2v_evaluation_rules rules, w2v_evaluation *out) {
+    size_t rows = rules.restrict_rows ? rules.restrict_rows : SIZE_MAX;
+    return evaluate((scoring){model, {.keeps_case = rules.keeps_case}, .scores_unknown_pairs = rules.scores_unknown_pairs}, path, rows, rows, out);
 }
 
 void w2v_evaluation_clear(w2v_evaluation *evaluation) {

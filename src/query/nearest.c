@@ -121,34 +121,6 @@ done:
     return status;
 }
 
-w2v_status w2v_nearest_vectors(const w2v_model *model, const float *vectors, size_t count,
-                               size_t restrict_rows, size_t k, w2v_match *matches) {
-    size_t dim = model->dim;
-    w2v_status status = w2v_ok();
-    float *queries = w2v_alloc(&status, count * dim, sizeof *queries);
-    if (!queries) return status;
-    memcpy(queries, vectors, count * dim * sizeof *queries);
-    for (size_t q = 0; q < count; q++) w2v_normalize(queries + q * dim, model->dim);
-    status = w2v_search(w2v_index_of(model, restrict_rows), (w2v_vectors){queries, dim, count}, k,
-                        matches);
-    for (size_t q = 0; q < count; q++)
-        if (w2v_inverse_norm(queries + q * dim, model->dim) == 0)
-            w2v_best_clear(matches + q * k, k);
-    free(queries);
-    return status;
-}
-
-void w2v_similarities(const w2v_model *model, const size_t *a, const size_t *b, size_t count,
-                      float *cosines) {
-    enum { WORTH_THREADS = 4096 };
-    if (count == 1) { /* which spares a call to OpenMP */
-        *cosines = w2v_cosine(model, *a, *b);
-        return;
-    }
-#pragma omp parallel for num_threads(w2v_threads(model->compute.threads)) if (count > WORTH_THREADS)
-    for (size_t i = 0; i < count; i++) cosines[i] = w2v_cosine(model, a[i], b[i]);
-}
-
 w2v_status w2v_similarity(const w2v_model *model, const char *a, const char *b, float *cosine) {
     size_t a_row, b_row;
     w2v_unseen unseen = {0};

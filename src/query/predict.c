@@ -1,5 +1,4 @@
 /* What a trained model expects around some words. */
-#include "model/huffman.h"
 #include "query/search.h"
 
 static double score(const w2v_model *model, w2v_table_kind table, size_t row,

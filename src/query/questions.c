@@ -2,7 +2,6 @@
 
 #include "base/input.h"
 #include "base/strings.h"
-#include "text/fold.h"
 
 enum { MAX_FIELDS = 8, MAX_TITLE_ROWS = 5 };
 
@@ -43,12 +42,18 @@ static row_kind split_row(char *line, bool analogies, char *fields[MAX_FIELDS], 
                                                                                      : ANALOGY;
 }
 
+w2v_status w2v_question_key(const w2v_questions *questions, const char *word, w2v_folded *folded, w2v_key *key) {
+    if (!questions->keeps_case) W2V_CHECK(w2v_fold_case(folded, word, strlen(word)));
+    *key = questions->keeps_case ? w2v_key_of(word, strlen(word)) : w2v_key_of(folded->text, folded->size);
+    return w2v_ok();
+}
+
 static w2v_status add_question(reader *r, char *const *fields, double rating) {
     w2v_questions *questions = r->questions;
     w2v_question question = {.section = r->section, .rating = rating};
     for (int i = 0; i < (questions->analogies ? 4 : 2); i++) {
-        W2V_CHECK(w2v_fold_case(&r->folded, fields[i], strlen(fields[i])));
-        w2v_key key = w2v_key_of(r->folded.text, r->folded.size);
+        w2v_key key;
+        W2V_CHECK(w2v_question_key(questions, fields[i], &r->folded, &key));
         W2V_CHECK(w2v_vocab_add(&questions->words, &key, 1, &question.words[i]));
     }
     W2V_CHECK(w2v_grow((void *)&questions->items, &questions->capacity, questions->count + 1,

@@ -1,6 +1,7 @@
 #include "query/search.h"
 
 #include "base/blas.h"
+#include "kernels/cpu/kernels.h"
 #include "kernels/cuda/select.h"
 
 #include <omp.h>
@@ -38,6 +39,11 @@ double w2v_unit_dot(const w2v_model *model, size_t row, const float *vector) {
     return sum * w2v_inverse_length(model, row);
 }
 
+float w2v_vector_cosine(const float *a, const float *b, int dim) {
+    double squares = exact_dot(a, a, dim) * exact_dot(b, b, dim);
+    return squares == 0 ? 0 : (float)(exact_dot(a, b, dim) / sqrt(squares));
+}
+
 float w2v_cosine(const w2v_model *model, size_t a, size_t b) {
     double sum = model->sparse.starts ? w2v_sparse_dot(&model->sparse, a, b)
                                       : exact_dot(w2v_model_vector(model, a),
@@ -56,10 +62,9 @@ static const float *row_of(const w2v_index *index, size_t row) {
 }
 
 /* Nearly every stretch has nothing better than the worst so far, which a vector loop can tell. */
-static void offer_block(const w2v_index *index, size_t first, size_t rows, const float *dots,
+static void offer_block(size_t first, size_t rows, const float *dots, const float *scale,
                         w2v_match *best, size_t k) {
     enum { STRETCH = 64 };
-    const float *scale = index->scales + first;
     for (size_t begin = 0; begin < rows; begin += STRETCH) {
         size_t end = W2V_MIN(begin + STRETCH, rows);
         float worst = best[0].score;
@@ -71,18 +76,19 @@ static void offer_block(const w2v_index *index, size_t first, size_t rows, const
     }
 }
 
-static void multiply_block(const w2v_index *index, w2v_vectors queries, size_t first, size_t rows,
-                           float *dots) {
-    if (queries.count >= FEWEST_FOR_BLAS) {
-        w2v_blas_multiply(
-            queries.count, rows, index->dim, (w2v_factor){queries.values, queries.stride, false},
-            (w2v_factor){row_of(index, first), index->rows.stride, true}, 0, dots, ROW_BLOCK);
-        return;
+void w2v_scan(const w2v_index *index, const float *query, size_t first, size_t rows, float *dots, float *scales) {
+    const w2v_cpu_kernels *kernels = w2v_cpu_best();
+    kernels->scan(row_of(index, first), index->rows.stride, rows, index->dim, query, dots, scales);
+    /* A length whose square a float holds badly, or not at all, is measured again. */
+    const float shortest = 1e-15F, longest = 1e15F;
+    int doubtful = 0;
+#pragma omp simd reduction(| : doubtful)
+    for (size_t i = 0; i < rows; i++) {
+        scales[i] = 1 / sqrtf(scales[i]);
+        doubtful |= !(scales[i] > shortest && scales[i] < longest);
     }
-    for (size_t i = 0; i < rows; i++)
-        for (size_t q = 0; q < queries.count; q++)
-            dots[q * ROW_BLOCK + i] =
-                w2v_dot(queries.values + q * queries.stride, row_of(index, first + i), index->dim);
+    for (size_t i = 0; doubtful && i < rows; i++)
+        if (!(scales[i] > shortest && scales[i] < longest)) scales[i] = w2v_inverse_norm(row_of(index, first + i), index->dim);
 }
 
 void w2v_best_sort(w2v_match *best, size_t k) { qsort(best, k, sizeof *best, by_falling_score); }
@@ -93,9 +99,16 @@ static void search_part(const w2v_index *index, w2v_vectors queries, size_t begi
     w2v_best_clear(best, queries.count * k);
     for (size_t first = begin; first < end; first += ROW_BLOCK) {
         size_t size = W2V_MIN(end - first, (size_t)ROW_BLOCK);
-        multiply_block(index, queries, first, size, dots);
-        for (size_t q = 0; q < queries.count; q++)
-            offer_block(index, first, size, dots + q * ROW_BLOCK, best + q * k, k);
+        bool at_once = queries.count >= FEWEST_FOR_BLAS;
+        if (at_once)
+            w2v_blas_multiply(queries.count, size, index->dim, (w2v_factor){queries.values, queries.stride, false},
+                (w2v_factor){row_of(index, first), index->rows.stride, true}, 0, dots, ROW_BLOCK);
+        float measured[ROW_BLOCK];
+        for (size_t q = 0; q < queries.count; q++) {
+            if (!at_once || (q == 0 && !index->scales))
+                w2v_scan(index, queries.values + q * queries.stride, first, size, dots + q * ROW_BLOCK, measured);
+            offer_block(first, size, dots + q * ROW_BLOCK, index->scales ? index->scales + first : measured, best + q * k, k);
+        }
     }
 }
 
@@ -164,13 +177,18 @@ static w2v_status search_sparse(const w2v_index *index, w2v_vectors queries, siz
 static w2v_status search_on_gpu(int device, const w2v_index *index, w2v_vectors queries, size_t k,
                                 w2v_match *matches) {
     enum { QUERIES_AT_ONCE = 1 << 16 };
-    w2v_search_job job = {queries, index->rows, index->scales, index->dim, k};
-    for (size_t first = 0; first < queries.count; first += QUERIES_AT_ONCE) {
+    w2v_status status = w2v_ok();
+    float *measured = index->scales ? NULL : w2v_alloc(&status, index->rows.count, sizeof *measured);
+    for (size_t row = 0; measured && row < index->rows.count; row++)
+        measured[row] = w2v_inverse_norm(row_of(index, row), index->dim);
+    w2v_search_job job = {queries, index->rows, measured ? measured : index->scales, index->dim, k};
+    for (size_t first = 0; first < queries.count && status.code == W2V_OK; first += QUERIES_AT_ONCE) {
         job.queries.values = queries.values + first * queries.stride;
         job.queries.count = W2V_MIN(queries.count - first, (size_t)QUERIES_AT_ONCE);
-        W2V_CHECK(w2v_gpu_search(device, &job, matches + first * k));
+        status = w2v_gpu_search(device, &job, matches + first * k);
     }
-    return w2v_ok();
+    free(measured);
+    return status;
 }
 
 w2v_status w2v_search(w2v_index index, w2v_vectors queries, size_t k, w2v_match *matches) {
@@ -187,12 +205,14 @@ w2v_status w2v_search(w2v_index index, w2v_vectors queries, size_t k, w2v_match 
     return w2v_ok();
 }
 
-w2v_status w2v_model_set_device(w2v_model *model, const char *device, int threads) {
+w2v_status w2v_compute_choose(const char *device, int threads, w2v_compute *out) {
     int index;
     W2V_CHECK(w2v_gpu_choice(device, &index));
-    model->compute = (w2v_compute){.threads = threads};
-    if (index != W2V_AUTO)
-        snprintf(model->compute.device, sizeof model->compute.device, index < 0 ? "cpu" : "cuda:%d",
-                 index);
+    *out = (w2v_compute){.threads = threads};
+    if (index != W2V_AUTO) snprintf(out->device, sizeof out->device, index < 0 ? "cpu" : "cuda:%d", index);
     return w2v_ok();
+}
+
+w2v_status w2v_model_set_device(w2v_model *model, const char *device, int threads) {
+    return w2v_compute_choose(device, threads, &model->compute);
 }

@@ -12,7 +12,7 @@ typedef struct {
     w2v_vectors rows;
     const w2v_sparse *sparse; /* if set, holds the rows' values */
     int dim;
-    const float *scales; /* 0 for a row that may not match */
+    const float *scales; /* 0 for a row that may not match; NULL to measure the rows as they pass */
     w2v_compute compute;
 } w2v_index;
 
@@ -29,6 +29,11 @@ static inline w2v_index w2v_index_of(const w2v_model *model, size_t rows) {
 /* Fills `k` matches for each query, best first and the earlier row on a tie. Places left over have
  * W2V_NO_MATCH. */
 w2v_status w2v_search(w2v_index index, w2v_vectors queries, size_t k, w2v_match *matches);
+
+/* Fills `dots` with the products of `query` and some dense rows, and `scales` with the rows' inverse lengths. */
+void w2v_scan(const w2v_index *index, const float *query, size_t first, size_t rows, float *dots, float *scales);
+
+w2v_status w2v_compute_choose(const char *device, int threads, w2v_compute *out);
 
 /* How many queries to make at once: enough for any search, in bounded memory. */
 static inline size_t w2v_search_batch(const w2v_model *model) {

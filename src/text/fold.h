@@ -19,6 +19,9 @@ w2v_status w2v_fold_case(w2v_folded *folded, const char *text, size_t size);
  * `-` between two of those. */
 w2v_status w2v_fold_words(w2v_folded *folded, const char *text, size_t size);
 
+/* Turns what Python's str.split takes for white space into ASCII spaces, but for line ends. */
+w2v_status w2v_fold_spaces(w2v_folded *folded, const char *text, size_t size);
+
 void w2v_folded_free(w2v_folded *folded);
 
 #endif

@@ -19,7 +19,7 @@ static bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 static bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r') || !byte; }
 
 w2v_status w2v_tokenizer_init(w2v_tokenizer *tokenizer, const w2v_settings *settings) {
-    *tokenizer = (w2v_tokenizer){.mode = settings->tokenize};
+    *tokenizer = (w2v_tokenizer){settings->tokenize, settings->unicode_spaces};
     const char *separator = settings->separator;
     if (!separator) return w2v_ok();
     if (strcmp(separator, "\\t") == 0 || strcasecmp(separator, "tab") == 0) separator = "\t";
@@ -142,7 +142,7 @@ w2v_status w2v_tokenize_count(w2v_tokenizer *tokenizer, const char *text, size_t
     }
     word_queue queue = {.vocab = vocab, .ids = ids};
     if (tokenizer->separator) return split_at_separator(&queue, tokenizer->separator, text, size);
-    if (tokenizer->mode == W2V_TOKENIZE_SPACE) return split_at_spaces(&queue, text, size);
-    W2V_CHECK(w2v_fold_words(&tokenizer->folded, text, size));
+    if (tokenizer->mode == W2V_TOKENIZE_SPACE && !tokenizer->unicode_spaces) return split_at_spaces(&queue, text, size);
+    W2V_CHECK((tokenizer->mode == W2V_TOKENIZE_SPACE ? w2v_fold_spaces : w2v_fold_words)(&tokenizer->folded, text, size));
     return split_at_spaces(&queue, tokenizer->folded.text, tokenizer->folded.size);
 }

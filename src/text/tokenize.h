@@ -22,6 +22,7 @@ static inline w2v_status w2v_word_too_long(const char *path, int most_bytes) {
 /* One for each thread. */
 typedef struct {
     w2v_tokenize mode;
+    bool unicode_spaces;
     char separator; /* NUL splits at white space */
     w2v_folded folded;
 } w2v_tokenizer;

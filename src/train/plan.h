@@ -4,7 +4,6 @@
 
 #include "corpus/sampler.h"
 #include "kernels/batch.h"
-#include "model/huffman.h"
 #include "train/noise.h"
 #include "train/objective.h"
 #include "train/parts.h"

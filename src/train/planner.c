@@ -16,21 +16,31 @@ static int shared_noise_rows(const w2v_plan *plan) {
     return (int)W2V_CLAMP(rows, LEAST_ROWS, W2V_MAX_SHARED);
 }
 
+static float fall_of(const w2v_sampler *sampler, int side) {
+    return sampler->flat ? 0 : 1.0F / (float)W2V_MAX(side, 1);
+}
+
+float w2v_plan_weight(const w2v_plan *plan, int offset) {
+    const w2v_sampler *sampler = &plan->sampler;
+    const w2v_job window = {.left = sampler->left, .right = sampler->right, .left_fall = fall_of(sampler, sampler->span.left), .right_fall = fall_of(sampler, sampler->span.right)};
+    return offset < -window.left || offset > window.right ? 0 : w2v_window_weight(&window, offset);
+}
+
 static void describe_window(w2v_plan *plan) {
     const w2v_corpus *corpus = plan->corpus;
+    const w2v_sampler *sampler = &plan->sampler;
     w2v_job *job = &plan->job;
-    job->left = plan->sampler.left;
-    job->right = plan->sampler.right;
-    job->flat = plan->sampler.flat;
-    job->left_fall = job->flat ? 0 : 1.0F / (float)W2V_MAX(job->left, 1);
-    job->right_fall = job->flat ? 0 : 1.0F / (float)W2V_MAX(job->right, 1);
+    job->left = sampler->left;
+    job->right = sampler->right;
+    job->flat = sampler->flat;
     for (int offset = -job->left; offset <= job->right; offset++)
-        plan->pairs += w2v_window_weight(job, offset) * (double)corpus->pairs_at[abs(offset)] /
+        plan->pairs += w2v_plan_weight(plan, offset) * (double)corpus->pairs_at[abs(offset)] /
                        (double)corpus->all_size;
     plan->predictions = job->objective.targets == W2V_BAND ? plan->pairs : 1;
     /* The cost of a tree alone goes with the window's width, so a drawn one saves time. */
-    job->shrinks = (plan->rules->draws_windows || !job->sampled) && !job->flat && !job->softmax;
-    if (job->shrinks) job->left_fall = job->right_fall = 0;
+    job->shrinks = (plan->rules->draws_windows || !job->sampled) && !job->flat && !job->softmax && !w2v_outreaches_lines(sampler);
+    job->left_fall = job->shrinks ? 0 : fall_of(sampler, sampler->span.left);
+    job->right_fall = job->shrinks ? 0 : fall_of(sampler, sampler->span.right);
     if (job->sampled && !job->examples) job->shared = shared_noise_rows(plan);
 }
 
@@ -115,6 +125,8 @@ w2v_status w2v_plan_init(w2v_plan *plan, const w2v_corpus *corpus, const w2v_set
     W2V_CHECK(w2v_plan_tables(plan, &corpus->vocab, settings, start));
     W2V_CHECK(w2v_sampler_init(&plan->sampler, corpus, &plan->settings));
     plan->sampler.first_epoch = w2v_start_first_epoch(plan->start);
+    if (job->examples && !plan->sampler.flat && w2v_outreaches_lines(&plan->sampler))
+        return W2V_BAD_USAGE("--batching examples draws windows of up to %d", W2V_MAX_WINDOW);
     describe_window(plan);
     w2v_status status = w2v_ok();
     plan->ngram_shares = w2v_alloc(&status, plan->parts.ngram_rows, sizeof(float));
@@ -160,4 +172,19 @@ w2v_status w2v_plan_create_model(const w2v_plan *plan, const w2v_vocab *vocab, w
     if (plan->job.parts) W2V_CHECK(w2v_model_index_buckets(*out, plan->parts.buckets));
     if (plan->job.tree) W2V_CHECK(w2v_model_set_tree_counts(*out, plan->tree_counts));
     return w2v_model_record(*out, &plan->settings, w2v_start_first_epoch(plan->start));
+}
+
+bool w2v_plan_fits(const w2v_plan *plan, const w2v_model *model) {
+    const w2v_job *job = &plan->job;
+    const size_t starts[W2V_TABLES] = {0, job->output_base, job->node_base, 0, job->words};
+    const size_t ends[W2V_TABLES] = {job->parts ? 0 : job->words, job->node_base, job->rows,
+                                     job->parts ? job->words : 0, job->output_base};
+    bool same = model->stride == (size_t)job->stride && model->memory.data;
+    for (int kind = job->parts ? W2V_OUTPUT : W2V_INPUT; same && kind < W2V_TABLES; kind++)
+        same = model->tables[kind].rows == ends[kind] - starts[kind] &&
+               (ends[kind] == starts[kind] ||
+                model->tables[kind].values == w2v_model_values(model) + starts[kind] * job->stride);
+    return same && (!job->parts || (model->buckets &&
+                                    memcmp(model->buckets, plan->parts.buckets,
+                                           plan->parts.ngram_rows * sizeof *model->buckets) == 0));
 }

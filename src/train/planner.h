@@ -20,4 +20,10 @@ w2v_status w2v_plan_check_memory(const w2v_plan *plan);
 /* Zeroed tables for these words. `out` needs destroying after a failure too. */
 w2v_status w2v_plan_create_model(const w2v_plan *plan, const w2v_vocab *vocab, w2v_model **out);
 
+/* Whether the model's tables lie as that would make them. */
+bool w2v_plan_fits(const w2v_plan *plan, const w2v_model *model);
+
+/* The weight that a context word at this offset has on average; 0 outside the window. */
+float w2v_plan_weight(const w2v_plan *plan, int offset);
+
 #endif

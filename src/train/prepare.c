@@ -73,25 +73,10 @@ w2v_status w2v_trainer_upload(w2v_trainer *t) {
     return w2v_ok();
 }
 
-static bool is_laid_out_for(const w2v_model *model, const w2v_plan *plan) {
-    const w2v_job *job = &plan->job;
-    const size_t starts[W2V_TABLES] = {0, job->output_base, job->node_base, 0, job->words};
-    const size_t ends[W2V_TABLES] = {job->parts ? 0 : job->words, job->node_base, job->rows,
-                                     job->parts ? job->words : 0, job->output_base};
-    bool same = model->stride == (size_t)job->stride && model->memory.data;
-    for (int kind = job->parts ? W2V_OUTPUT : W2V_INPUT; same && kind < W2V_TABLES; kind++)
-        same = model->tables[kind].rows == ends[kind] - starts[kind] &&
-               (ends[kind] == starts[kind] ||
-                model->tables[kind].values == w2v_model_values(model) + starts[kind] * job->stride);
-    return same && (!job->parts || (model->buckets &&
-                                    memcmp(model->buckets, plan->parts.buckets,
-                                           plan->parts.ngram_rows * sizeof *model->buckets) == 0));
-}
-
 /* A model that is trained in place takes the new tables, if it needs any. */
 static w2v_status create_model(w2v_trainer *t) {
     w2v_model *own = t->in_place;
-    if (!own || !is_laid_out_for(own, &t->plan)) {
+    if (!own || !w2v_plan_fits(&t->plan, own)) {
         W2V_CHECK(w2v_plan_create_model(&t->plan, &t->corpus->vocab, &t->model));
         if (t->checkpoint.model) return copy_model(t->model, t->checkpoint.model);
         if (t->start.init) fill_on_host(&t->plan, t->model);

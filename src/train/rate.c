@@ -85,12 +85,16 @@ static double step_cap(const w2v_plan *plan) {
     return cap * fmax(1, plan->settings.lr);
 }
 
+double w2v_rate_of_alpha(const w2v_plan *plan, double alpha, double pairs) {
+    return alpha * pow(fmax(pairs, 1), plan->rules->alpha_power);
+}
+
 w2v_status w2v_plan_choose_rate(w2v_plan *plan) {
     w2v_settings *settings = &plan->settings;
     plan->has_default_rate = settings->lr == W2V_AUTO && settings->alpha == W2V_AUTO;
     if (plan->has_default_rate) W2V_CHECK(choose_default_rate(plan));
     if (settings->alpha != W2V_AUTO && settings->lr == W2V_AUTO)
-        settings->lr = settings->alpha * pow(fmax(plan->pairs, 1), plan->rules->alpha_power);
+        settings->lr = w2v_rate_of_alpha(plan, settings->alpha, plan->pairs);
     plan->job.cap = (float)step_cap(plan);
     return w2v_ok();
 }

@@ -15,4 +15,7 @@ void w2v_plan_set_replicas(w2v_plan *plan, int replicas);
 /* It falls linearly. */
 double w2v_rate_at(const w2v_settings *settings, double epochs_done);
 
+/* The rate that trains as word2vec.c's does, where a centre's window weights add up to `pairs`. */
+double w2v_rate_of_alpha(const w2v_plan *plan, double alpha, double pairs);
+
 #endif

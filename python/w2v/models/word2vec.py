@@ -1,244 +1,216 @@
-"""Training, behind gensim's Word2Vec."""
+"""gensim's Word2Vec."""
 
-import json
-import os
-from array import array
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from ctypes import byref, c_char_p, c_size_t, c_void_p
-from dataclasses import KW_ONLY, InitVar, asdict, dataclass
-from itertools import count
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
-from .._library import (
-    END_OF_LINE,
-    FilePath,
-    Handle,
-    Size,
-    Tokens,
-    call,
-    check,
-    encode,
-    encode_all,
-    encode_path,
-    run_interruptibly,
+import numpy as np
+
+from .._content import NGRAMS, NODES, OUTPUT, Content
+from .._files import File
+from .._library import FilePath, Floats, check, lib, make_settings
+from .._text import Sentences
+from .._tree import Tree
+from .._words import Key
+from ._parameters import USUAL_MIN_ALPHA, USUAL_SAMPLE, USUAL_WORKERS, TrimRule, _Automatic
+from ._training import Training
+from ._vocabulary import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP
+from .keyedvectors import KeyedVectors, read_content
+from .sentences import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences, Text8Corpus, text_of
+
+__all__ = [
+    "RULE_DEFAULT",
+    "RULE_DISCARD",
+    "RULE_KEEP",
+    "KeyedVectors",
+    "LineSentence",
+    "PathLineSentences",
+    "Text8Corpus",
+    "Word2Vec",
+]
+
+Model = TypeVar("Model", bound="Word2Vec")
+
+# What a saved model keeps in its note, because the library's settings have no place for it.
+_NOTED = (
+    "alpha",
+    "min_alpha",
+    "max_vocab_size",
+    "sorted_vocab",
+    "corpus_count",
+    "corpus_total_words",
+    "train_count",
+    "total_train_time",
+    "running_training_loss",
 )
-from .keyedvectors import KeyedVectors, load_model
-
-Sentences = Iterable[Iterable[str]]
 
 
-class _Automatic(float):
-    """A default that the library may adapt to the corpus, unlike the same number when given."""
-
-
-_USUAL_SAMPLE = _Automatic(1e-3)
-
-
-@dataclass
-class LineSentence:
-    """A file with a sentence on each line. Word2Vec reads it as it does a `corpus_file`."""
-
-    source: FilePath
-
-    def __iter__(self) -> Iterator[list[str]]:
-        with open(self.source, encoding="utf-8-sig") as lines:
-            yield from filter(None, map(str.split, lines))
-
-
-class _Text:
-    """A corpus that can be read again, even if it came from a generator."""
-
-    def __init__(self, sentences: Sentences | None, corpus_file: FilePath | None) -> None:
-        if (sentences is None) == (corpus_file is None):
-            raise TypeError("give either the sentences or corpus_file")
-        self.origin = sentences
-        self.path = sentences.source if isinstance(sentences, LineSentence) else corpus_file
-        if self.path is not None:
-            os.stat(self.path)
-            return
-        index: defaultdict[str, int] = defaultdict(count().__next__)
-        self.ids = array("I")
-        for sentence in sentences or ():
-            if isinstance(sentence, str):
-                raise TypeError("each sentence must be a list of words, not a str")
-            self.ids.extend(map(index.__getitem__, sentence))
-            self.ids.append(END_OF_LINE)
-        self.words = encode_all(list(index))
-
-    def read(self, settings: Handle, monitor: Any) -> Handle:
-        corpus = Handle("corpus", settings)
-        if self.path is None:
-            tokens = Tokens(self.words, len(self.words), *self.ids.buffer_info())
-            check("corpus_from_tokens", byref(tokens), settings, monitor, corpus.out)
-        else:
-            path = c_char_p(encode_path(self.path))
-            check("corpus_read", byref(path), c_size_t(1), settings, monitor, corpus.out)
-        return corpus
-
-
-@dataclass(eq=False)
-class Word2Vec:
+class Word2Vec(Training):
     """gensim's model, with its names and defaults. `device` is as the command's --device."""
 
-    sentences: InitVar[Sentences | None] = None
-    corpus_file: InitVar[FilePath | None] = None
-    vector_size: int = 100
-    alpha: float = 0.025
-    window: int = 5
-    min_count: int = 5
-    _: KW_ONLY
-    sample: float = _USUAL_SAMPLE
-    seed: int = 1
-    workers: int = 3
-    min_alpha: float = 0.0001
-    sg: int = 0
-    hs: int = 0
-    negative: int = 5
-    ns_exponent: float = 0.75
-    cbow_mean: int = 1
-    epochs: int = 5
-    max_final_vocab: int | None = None
-    shrink_windows: bool = True
-    device: str = "auto"
-
-    def __post_init__(self, sentences: Sentences | None, corpus_file: FilePath | None) -> None:
-        self.corpus_count = self.corpus_total_words = 0
-        self._wv: KeyedVectors | None = None
-        self._generated: _Text | None = None
-        self._settings(None, {})
-        if sentences is not None or corpus_file is not None:
-            self._run(_Text(sentences, corpus_file), None, {}, train=True)
-
-    @property
-    def wv(self) -> KeyedVectors:
-        """The vectors as they are now. Further training gives new ones."""
-        if self._wv is None:
-            raise RuntimeError("the model has no vocabulary yet; call build_vocab")
-        return self._wv
-
-    def build_vocab(
+    def __init__(
         self,
-        corpus_iterable: Sentences | None = None,
+        sentences: Sentences | None = None,
         corpus_file: FilePath | None = None,
-        update: bool = False,
+        vector_size: int = 100,
+        alpha: float = 0.025,
+        window: int = 5,
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        sample: float = USUAL_SAMPLE,
+        seed: int | None = 1,
+        workers: int = USUAL_WORKERS,
+        min_alpha: float = USUAL_MIN_ALPHA,
+        sg: int = 0,
+        hs: int = 0,
+        negative: int = 5,
+        ns_exponent: float = 0.75,
+        cbow_mean: int = 1,
+        hashfxn: Callable[[str], int] = hash,
+        epochs: int = 5,
+        null_word: int = 0,
+        trim_rule: TrimRule | None = None,
+        sorted_vocab: int = 1,
+        batch_words: int = MAX_WORDS_IN_BATCH,
+        compute_loss: bool = False,
+        callbacks: Sequence[Any] = (),
+        comment: object = None,
+        max_final_vocab: int | None = None,
+        shrink_windows: bool = True,
+        *,
+        device: str = "auto",
     ) -> None:
-        text = _Text(corpus_iterable, corpus_file)
-        size = self._run(text, self.wv if update else None, {}, train=False)
-        self.corpus_count, self.corpus_total_words = size.lines, size.tokens
-        self._generated = text if isinstance(corpus_iterable, Iterator) else None
+        arguments = dict(locals())
+        for name in ("self", "sentences", "corpus_file", "trim_rule", "hashfxn"):
+            del arguments[name]
+        vars(self).update(arguments)
+        self.wv = self._empty_vectors()
+        self.report: dict[str, Any] | None = None  # of w2v.train
+        check(lib.w2v_settings_validate(make_settings(self._options())))
+        if sentences is None and corpus_file is None:
+            return
+        text = text_of(sentences, corpus_file)
+        self._train(text, self._build(text, False, trim_rule), callbacks or ())
+        if not self.running_training_loss:
+            raise ValueError(f"nothing was trained: sample={sample} left no sentence with two words")
 
-    def train(
+    def _empty_vectors(self) -> KeyedVectors:
+        return KeyedVectors(self.vector_size)
+
+    def __repr__(self) -> str:
+        sizes = f"vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}"
+        return f"{type(self).__name__}<{sizes}>"
+
+    # ---- Files ----
+
+    def _saved_content(self) -> Content:
+        if not len(self.wv):
+            raise RuntimeError("the model has no vocabulary yet; call build_vocab")
+        content = self._content(self.wv._saved_content())
+        content.record.update(self._recorded())
+        if not isinstance(self.alpha, _Automatic):
+            content.note["parameters"] = {name: getattr(self, name) for name in _NOTED}
+        return content
+
+    def save(
         self,
-        corpus_iterable: Sentences | None = None,
-        corpus_file: FilePath | None = None,
-        total_examples: int | None = None,
-        total_words: int | None = None,
-        epochs: int | None = None,
-        start_alpha: float | None = None,
-        end_alpha: float | None = None,
-    ) -> tuple[int, int]:
-        """Return the tokens known and read, over all epochs.
-
-        gensim needs the two totals to pace the rate, which here follows from the corpus itself.
-        """
-        text = self._generated
-        if text is None or text.origin is not corpus_iterable:
-            text = _Text(corpus_iterable, corpus_file)
-        epochs = self.epochs if epochs is None else epochs
-        alpha = self.alpha if start_alpha is None else start_alpha
-        last = self.min_alpha if end_alpha is None else end_alpha
-        changes = {
-            "keep-vocab": True,
-            "epochs": epochs,
-            "alpha": alpha,
-            "lr-end": _share(last, alpha),
-        }
-        size = self._run(text, self.wv, changes, train=True)
-        return size.known_tokens * epochs, size.tokens * epochs
-
-    def save(self, fname: FilePath) -> None:
-        """Write the whole model in the format of the command's .safetensors, under any name."""
-        note: dict[str, Any] = {
-            "parameters": asdict(self),
-            "corpus": [self.corpus_count, self.corpus_total_words],
-        }
-        note["sample_is_given"] = not isinstance(self.sample, _Automatic)
-        check(
-            "model_set_note", self.wv._model, json.dumps(note, default=lambda x: x.item()).encode()
-        )
-        self.wv.save(fname)
+        fname_or_handle: File,
+        separately: object = None,
+        sep_limit: int | None = None,
+        ignore: object = None,
+        pickle_protocol: int | None = None,
+    ) -> None:
+        """Write one file in the command's .safetensors format. The other arguments tune pickles."""
+        self._saved_content().save(fname_or_handle, "safetensors")
 
     @classmethod
-    def load(cls, fname: FilePath) -> "Word2Vec":
-        vectors = KeyedVectors(load_model(fname))
-        note = call("model_note", c_char_p, vectors._model)
-        if not note:
-            raise ValueError(f"{fname} was not saved by Word2Vec.save; use KeyedVectors.load")
-        saved = json.loads(note)
-        model = cls(**{**saved["parameters"], "device": "auto"})
-        if model.sample == _USUAL_SAMPLE and not saved.get("sample_is_given"):
-            model.sample = _USUAL_SAMPLE
-        model.corpus_count, model.corpus_total_words = saved["corpus"]
-        model._wv = vectors
+    def load(cls: type[Model], fname: File, mmap: str | None = None) -> Model:
+        """Read a whole model: ours, the command's, gensim's or fastText's."""
+        content = read_content(fname, mmap)
+        if not content.tables.keys() & {OUTPUT, NODES, NGRAMS} and "parameters" not in content.note:
+            raise AttributeError(f"{fname} holds vectors and no model; use KeyedVectors.load")
+        return cls._from_content(content)
+
+    @classmethod
+    def _from_content(cls: type[Model], content: Content) -> Model:
+        if NGRAMS in content.tables and cls is Word2Vec:
+            from .fasttext import FastText
+
+            cls = FastText  # type: ignore[assignment]
+        model = cls()
+        model.wv = type(model.wv)._from_content(content)
+        model.vector_size = model.wv.vector_size
+        model._show(content)
+        model._output_keys = list(content.keys)
+        model._take_record(content.record, from_python="parameters" in content.note)
+        model._take_parameters(_migrated(content.note))
         return model
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_generated": None}
+    def _take_parameters(self, parameters: dict[str, Any]) -> None:
+        """What suited the machine that saved the model stays behind."""
+        known = {*vars(self), *_NOTED} - {"wv", "device", "workers", "vector_size", "callbacks"}
+        vars(self).update({k: v for k, v in parameters.items() if k in known and k[0] != "_"})
 
-    def _settings(self, start: KeyedVectors | None, changes: dict[str, Any]) -> Handle:
-        if not self.hs and not self.negative:
-            raise ValueError("hs=0 with negative=0 leaves nothing to train")
-        options = {
-            "model": "skipgram" if self.sg else "cbow",
-            "loss": "+".join(["ns"] * bool(self.negative) + ["hs"] * bool(self.hs)),
-            "negative": self.negative or 1,
-            "dim": self.vector_size,
-            "window": self.window,
-            "window-weights": "linear" if self.shrink_windows else "flat",
-            "combine": "mean" if self.cbow_mean else "sum",
-            "min-count": self.min_count,
-            "max-vocab": self.max_final_vocab,
-            "sample": "auto" if isinstance(self.sample, _Automatic) else self.sample,
-            "noise-power": self.ns_exponent,
-            "alpha": self.alpha,
-            "lr-end": _share(self.min_alpha, self.alpha),
-            "epochs": self.epochs,
-            "seed": self.seed,
-            "threads": self.workers,
-            "device": self.device,
-            **changes,
-        }
-        values = {name: encode(str(value)) for name, value in options.items()}
-        model = start._model if start else None
-        settings = Handle("settings", values, model)
-        settings._as_parameter_.value = call("settings_create", c_void_p, model)
-        if not settings._as_parameter_:
-            raise MemoryError
-        for name, value in values.items():
-            check("settings_set", settings, name.encode(), value)
-        return settings
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "wv" in state:
+            vars(self).update(state)
+            return
+        # Version 0.2.0 pickled the whole model as its vectors.
+        content = state["_wv"] and vars(state["_wv"]).pop("_unpickled")
+        vars(self).update(vars(self._from_content(content) if content else Word2Vec()))
+        self._take_parameters(state)
 
-    def _run(
-        self, text: _Text, start: KeyedVectors | None, changes: dict[str, Any], train: bool
-    ) -> Any:
-        settings, model, size = self._settings(start, changes), Handle("model"), Size()
+    # ---- What the output weights say ----
 
-        def work(monitor: Any) -> None:
-            nonlocal size
-            corpus = text.read(settings, monitor)
-            size = call("corpus_size", Size, corpus)
-            if train and (start is None or size.known_tokens > size.lines):  # it has a pair
-                check("train", corpus, settings, monitor, model.out, None)
-            elif not train:
-                check("model_start", corpus, settings, model.out)
+    def predict_output_word(
+        self, context_words_list: Iterable[Key], topn: int = 10
+    ) -> list[tuple[Key, float]] | None:
+        """The likeliest centres of a context. None if no word of it is known."""
+        if not self.negative or OUTPUT not in self._tables():
+            raise RuntimeError("a prediction needs the output weights of negative sampling")
+        known = [key for key in context_words_list if self.wv.has_index_for(key)]
+        if not known:
+            return None
+        scores = self.syn1neg @ self._hidden(self.wv[known])
+        chances = np.exp(scores - np.logaddexp.reduce(scores))
+        rows = np.argsort(-chances, kind="stable")[:topn]
+        return [(self.wv.index_to_key[row], float(chances[row])) for row in rows]
 
-        run_interruptibly(work)
-        self._wv = KeyedVectors(model) if model._as_parameter_ else start
-        if start is None:
-            self.corpus_count, self.corpus_total_words = size.lines, size.tokens
-        return size
+    def _hidden(self, context: Floats) -> Floats:
+        return np.asarray(context.sum(axis=0) / (len(context) if self.cbow_mean else 1))
+
+    def score(
+        self,
+        sentences: Sentences,
+        total_sentences: int = 1_000_000,
+        chunksize: int = 100,
+        queue_factor: int = 2,
+        report_delay: float = 1,
+    ) -> Floats:
+        """Each sentence's log likelihood under hierarchical softmax."""
+        content = self._content()
+        if not self.hs or NODES not in content.tables:
+            raise RuntimeError("a score needs a model that was trained with hs=1")
+        tree = Tree.from_counts(content.counts if self._tree_counts is None else self._tree_counts)
+        totals = []
+        for sentence, _ in zip(sentences, range(total_sentences), strict=False):
+            rows = [self.wv.key_to_index[key] for key in sentence if key in self.wv.key_to_index]
+            total = 0.0
+            for at, row in enumerate(rows if len(rows) > 1 else ()):
+                around = rows[max(at - self.window, 0) : at] + rows[at + 1 : at + 1 + self.window]
+                context = self.wv.vectors[around]
+                total += tree.log_chance(row, context if self.sg else self._hidden(context), self.syn1)
+            totals.append(total)
+        return np.array(totals, np.float32)
+
+    def init_sims(self, replace: bool = False) -> None:
+        self.wv.init_sims(replace)
 
 
-def _share(last: float, first: float) -> float:
-    return min(last / first, 1) if first > 0 else 1
+def _migrated(note: dict[str, Any]) -> dict[str, Any]:
+    """Version 0.2.0 noted the corpus's size apart, and whether its `sample` had been given."""
+    parameters = dict(note.get("parameters", {}))
+    if "corpus" in note:
+        parameters["corpus_count"], parameters["corpus_total_words"] = note["corpus"]
+        if parameters["sample"] == USUAL_SAMPLE and not note.get("sample_is_given"):
+            parameters["sample"] = USUAL_SAMPLE
+    return parameters
