@@ -3,7 +3,7 @@
 
 CLANG_FORMAT ?= clang-format-22
 CLANG_TIDY ?= clang-tidy-22
-CODE := $(shell find include src kernels tests bench -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
+CODE := $(shell find include src kernels tests bench python/native -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
 TIDY := $(addprefix tidy/,$(filter %.c %.cpp %.cu,$(CODE))) \
         $(if $(filter 1,$(CUDA)),$(addprefix tidy-cuda/,$(CUDA_SOURCES)))
 TIDY_SHIM := -x c++ -std=c++17 -iquote tests/shim -Itests/shim -Wno-unknown-pragmas
@@ -19,7 +19,7 @@ format:
 lint-python:
 	$(call RUFF,check)
 	$(call RUFF,format --check)
-	mypy --config-file python/pyproject.toml --cache-dir $(BUILD)/mypy python/w2v $(wildcard bench/*.py)
+	mypy --config-file python/pyproject.toml --cache-dir $(BUILD)/mypy python/w2v python/w2v_command.py python/native $(wildcard bench/*.py)
 
 # The vector code once more, for each instruction set with branches of its own.
 TIDY_ISAS := $(if $(filter x86_64,$(MACHINE)),avx2 avx512bf16,neon neonbf16)
@@ -35,6 +35,8 @@ tidy/%:
 	@$(call tidy,$(if $(filter %.c,$*),-std=gnu11 -D_GNU_SOURCE -fopenmp -DW2V_ISA=plain $(ISA_plain),$(TIDY_SHIM)))
 
 tidy/src/mpi/%: INCLUDES += $(addprefix -isystem ,$(shell $(MPICC) --showme:incdirs))
+
+tidy/python/%: INCLUDES += -isystem $(PYTHON_INCLUDE)
 
 tidy-cuda/%:
 	@$(call tidy,-x cuda --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib --cuda-gpu-arch=sm_80 \

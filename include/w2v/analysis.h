@@ -38,8 +38,8 @@ w2v_status w2v_phrases(const w2v_source *source, const w2v_settings *settings,
 
 /* ---- Phrases in memory, as gensim finds them ---- */
 
-/* Its entries are words and joined pairs, with counts; or else phrases, with scores. A pair may have
- * connectors, such as "of", between its words. One thread at a time may use it. */
+/* Its entries are words and joined pairs, with counts; or else phrases, with scores. A pair may
+ * have connectors, such as "of", between its words. One thread at a time may use it. */
 typedef struct w2v_phraser w2v_phraser;
 
 typedef struct {
@@ -71,11 +71,13 @@ w2v_status w2v_phraser_count(w2v_phraser *phraser, const w2v_text *words, size_t
 w2v_status w2v_phraser_prune(w2v_phraser *phraser, uint64_t min_count);
 
 /* Finds a sentence's phrases, greedily from the left. `phrases` has room for `count / 2`. */
-w2v_status w2v_phraser_join(w2v_phraser *phraser, const w2v_phrase_scoring *how, const w2v_text *words,
-                            size_t count, w2v_found_phrase *phrases, size_t *found);
+w2v_status w2v_phraser_join(w2v_phraser *phraser, const w2v_phrase_scoring *how,
+                            const w2v_text *words, size_t count, w2v_found_phrase *phrases,
+                            size_t *found);
 
 /* Scores each entry by its first and last part; minus infinity if it cannot be a phrase. */
-void w2v_phraser_score_all(const w2v_phraser *phraser, const w2v_phrase_scoring *how, double *scores);
+void w2v_phraser_score_all(const w2v_phraser *phraser, const w2v_phrase_scoring *how,
+                           double *scores);
 
 /* ---- Counts ---- */
 

@@ -50,7 +50,7 @@ typedef enum {
     W2V_FAILURE_MEMORY,
     W2V_FAILURE_NOT_FOUND, /* a word is not in the vocabulary */
     W2V_FAILURE_CUT_SHORT, /* a file has fewer rows than its header says */
-    W2V_FAILURE_NO_WORDS /* a corpus leaves the vocabulary empty */
+    W2V_FAILURE_NO_WORDS   /* a corpus leaves the vocabulary empty */
 } w2v_failure;
 
 typedef struct {

@@ -31,7 +31,8 @@ w2v_status w2v_model_open(const char *path, w2v_open_options options, w2v_model 
 w2v_status w2v_model_from_arrays(w2v_words words, float *vectors, int dim, size_t stride,
                                  w2v_model **out);
 
-/* The extension chooses the format, and a further .gz, .zst, .xz or .bz2 compresses it. `path` is replaced whole or not at all. */
+/* The extension chooses the format, and a further .gz, .zst, .xz or .bz2 compresses it. `path` is
+ * replaced whole or not at all. */
 w2v_status w2v_model_save(const w2v_model *model, const char *path);
 /* `name` is "safetensors", "binary", "text", "fixed" or "fasttext", whatever the path; or NULL. */
 w2v_status w2v_model_save_format(const w2v_model *model, const char *path, const char *name);
@@ -102,7 +103,8 @@ typedef struct {
 
 /* The `words - 1` nodes are numbered from `first_row` as word2vec.c numbers them, the root last.
  * Zero `tree` first, and free it after a failure too. */
-w2v_status w2v_tree_init(w2v_tree *tree, const uint64_t *counts, uint32_t words, uint32_t first_row);
+w2v_status w2v_tree_init(w2v_tree *tree, const uint64_t *counts, uint32_t words,
+                         uint32_t first_row);
 void w2v_tree_free(w2v_tree *tree);
 
 /* Makes the output weights, or their sum with the vectors, the model's only table. */

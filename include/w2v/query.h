@@ -75,13 +75,15 @@ typedef struct {
 
 /* Fills `k` matches for each of `count` vectors, which lie end to end. Places left over have the
  * row SIZE_MAX. */
-w2v_status w2v_matrix_nearest(const w2v_matrix *matrix, const float *vectors, size_t count, size_t k, w2v_match *matches);
+w2v_status w2v_matrix_nearest(const w2v_matrix *matrix, const float *vectors, size_t count,
+                              size_t k, w2v_match *matches);
 
 /* Of every row with `vector`. */
 w2v_status w2v_matrix_cosines(const w2v_matrix *matrix, const float *vector, float *cosines);
 
 /* Of `count` pairs of rows. */
-void w2v_matrix_similarities(const w2v_matrix *matrix, const size_t *a, const size_t *b, size_t count, float *cosines);
+void w2v_matrix_similarities(const w2v_matrix *matrix, const size_t *a, const size_t *b,
+                             size_t count, float *cosines);
 float w2v_vector_cosine(const float *a, const float *b, int dim);
 
 /* ---- Evaluation ---- */
@@ -122,7 +124,8 @@ typedef struct {
     bool scores_unknown_pairs; /* as a cosine of 0, in place of leaving them out */
 } w2v_evaluation_rules;
 
-w2v_status w2v_evaluate_by(const w2v_model *model, const char *path, w2v_evaluation_rules rules, w2v_evaluation *out);
+w2v_status w2v_evaluate_by(const w2v_model *model, const char *path, w2v_evaluation_rules rules,
+                           w2v_evaluation *out);
 void w2v_evaluation_clear(w2v_evaluation *evaluation);
 
 typedef struct {

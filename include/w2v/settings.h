@@ -88,7 +88,8 @@ void w2v_settings_destroy(w2v_settings *settings);
 /* Sets a field from text, as `--name value` would. `value` must outlive the settings. */
 w2v_status w2v_settings_set(w2v_settings *settings, const char *name, const char *value);
 
-/* Calls `visit` for each `key = value` line of a config file. Its failure gains the line's number. */
+/* Calls `visit` for each `key = value` line of a config file. Its failure gains the line's number.
+ */
 typedef w2v_status w2v_config_visitor(const char *key, const char *value, void *context);
 w2v_status w2v_config_visit(const char *path, w2v_config_visitor *visit, void *context);
 

@@ -64,8 +64,9 @@ w2v_status w2v_trainer_finish(w2v_trainer *trainer, w2v_model **out);
 
 /* ---- Small updates ---- */
 
-/* Trains a model in place on a little text at a time, on one CPU thread. Its time follows that text,
- * where a trainer's also follows the vocabulary. Noise and subsampling go by the model's counts. */
+/* Trains a model in place on a little text at a time, on one CPU thread. Its time follows that
+ * text, where a trainer's also follows the vocabulary. Noise and subsampling go by the model's
+ * counts. */
 typedef struct w2v_updater w2v_updater;
 
 typedef struct {
@@ -77,7 +78,8 @@ typedef struct {
     size_t pace_count;
 } w2v_update;
 
-/* The model must come from training or w2v_model_create, have no subwords, and outlive the updater. */
+/* The model must come from training or w2v_model_create, have no subwords, and outlive the updater.
+ */
 w2v_status w2v_updater_create(w2v_model *model, const w2v_settings *settings, w2v_updater **out);
 w2v_status w2v_updater_run(w2v_updater *updater, const w2v_update *update, double *loss_sum);
 void w2v_updater_destroy(w2v_updater *updater);

@@ -41,7 +41,8 @@ typedef struct {
 typedef w2v_status w2v_cpu_softmax(w2v_thread *thread, w2v_region *memory, int threads);
 
 /* Fills `dots` with each row's product with `query`, and `squares` with its squared length. */
-typedef void w2v_cpu_scan(const float *rows, size_t stride, size_t count, int dim, const float *query, float *dots, float *squares);
+typedef void w2v_cpu_scan(const float *rows, size_t stride, size_t count, int dim,
+                          const float *query, float *dots, float *squares);
 
 typedef struct {
     const char *name;

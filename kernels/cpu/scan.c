@@ -43,7 +43,8 @@ void W2V_FOR_ISA(w2v_scan)(const float *rows, size_t stride, size_t count, int d
     vector tail = (vector)(BITS_AT(query + dim - LANES) & is_tail);
     size_t row = 0;
     for (; row + GROUP <= count; row += GROUP)
-        scan_group(rows + row * stride, stride, dim, query, tail, is_tail, dots + row, squares + row);
+        scan_group(rows + row * stride, stride, dim, query, tail, is_tail, dots + row,
+                   squares + row);
     /* A row that is left over fills a group, so that equal rows get equal scores in any place. */
     for (; row < count; row++) {
         float results[2][GROUP];

@@ -9,7 +9,7 @@
 #define DECLARE(isa)                                                                               \
     extern const w2v_cpu_shape w2v_examples_##isa;                                                 \
     w2v_cpu_softmax w2v_softmax_##isa;                                                             \
-    w2v_cpu_scan w2v_scan_##isa; \
+    w2v_cpu_scan w2v_scan_##isa;                                                                   \
     void w2v_replay_##isa(const w2v_journal *, float *, int, int, int);                            \
     void w2v_trade_##isa(float *, float *, float *, int)
 
@@ -23,8 +23,8 @@
                                         &w2v_tiles_##isa,                                          \
                                         &w2v_examples_##base,                                      \
                                         w2v_softmax_##base,                                        \
-                                        w2v_scan_##base, \
- w2v_replay_##base,                                         \
+                                        w2v_scan_##base,                                           \
+                                        w2v_replay_##base,                                         \
                                         w2v_trade_##base,                                          \
                                         w2v_peak_##isa}
 

@@ -288,7 +288,8 @@ APART void update_outputs(const run_step *r, operand *slots, const scored_rows *
 static void take_up(const run_step *r, const operand *slots, int begin, int end, int places,
                     float *cells_start, factor *rows) {
     if (!PACKS) {
-        for (int k = begin; k < end + (end - begin) % 2; k++) rows->along[k] = rows->across[k] = slots->data[k];
+        for (int k = begin; k < end + (end - begin) % 2; k++)
+            rows->along[k] = rows->across[k] = slots->data[k];
         return;
     }
     size_t stride = r->job->stride, room = room_along(r->job->stride);

@@ -58,7 +58,8 @@ static bool number_sentence(PyObject *words, Py_ssize_t count, void *context) {
     numbering *n = context;
     if (n->count + count >= n->capacity) {
         n->capacity = (n->count + count) * 3 / 2 + 1;
-        if (PyByteArray_Resize(n->ids, n->capacity * (Py_ssize_t)sizeof(uint32_t)) != 0) return false;
+        if (PyByteArray_Resize(n->ids, n->capacity * (Py_ssize_t)sizeof(uint32_t)) != 0)
+            return false;
     }
     uint32_t *ids = (uint32_t *)PyByteArray_AsString(n->ids);
     for (Py_ssize_t i = 0; i < count; i++) {
@@ -87,7 +88,8 @@ static PyObject *number(PyObject *module, PyObject *sentences) {
 
 static bool succeeded(w2v_status status) {
     if (status.code != W2V_OK)
-        PyErr_SetString(status.kind == W2V_FAILURE_MEMORY ? PyExc_MemoryError : PyExc_ValueError, status.message);
+        PyErr_SetString(status.kind == W2V_FAILURE_MEMORY ? PyExc_MemoryError : PyExc_ValueError,
+                        status.message);
     return status.code == W2V_OK;
 }
 
@@ -100,7 +102,8 @@ static w2v_text *texts_of(PyObject *words, Py_ssize_t count) {
         texts[i].text = PyUnicode_AsUTF8AndSize(word, &size);
         texts[i].size = (size_t)size;
         if (texts[i].text) continue;
-        if (!PyUnicode_Check(word)) PyErr_Format(PyExc_TypeError, "a word of a phrase must be a str, not %R", word);
+        if (!PyUnicode_Check(word))
+            PyErr_Format(PyExc_TypeError, "a word of a phrase must be a str, not %R", word);
         PyMem_Free(texts);
         return NULL;
     }
@@ -131,9 +134,12 @@ static PyObject *count_phrases(PyObject *module, PyObject *arguments) {
     (void)module;
     counting c = {0};
     PyObject *sentences;
-    if (!PyArg_ParseTuple(arguments, "O&OKK", take_address, &c.phraser, &sentences, &c.most_entries, &c.min_count))
+    if (!PyArg_ParseTuple(arguments, "O&OKK", take_address, &c.phraser, &sentences, &c.most_entries,
+                          &c.min_count))
         return NULL;
-    return visit_sentences(sentences, count_sentence, &c) ? Py_BuildValue("KK", c.tokens, c.min_count) : NULL;
+    return visit_sentences(sentences, count_sentence, &c)
+               ? Py_BuildValue("KK", c.tokens, c.min_count)
+               : NULL;
 }
 
 static bool note_score(PyObject *scores, PyObject *phrase, double value) {
@@ -143,18 +149,20 @@ static bool note_score(PyObject *scores, PyObject *phrase, double value) {
     return noted;
 }
 
-static PyObject *joined_list(PyObject *words, Py_ssize_t count, const w2v_found_phrase *phrases, size_t found,
-                             PyObject *scores) {
+static PyObject *joined_list(PyObject *words, Py_ssize_t count, const w2v_found_phrase *phrases,
+                             size_t found, PyObject *scores) {
     Py_ssize_t size = count;
     for (size_t k = 0; k < found; k++) size -= (Py_ssize_t)(phrases[k].last - phrases[k].first);
     PyObject *list = PyList_New(size);
     for (size_t place = 0, at = 0, k = 0; list && at < (size_t)count; place++) {
         const w2v_found_phrase *phrase = k < found && phrases[k].first == at ? &phrases[k++] : NULL;
-        PyObject *item = phrase ? PyUnicode_FromStringAndSize(phrase->joined.text, (Py_ssize_t)phrase->joined.size)
+        PyObject *item = phrase ? PyUnicode_FromStringAndSize(phrase->joined.text,
+                                                              (Py_ssize_t)phrase->joined.size)
                                 : Py_XNewRef(PyList_GetItem(words, (Py_ssize_t)at));
         at = (phrase ? phrase->last : at) + 1;
         if (item) PyList_SetItem(list, (Py_ssize_t)place, item);
-        if (!item || (phrase && scores != Py_None && !note_score(scores, item, phrase->score))) Py_CLEAR(list);
+        if (!item || (phrase && scores != Py_None && !note_score(scores, item, phrase->score)))
+            Py_CLEAR(list);
     }
     return list;
 }
@@ -164,7 +172,8 @@ static PyObject *join_phrases(PyObject *module, PyObject *arguments) {
     w2v_phraser *phraser;
     const w2v_phrase_scoring *how;
     PyObject *sentence, *scores, *list = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&OO", take_address, &phraser, take_address, &how, &sentence, &scores))
+    if (!PyArg_ParseTuple(arguments, "O&O&OO", take_address, &phraser, take_address, &how,
+                          &sentence, &scores))
         return NULL;
     PyObject *words = list_of(sentence);
     if (!words) return NULL;
@@ -173,7 +182,8 @@ static PyObject *join_phrases(PyObject *module, PyObject *arguments) {
     w2v_text *texts = texts_of(words, count);
     w2v_found_phrase *phrases = PyMem_Malloc(count / 2 * sizeof *phrases);
     if (!phrases) PyErr_NoMemory();
-    if (texts && phrases && succeeded(w2v_phraser_join(phraser, how, texts, (size_t)count, phrases, &found)))
+    if (texts && phrases &&
+        succeeded(w2v_phraser_join(phraser, how, texts, (size_t)count, phrases, &found)))
         list = joined_list(words, count, phrases, found, scores);
     PyMem_Free(phrases);
     PyMem_Free(texts);

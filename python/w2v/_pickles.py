@@ -44,7 +44,9 @@ def _values(data: Any, record: Record) -> NDArray[Any]:
     if dtype.kind == "O":
         return np.fromiter(map(value_of, data), object, len(data))
     # Python 2 wrote bytes as a str.
-    return np.frombuffer(bytearray(data, "latin1") if isinstance(data, str) else bytearray(data), dtype)
+    return np.frombuffer(
+        bytearray(data, "latin1") if isinstance(data, str) else bytearray(data), dtype
+    )
 
 
 def value_of(value: Any) -> Any:
@@ -64,7 +66,9 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "bytes": lambda: b"",
     "_reconstructor": lambda kind, *_: kind(),
     "scalar": lambda dtype, data: _values(data, dtype).item(),
-    "_frombuffer": lambda data, dtype, shape, order: _values(data, dtype).reshape(shape, order=order),
+    "_frombuffer": lambda data, dtype, shape, order: _values(data, dtype).reshape(
+        shape, order=order
+    ),
 }
 
 

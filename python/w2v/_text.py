@@ -23,7 +23,7 @@ class Text:
             os.stat(path)
         self.options: dict[str, Any] = {}  # that reading it needs
         keys, ids = _sentences.number(sentences)
-        self.keys = list(map(plain, keys)) if keys and type(keys[0]) is not str else keys
+        self.keys: list[Key] = keys if set(map(type, keys)) <= {str} else list(map(plain, keys))
         self.ids = np.frombuffer(ids, np.uint32)
         self.sentence_count = int(np.count_nonzero(self.ids == lib.W2V_END_OF_LINE))
         self._names = self.keys

@@ -10,7 +10,21 @@ from numpy.typing import NDArray
 
 from ._content import INPUT, Content
 from ._files import readable_path
-from ._library import FilePath, Floats, Handle, Watch, check, create, encode, encode_path, ffi, lib, own, pointer_to, view
+from ._library import (
+    FilePath,
+    Floats,
+    Handle,
+    Watch,
+    check,
+    create,
+    encode,
+    encode_path,
+    ffi,
+    lib,
+    own,
+    pointer_to,
+    view,
+)
 from ._words import Key, names_of
 from .models import KeyedVectors
 from .training import Data, read_corpus
@@ -47,7 +61,12 @@ def _need(name: str, value: float, least: float, most: float) -> None:
 
 
 def cooccur(
-    data: Data, output: FilePath, weight: str = "count", smoothing: float = 0.75, shift: float = 1, **options: Any,
+    data: Data,
+    output: FilePath,
+    weight: str = "count",
+    smoothing: float = 0.75,
+    shift: float = 1,
+    **options: Any,
 ) -> int:
     """Write the word-context matrix as a .mtx file, and return the number of its entries."""
     _need("smoothing", smoothing, 0, 1)
@@ -67,7 +86,9 @@ class Svd(NamedTuple):
     error: float  # the Frobenius norm of what is lost
 
 
-def svd(vectors: Vectors, rank: int, sigma_power: float = 1, iterations: int = 4, seed: int = 1) -> Svd:
+def svd(
+    vectors: Vectors, rank: int, sigma_power: float = 1, iterations: int = 4, seed: int = 1
+) -> Svd:
     """Reduce vectors, or the file that `cooccur` wrote."""
     _need("rank", rank, 1, lib.W2V_MAX_RANK)
     _need("iterations", iterations, 0, 1000)
@@ -102,11 +123,18 @@ class Autoencoder:
 
     @classmethod
     def load(cls, path: FilePath) -> "Autoencoder":
-        return cls(create("autoencoder", lib.w2v_autoencoder_load, encode_path(path)), np.nan, np.nan)
+        return cls(
+            create("autoencoder", lib.w2v_autoencoder_load, encode_path(path)), np.nan, np.nan
+        )
 
 
 def autoencode(
-    vectors: Vectors, code: int, hidden: int | None = None, epochs: int | None = None, lr: float = 0.005, seed: int = 1,
+    vectors: Vectors,
+    code: int,
+    hidden: int | None = None,
+    epochs: int | None = None,
+    lr: float = 0.005,
+    seed: int = 1,
 ) -> Autoencoder:
     _need("code", code, 1, lib.W2V_MAX_RANK)
     _need("hidden", hidden or 1, 1, 16384)
@@ -138,10 +166,18 @@ def _pairs_file(pairs: Pairs | None) -> Iterator[Any]:
 
 
 def align(
-    source: KeyedVectors, target: KeyedVectors, pairs: Pairs, test: Pairs | None = None, method: str = "lstsq", unit: bool = False,
+    source: KeyedVectors,
+    target: KeyedVectors,
+    pairs: Pairs,
+    test: Pairs | None = None,
+    method: str = "lstsq",
+    unit: bool = False,
 ) -> Alignment:
     """Map one language's vectors into another's space, by the translations in `pairs`."""
-    kind, models = _choice("method", method, ["lstsq", "orthogonal"]), (_model_of(source), _model_of(target))
+    kind, models = (
+        _choice("method", method, ["lstsq", "orthogonal"]),
+        (_model_of(source), _model_of(target)),
+    )
     result = own(ffi.new("w2v_alignment *"), lib.w2v_alignment_clear)
     with _pairs_file(pairs) as seeds, _pairs_file(test) as held_out:
         check(lib.w2v_align([[*models, seeds, held_out, kind, unit]], result))
@@ -165,7 +201,11 @@ def cluster(vectors: Vectors, clusters: int, rounds: int = 10) -> NDArray[np.uin
 
 
 def plot(
-    vectors: KeyedVectors, words: Iterable[Key], output: FilePath | None = None, perplexity: float | None = None, seed: int = 1,
+    vectors: KeyedVectors,
+    words: Iterable[Key],
+    output: FilePath | None = None,
+    perplexity: float | None = None,
+    seed: int = 1,
 ) -> Floats:
     """The words' points on a t-SNE map, which is also drawn if `output` names an .svg or .html."""
     chosen = list(words)
@@ -189,4 +229,8 @@ def evaluate_next_item(
     hits, split_at = ffi.new("w2v_hits *"), encode(separator) if separator else ffi.NULL
     check(lib.w2v_evaluate_next_item(_model_of(vectors), encode_path(path), split_at, k, hits))
     asked = max(hits.covered, 1)
-    return {"hit_rate": hits.hits / asked, "mrr": hits.reciprocal_ranks / asked, "coverage": hits.covered / hits.total}
+    return {
+        "hit_rate": hits.hits / asked,
+        "mrr": hits.reciprocal_ranks / asked,
+        "coverage": hits.covered / hits.total,
+    }

@@ -29,7 +29,9 @@ Data = Any  # a path, a list of paths, or an iterable of lists of words
 
 def text_from(data: Data) -> Text:
     paths = [data] if isinstance(data, str | os.PathLike) else data
-    are_paths = isinstance(paths, list | tuple) and paths and isinstance(paths[0], str | os.PathLike)
+    are_paths = (
+        isinstance(paths, list | tuple) and paths and isinstance(paths[0], str | os.PathLike)
+    )
     return Text(paths) if are_paths else text_of(data)
 
 
@@ -97,8 +99,12 @@ def train(data: Data, **options: Any) -> Word2Vec:
     """
     options = with_config(options)
     own_names = ("output", "format", "save_vocab", "report", "force", "quiet")
-    output, format_name, vocab_path, report_path, force, quiet = (options.pop(name, None) for name in own_names)
-    outputs: Sequence[FilePath] = [output] if isinstance(output, str | os.PathLike) else output or []
+    output, format_name, vocab_path, report_path, force, quiet = (
+        options.pop(name, None) for name in own_names
+    )
+    outputs: Sequence[FilePath] = (
+        [output] if isinstance(output, str | os.PathLike) else output or []
+    )
     for path in outputs if not force else ():
         _guard(path, format_name.encode() if format_name else ffi.NULL)
     text = text_from(data)
@@ -138,4 +144,7 @@ def estimate(data: Data, **options: Any) -> dict[str, Any]:
     """The memory and time that `train` would take, as `--dry-run` gives them."""
     result = ffi.new("w2v_estimate *")
     check(lib.w2v_estimate_job(*read_corpus(data, options), result))
-    return {**{name: getattr(result, name) for name in dir(result)}, "device": decode(result.device)}
+    return {
+        **{name: getattr(result, name) for name in dir(result)},
+        "device": decode(result.device),
+    }

@@ -173,7 +173,8 @@ w2v_status w2v_contexts_count(w2v_contexts *contexts, const w2v_corpus *corpus,
     contexts->words = corpus->vocab.size;
     W2V_CHECK(w2v_sampler_init(&contexts->sampler, corpus, &contexts->settings));
     if (!window->flat && w2v_outreaches_lines(window))
-        return W2V_BAD_USAGE("counts take linear weights over a window of up to %d", W2V_MAX_WINDOW);
+        return W2V_BAD_USAGE("counts take linear weights over a window of up to %d",
+                             W2V_MAX_WINDOW);
     /* A linear weight falls by one part in `side` with each place. */
     contexts->unit =
         window->flat ? 1 : (uint64_t)W2V_MAX(window->left, 1) * W2V_MAX(window->right, 1);

@@ -67,11 +67,14 @@ static bool bzip2_start(encoder *e) { return BZ2_bzCompressInit(&e->bzip2, 9, 0,
 
 static w2v_codec_result bzip2_step(encoder *e, w2v_flow *flow) {
     int result;
-    FLOW_THROUGH(e->bzip2, flow, result = BZ2_bzCompress(&e->bzip2, flow->last ? BZ_FINISH : BZ_RUN));
+    FLOW_THROUGH(e->bzip2, flow,
+                 result = BZ2_bzCompress(&e->bzip2, flow->last ? BZ_FINISH : BZ_RUN));
     return result_of(result < 0, result == BZ_STREAM_END);
 }
 
-static bool xz_start(encoder *e) { return lzma_easy_encoder(&e->xz, 1, LZMA_CHECK_CRC64) == LZMA_OK; }
+static bool xz_start(encoder *e) {
+    return lzma_easy_encoder(&e->xz, 1, LZMA_CHECK_CRC64) == LZMA_OK;
+}
 
 static w2v_codec_result xz_step(encoder *e, w2v_flow *flow) {
     lzma_ret result;
@@ -87,15 +90,18 @@ static bool zstd_start(encoder *e) {
 static w2v_codec_result zstd_step(encoder *e, w2v_flow *flow) {
     ZSTD_inBuffer in = {flow->in, flow->in_size, 0};
     ZSTD_outBuffer out = {flow->out, flow->out_size, 0};
-    size_t left = ZSTD_compressStream2(e->zstd, &out, &in, flow->last ? ZSTD_e_end : ZSTD_e_continue);
+    size_t left =
+        ZSTD_compressStream2(e->zstd, &out, &in, flow->last ? ZSTD_e_end : ZSTD_e_continue);
     flow->in_size -= in.pos;
     flow->out_size -= out.pos;
     return result_of(ZSTD_isError(left), flow->last && left == 0);
 }
 
 static const encoding *encoding_of(const char *path) {
-    static const encoding encodings[] = {{".gz", gzip_start, gzip_step}, {".bz2", bzip2_start, bzip2_step},
-                                         {".xz", xz_start, xz_step}, {".zst", zstd_start, zstd_step}};
+    static const encoding encodings[] = {{".gz", gzip_start, gzip_step},
+                                         {".bz2", bzip2_start, bzip2_step},
+                                         {".xz", xz_start, xz_step},
+                                         {".zst", zstd_start, zstd_step}};
     for (size_t i = 0; i < W2V_COUNT(encodings); i++)
         if (w2v_has_extension(path, encodings[i].extension)) return &encodings[i];
     return NULL;
@@ -108,7 +114,8 @@ size_t w2v_uncompressed_name_size(const char *path) {
 /* Sets errno on failure. */
 static bool encode(encoder *e, const char *data, size_t size, bool last) {
     enum { MOST_AT_ONCE = 1 << 30 };
-    for (w2v_codec_result result = W2V_CODEC_MORE; last ? result != W2V_CODEC_COMPLETE : size > 0;) {
+    for (w2v_codec_result result = W2V_CODEC_MORE;
+         last ? result != W2V_CODEC_COMPLETE : size > 0;) {
         size_t offered = W2V_MIN(size, (size_t)MOST_AT_ONCE);
         w2v_flow flow = {(char *)data, e->out, offered, sizeof e->out, last};
         result = e->encoding->step(e, &flow);

@@ -50,7 +50,8 @@ static int on_key(void *context, const char *section, const char *key, const cha
     reading *r = context;
     r->understood = true;
     char *copy = copy_value(value);
-    w2v_status status = copy ? r->visit(key + strspn(key, "-"), copy, r->context) : w2v_no_memory(strlen(value));
+    w2v_status status =
+        copy ? r->visit(key + strspn(key, "-"), copy, r->context) : w2v_no_memory(strlen(value));
     free(copy);
     if (status.code != W2V_OK) fail(r, status.message);
     return 1;

@@ -21,8 +21,8 @@ struct w2v_output {
     const char *path;
     FILE *file;
     FILE *stream; /* takes the writes: `file`, or what compresses into it */
-    int error;  /* errno of the first failure */
-    int folder; /* -1 when written in place */
+    int error;    /* errno of the first failure */
+    int folder;   /* -1 when written in place */
     char name[NAME_MAX + 1];
     char temporary[64];
     bool named; /* `temporary` exists in the folder */
@@ -131,7 +131,9 @@ w2v_status w2v_output_create(const char *path, w2v_output **out) {
     if (file >= 0) output->file = fdopen(file, "w");
     if (output->file) {
         setvbuf(output->file, output->buffer, _IOFBF, sizeof output->buffer);
-        output->stream = path[w2v_uncompressed_name_size(path)] ? w2v_compress_into(output->file, path) : output->file;
+        output->stream = path[w2v_uncompressed_name_size(path)]
+                             ? w2v_compress_into(output->file, path)
+                             : output->file;
     }
     if (output->stream) return status;
     status = cannot_write(path, errno);
@@ -174,13 +176,15 @@ void w2v_output_print(w2v_output *output, const char *format, ...) {
 }
 
 bool w2v_output_flush(w2v_output *output) {
-    if (!output->error && (fflush(output->stream) != 0 || fflush(output->file) != 0)) output->error = errno;
+    if (!output->error && (fflush(output->stream) != 0 || fflush(output->file) != 0))
+        output->error = errno;
     return !output->error;
 }
 
 /* Returns 0 or an errno. */
 static int commit(w2v_output *output) {
-    if (output->stream != output->file && fclose(output->stream) != 0 && !output->error) output->error = errno;
+    if (output->stream != output->file && fclose(output->stream) != 0 && !output->error)
+        output->error = errno;
     output->stream = output->file;
     if (!w2v_output_flush(output)) return output->error;
     if (output->folder < 0) return 0;

@@ -29,7 +29,8 @@ static inline w2v_status w2v_status_with_code(w2v_code code, w2v_failure kind, w
     w2v_status_with_code(code, W2V_FAILURE_OTHER, w2v_status_format(__VA_ARGS__))
 #define W2V_BAD_DATA(...) W2V_FAIL(W2V_ERROR_DATA, __VA_ARGS__)
 #define W2V_BAD_USAGE(...) W2V_FAIL(W2V_ERROR_USAGE, __VA_ARGS__)
-#define W2V_FAIL_AS(kind, ...) w2v_status_with_code(W2V_ERROR_DATA, kind, w2v_status_format(__VA_ARGS__))
+#define W2V_FAIL_AS(kind, ...)                                                                     \
+    w2v_status_with_code(W2V_ERROR_DATA, kind, w2v_status_format(__VA_ARGS__))
 #define W2V_NO_MEMORY(...) W2V_FAIL_AS(W2V_FAILURE_MEMORY, __VA_ARGS__)
 
 /* "cannot `action` `name`", and what the errno says. */

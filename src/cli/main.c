@@ -90,7 +90,8 @@ static w2v_status run(int argc, char **argv) {
     return status;
 }
 
-int main(int argc, char **argv) {
+/* The Python package calls this in a shared library. */
+__attribute__((visibility("default"))) int main(int argc, char **argv) {
     /* A closed pipe or a file-size limit then fails a write, which is reported like any other. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -54,10 +54,11 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_vocab *kno
     size_t first_new = corpus->vocab.size;
     W2V_CHECK(w2v_vocab_select(counts, min_count, most, &corpus->vocab));
     if (corpus->vocab.size == settings->sentence_marker || corpus->words_read == 0)
-        return W2V_FAIL_AS(W2V_FAILURE_NO_WORDS, "the vocabulary is empty: %" PRIu64 " tokens read, and no word%s%s "
-                            "reaches --min-count %" PRIu64,
-                            corpus->words_read, settings->vocab ? " of " : "",
-                            settings->vocab ? settings->vocab : "", min_count);
+        return W2V_FAIL_AS(W2V_FAILURE_NO_WORDS,
+                           "the vocabulary is empty: %" PRIu64 " tokens read, and no word%s%s "
+                           "reaches --min-count %" PRIu64,
+                           corpus->words_read, settings->vocab ? " of " : "",
+                           settings->vocab ? settings->vocab : "", min_count);
     return w2v_encoding_is_bytes(settings->encoding) || counting->keeps_line_ends
                ? w2v_ok()
                : refuse_bad_bytes(&corpus->vocab, first_new);

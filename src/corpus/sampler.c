@@ -67,10 +67,11 @@ static w2v_status choose_window(w2v_sampler *sampler, w2v_settings *settings) {
     sampler->span = settings->window;
     if (!whole_line && W2V_MAX(sampler->left, sampler->right) <= W2V_MAX_WINDOW) return w2v_ok();
     if (corpus->pairs_at[W2V_MAX_WINDOW + 1] > 0)
-        return W2V_BAD_DATA("--window line, or above %d, takes lines of up to %d words, since a line's cost "
-                            "is the square of its length, and the corpus has longer ones; "
-                            "split them, or use --window %d --window-weights flat",
-                            W2V_MAX_WINDOW, W2V_MAX_WINDOW + 1, W2V_MAX_WINDOW);
+        return W2V_BAD_DATA(
+            "--window line, or above %d, takes lines of up to %d words, since a line's cost "
+            "is the square of its length, and the corpus has longer ones; "
+            "split them, or use --window %d --window-weights flat",
+            W2V_MAX_WINDOW, W2V_MAX_WINDOW + 1, W2V_MAX_WINDOW);
     int reach = 1;
     while (corpus->pairs_at[reach + 1] > 0) reach++;
     if (whole_line) sampler->span = (w2v_window){reach, reach};

@@ -11,12 +11,12 @@ typedef const uint32_t *w2v_epoch_lines(const w2v_corpus *corpus, uint64_t seed,
 
 typedef struct {
     const w2v_corpus *corpus;
-    int left, right;        /* how far the window reaches */
+    int left, right; /* how far the window reaches */
     w2v_window span; /* over which its weights fall; more than that, if it outreaches every line */
-    bool flat;              /* its weights */
-    uint16_t *keep;         /* an occurrence stays if 16 random bits are at most this */
-    double kept;            /* tokens expected to stay in an epoch */
-    uint64_t seed;          /* this rank's own */
+    bool flat;       /* its weights */
+    uint16_t *keep;  /* an occurrence stays if 16 random bits are at most this */
+    double kept;     /* tokens expected to stay in an epoch */
+    uint64_t seed;   /* this rank's own */
     uint32_t first_epoch;   /* random draws go on from the epochs that a starting model has had */
     w2v_epoch_lines *lines; /* NULL if every epoch has the stored lines */
     size_t longest_line;    /* known only with `lines` */

@@ -5,22 +5,28 @@ static w2v_status take_record(w2v_model *model, const char *record) {
     model->settings = w2v_settings_default();
     if (!record) return w2v_ok();
     model->recorded = json_loads(record, 0, NULL);
-    if (!json_is_object(model->recorded)) return W2V_BAD_USAGE("a model's record must be a JSON object");
+    if (!json_is_object(model->recorded))
+        return W2V_BAD_USAGE("a model's record must be a JSON object");
     W2V_CHECK(w2v_settings_from_json(&model->settings, model->recorded));
     return w2v_ngrams_of(&model->settings, &model->ngrams);
 }
 
 static w2v_status check_rows(const w2v_model *model, bool has_buckets) {
     size_t words = model->vocab.size;
-    const size_t least[W2V_TABLES] = {words, words, words - 1, words, has_buckets ? 1 : model->ngrams.buckets};
+    const size_t least[W2V_TABLES] = {words, words, words - 1, words,
+                                      has_buckets ? 1 : model->ngrams.buckets};
     bool subwords = w2v_has_subwords(model);
-    if (subwords ? !model->ngrams.longest || !model->tables[W2V_OWN].values : !model->tables[W2V_INPUT].values)
-        return W2V_BAD_USAGE("a model needs vectors, or else subwords with their own and n-gram rows");
+    if (subwords ? !model->ngrams.longest || !model->tables[W2V_OWN].values
+                 : !model->tables[W2V_INPUT].values)
+        return W2V_BAD_USAGE(
+            "a model needs vectors, or else subwords with their own and n-gram rows");
     for (int kind = 0; kind < W2V_TABLES; kind++) {
         const w2v_table *table = &model->tables[kind];
-        bool fits = kind == W2V_NGRAMS && has_buckets ? table->rows >= least[kind] : table->rows == least[kind];
+        bool fits = kind == W2V_NGRAMS && has_buckets ? table->rows >= least[kind]
+                                                      : table->rows == least[kind];
         if (table->values && !fits)
-            return W2V_BAD_USAGE("the %s table has %zu rows, and should have %zu", w2v_table_names[kind], table->rows, least[kind]);
+            return W2V_BAD_USAGE("the %s table has %zu rows, and should have %zu",
+                                 w2v_table_names[kind], table->rows, least[kind]);
     }
     return w2v_ok();
 }
@@ -49,8 +55,10 @@ w2v_status w2v_model_assemble(const w2v_content *content, const char *record, w2
     return status.code == W2V_OK ? status : w2v_model_complete(status, out);
 }
 
-w2v_status w2v_model_from_arrays(w2v_words words, float *vectors, int dim, size_t stride, w2v_model **out) {
-    return w2v_model_assemble(&(w2v_content){words, dim, stride, {{vectors, words.count}}}, NULL, out);
+w2v_status w2v_model_from_arrays(w2v_words words, float *vectors, int dim, size_t stride,
+                                 w2v_model **out) {
+    return w2v_model_assemble(&(w2v_content){words, dim, stride, {{vectors, words.count}}}, NULL,
+                              out);
 }
 
 w2v_content w2v_model_content(w2v_model *model) {

@@ -20,7 +20,11 @@ typedef struct __attribute__((packed)) {
     int64_t rows, columns;
 } matrix_header;
 
-enum { MAGIC = 793712314, MARK_BYTES = offsetof(header, dim), OLD_BYTES = offsetof(header, pruned) - MARK_BYTES };
+enum {
+    MAGIC = 793712314,
+    MARK_BYTES = offsetof(header, dim),
+    OLD_BYTES = offsetof(header, pruned) - MARK_BYTES
+};
 
 /* Models from before 2017 have no magic number or version, and know nothing of quantising. */
 static bool is_old(w2v_span head) {
@@ -28,7 +32,8 @@ static bool is_old(w2v_span head) {
     if (head.size < OLD_BYTES) return false;
     memcpy((char *)&h + MARK_BYTES, head.data, OLD_BYTES);
     return h.dim > 0 && h.dim <= W2V_MAX_FILE_DIM && h.loss >= HIERARCHICAL && h.loss <= SOFTMAX &&
-           h.model >= CBOW && h.model <= SUPERVISED && h.words > 0 && (int64_t)h.words + h.labels == h.entries;
+           h.model >= CBOW && h.model <= SUPERVISED && h.words > 0 &&
+           (int64_t)h.words + h.labels == h.entries;
 }
 
 static bool matches(w2v_span head) {
@@ -107,9 +112,12 @@ static w2v_status record_settings(const header *h, bool has_ngrams, w2v_model *m
                                json_pack("{s:o, s:i}", "subwords",
                                          json_sprintf("%d,%d", W2V_MAX(h->shortest, 1), h->longest),
                                          "buckets", h->buckets));
-    json_t *training = json_pack("{s:i, s:i, s:i, s:i, s:f}", "window", h->window, "epochs", h->epochs, "min_count", h->min_count, "negative", h->negative, "sample", h->sample);
+    json_t *training =
+        json_pack("{s:i, s:i, s:i, s:i, s:f}", "window", h->window, "epochs", h->epochs,
+                  "min_count", h->min_count, "negative", h->negative, "sample", h->sample);
     w2v_settings trial = w2v_settings_default();
-    if (training && h->model != SUPERVISED && w2v_settings_from_json(&trial, training).code == W2V_OK)
+    if (training && h->model != SUPERVISED &&
+        w2v_settings_from_json(&trial, training).code == W2V_OK)
         json_object_update(model->recorded, training);
     json_decref(training);
     /* A classifier's loss says nothing of how to train its words further. */
@@ -125,7 +133,8 @@ static w2v_status read_model(const w2v_vector_file *source, w2v_model *model) {
     header h = {.version = 11, .pruned = -1};
     w2v_span head;
     W2V_CHECK(w2v_input_peek(input, OLD_BYTES, &head));
-    W2V_CHECK(is_old(head) ? take(input, (char *)&h + MARK_BYTES, OLD_BYTES) : take(input, &h, sizeof h));
+    W2V_CHECK(is_old(head) ? take(input, (char *)&h + MARK_BYTES, OLD_BYTES)
+                           : take(input, &h, sizeof h));
     if (h.version != 11 && h.version != 12)
         return refuse(input, "has a format version other than 11 and 12");
     if (h.pruned >= 0) return refuse_quantised(input);
@@ -160,24 +169,41 @@ static w2v_status read_model(const w2v_vector_file *source, w2v_model *model) {
 }
 
 /* A row that the model lacks is written as zeros. */
-static void write_row(const w2v_model *model, w2v_table_kind table, uint32_t row, w2v_output *output) {
+static void write_row(const w2v_model *model, w2v_table_kind table, uint32_t row,
+                      w2v_output *output) {
     static float zeros[W2V_MAX_FILE_DIM];
     bool has_row = model->tables[table].values && row != W2V_NO_WORD;
-    w2v_output_write(output, has_row ? w2v_model_row(model, table, row) : zeros, model->dim * sizeof(float));
+    w2v_output_write(output, has_row ? w2v_model_row(model, table, row) : zeros,
+                     model->dim * sizeof(float));
 }
 
 static header header_of(const w2v_model *model) {
     const w2v_settings *s = &model->settings;
     w2v_ngrams ngrams = w2v_has_subwords(model) ? model->ngrams : (w2v_ngrams){0};
-    header h = {MAGIC, 12, model->dim,
-                .window = s->window.left == W2V_WINDOW_LINE ? W2V_MAX_WINDOW : W2V_MAX(s->window.left, s->window.right),
-                .epochs = s->epochs, .min_count = (int32_t)W2V_MIN(s->min_count, INT32_MAX), .negative = s->negative, .word_ngrams = 1,
-                .loss = s->loss == W2V_LOSS_HS ? HIERARCHICAL : s->loss == W2V_LOSS_SOFTMAX ? SOFTMAX : SAMPLED,
+    header h = {MAGIC,
+                12,
+                model->dim,
+                .window = s->window.left == W2V_WINDOW_LINE
+                              ? W2V_MAX_WINDOW
+                              : W2V_MAX(s->window.left, s->window.right),
+                .epochs = s->epochs,
+                .min_count = (int32_t)W2V_MIN(s->min_count, INT32_MAX),
+                .negative = s->negative,
+                .word_ngrams = 1,
+                .loss = s->loss == W2V_LOSS_HS        ? HIERARCHICAL
+                        : s->loss == W2V_LOSS_SOFTMAX ? SOFTMAX
+                                                      : SAMPLED,
                 .model = s->model == W2V_CBOW ? CBOW : SKIPGRAM,
-                .buckets = (int32_t)ngrams.buckets, .shortest = ngrams.shortest, .longest = ngrams.longest, .update_rate = 100,
+                .buckets = (int32_t)ngrams.buckets,
+                .shortest = ngrams.shortest,
+                .longest = ngrams.longest,
+                .update_rate = 100,
                 .sample = s->sample == W2V_AUTO ? W2V_USUAL_SAMPLE : s->sample,
-                .entries = (int32_t)model->vocab.size, .words = (int32_t)model->vocab.size, .pruned = -1};
-    for (size_t row = 0; row < model->vocab.size; row++) h.tokens += (int64_t)model->vocab.counts[row];
+                .entries = (int32_t)model->vocab.size,
+                .words = (int32_t)model->vocab.size,
+                .pruned = -1};
+    for (size_t row = 0; row < model->vocab.size; row++)
+        h.tokens += (int64_t)model->vocab.counts[row];
     return h;
 }
 
@@ -190,8 +216,10 @@ static w2v_status write_model(const w2v_model *model, w2v_output *output) {
         w2v_output_write(output, &vocab->counts[row], sizeof *vocab->counts);
         w2v_output_write(output, "", 1); /* a word, and not a label */
     }
-    w2v_output_write(output, &(matrix_header){0, (int64_t)h.words + h.buckets, h.dim}, sizeof(matrix_header));
-    for (uint32_t row = 0; row < vocab->size; row++) write_row(model, h.buckets ? W2V_OWN : W2V_INPUT, row, output);
+    w2v_output_write(output, &(matrix_header){0, (int64_t)h.words + h.buckets, h.dim},
+                     sizeof(matrix_header));
+    for (uint32_t row = 0; row < vocab->size; row++)
+        write_row(model, h.buckets ? W2V_OWN : W2V_INPUT, row, output);
     for (uint32_t bucket = 0; bucket < (uint32_t)h.buckets; bucket++)
         write_row(model, W2V_NGRAMS, w2v_model_ngram_row(model, bucket), output);
     w2v_output_write(output, &(matrix_header){0, h.words, h.dim}, sizeof(matrix_header));

@@ -14,7 +14,8 @@ static const w2v_format *const formats[] = {
 
 /* In the order of W2V_FORMAT_NAMES. */
 static const w2v_format *const named_formats[] = {&w2v_format_safetensors, &w2v_format_binary,
-                                                  &w2v_format_text, &w2v_format_fixed, &w2v_format_fasttext};
+                                                  &w2v_format_text, &w2v_format_fixed,
+                                                  &w2v_format_fasttext};
 
 bool w2v_fits_a_line(const char *word) {
     return *word && *word != ' ' && word[strlen(word) - 1] != ' ' && !strpbrk(word, "\t\r\n");

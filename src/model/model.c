@@ -13,7 +13,8 @@ w2v_status w2v_model_allocate(const w2v_vocab *vocab, const w2v_job *job, w2v_mo
     model->dim = job->dim;
     model->stride = job->stride;
     /* A spare row lets a program show the nodes as gensim does, with a row for each word. */
-    W2V_CHECK(w2v_region_reserve(&model->memory, (job->rows + (size_t)job->tree) * model->stride * sizeof(float)));
+    W2V_CHECK(w2v_region_reserve(&model->memory,
+                                 (job->rows + (size_t)job->tree) * model->stride * sizeof(float)));
     const w2v_table_kind kinds[] = {job->parts ? W2V_OWN : W2V_INPUT, W2V_NGRAMS, W2V_OUTPUT,
                                     W2V_NODES};
     const size_t starts[] = {0, job->words, job->output_base, job->node_base, job->rows};

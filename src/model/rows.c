@@ -58,8 +58,9 @@ w2v_status w2v_rows_keep(w2v_model *model, const char *key, size_t size, const f
 w2v_status w2v_rows_miscounted(const w2v_vector_file *source, size_t rows, size_t expected) {
     const char *name = w2v_input_name(source->input);
     if (rows < expected)
-        return W2V_FAIL_AS(W2V_FAILURE_CUT_SHORT, "%s is cut short: it has %zu whole rows, and its header says %zu", name,
-                            rows, expected);
+        return W2V_FAIL_AS(W2V_FAILURE_CUT_SHORT,
+                           "%s is cut short: it has %zu whole rows, and its header says %zu", name,
+                           rows, expected);
     return W2V_BAD_DATA("%s has more than the %zu rows that its header says", name, expected);
 }
 

@@ -5,7 +5,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTHON_SOURCE ?= python
 PYTHON_INCLUDE = $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 PACKAGE := $(BUILD)/python/w2v
-NATIVE_FILES := $(addprefix $(PACKAGE)/,$(SONAME) _c.abi3.so _sentences.abi3.so w2v)
+NATIVE_FILES := $(addprefix $(PACKAGE)/,$(SONAME) _c.abi3.so _sentences.abi3.so libw2v-command.so)
 
 # The library looks for OpenBLAS beside itself, and for cuBLAS and NCCL where NVIDIA's packages put them.
 comma := ,
@@ -27,8 +27,8 @@ $(PACKAGE)/_sentences.abi3.so: $(PYTHON_SOURCE)/native/sentences.c $(PACKAGE)/$(
 	$(LINK_MODULE) $(WARNINGS) $^ -o $@
 
 # The archive adds only what the shared library hides: options, files and printing.
-$(PACKAGE)/w2v: $(CLI_OBJECTS) $(PACKAGE)/$(SONAME) $(BUILD)/libw2v.a
-	$(CC) -s $(LDFLAGS) $(call beside,/) $^ $(LIBS) -o $@
+$(PACKAGE)/libw2v-command.so: $(CLI_OBJECTS) $(PACKAGE)/$(SONAME) $(BUILD)/libw2v.a
+	$(CC) -shared -s $(LDFLAGS) -Wl,--no-undefined $(call beside,/) $^ $(LIBS) -o $@
 
 .PHONY: python-native python-package wheel
 python-native: $(NATIVE_FILES)
@@ -36,6 +36,7 @@ python-native: $(NATIVE_FILES)
 # With $(BUILD)/python on PYTHONPATH, the checkout's package runs as it is.
 python-package: python-native
 	find $(PACKAGE) -type l -delete
+	ln -sf $(abspath $(PYTHON_SOURCE)/w2v_command.py) $(BUILD)/python
 	ln -s $(abspath $(wildcard $(PYTHON_SOURCE)/w2v/*.py) $(PYTHON_SOURCE)/w2v/models) $(PACKAGE)
 
 wheel:

@@ -62,7 +62,8 @@ static w2v_status find_anchors(w2v_phraser *p, const w2v_text *words, size_t cou
     char *end = p->text;
     for (size_t i = 0; i < count; i++)
         end = mempcpy(mempcpy(end, words[i].text, words[i].size), p->delimiter, gap);
-    if (memchr(p->text, '\0', (size_t)(end - p->text))) return W2V_BAD_USAGE("a word cannot hold NUL");
+    if (memchr(p->text, '\0', (size_t)(end - p->text)))
+        return W2V_BAD_USAGE("a word cannot hold NUL");
     memset(end, 0, W2V_KEY_PADDING);
     p->anchor_count = 0;
     for (size_t i = 0, begin = 0; i < count; begin += words[i++].size + gap) {
@@ -70,7 +71,8 @@ static w2v_status find_anchors(w2v_phraser *p, const w2v_text *words, size_t cou
         if (p->connectors.size > 0 && w2v_vocab_slot(&p->connectors, &alone)->tag) continue;
         anchor *a = &p->anchors[p->anchor_count++];
         size_t from = a == p->anchors ? begin : a[-1].begin;
-        *a = (anchor){i, begin, alone, w2v_key_padded(p->text + from, begin + words[i].size - from)};
+        *a =
+            (anchor){i, begin, alone, w2v_key_padded(p->text + from, begin + words[i].size - from)};
     }
     return w2v_ok();
 }
@@ -78,7 +80,8 @@ static w2v_status find_anchors(w2v_phraser *p, const w2v_text *words, size_t cou
 /* Fetches the slots of the pair and the word that lie some way after anchor `i`. */
 static void look_ahead(const w2v_phraser *p, size_t i) {
     enum { AHEAD = 12 };
-    for (size_t k = i ? i + AHEAD : 0; k <= i + AHEAD && k < p->anchor_count && p->entries.size; k++) {
+    for (size_t k = i ? i + AHEAD : 0; k <= i + AHEAD && k < p->anchor_count && p->entries.size;
+         k++) {
         w2v_vocab_prefetch(&p->entries, &p->anchors[k].alone);
         w2v_vocab_prefetch(&p->entries, &p->anchors[k].pair);
     }
@@ -133,10 +136,12 @@ w2v_status w2v_phraser_join(w2v_phraser *p, const w2v_phrase_scoring *how, const
     for (size_t i = 0; i < p->anchor_count && p->entries.size > 0; i++) {
         look_ahead(p, i);
         const anchor *a = &p->anchors[i];
-        double score = last_is_free ? score_of(p, how, &a[-1].alone, &a->alone, &a->pair) : -INFINITY;
+        double score =
+            last_is_free ? score_of(p, how, &a[-1].alone, &a->alone, &a->pair) : -INFINITY;
         last_is_free = !(score > how->rule.threshold);
         if (!last_is_free)
-            phrases[(*found)++] = (w2v_found_phrase){a[-1].place, a->place, {a->pair.text, a->pair.size}, score};
+            phrases[(*found)++] =
+                (w2v_found_phrase){a[-1].place, a->place, {a->pair.text, a->pair.size}, score};
     }
     return w2v_ok();
 }
@@ -144,13 +149,15 @@ w2v_status w2v_phraser_join(w2v_phraser *p, const w2v_phrase_scoring *how, const
 void w2v_phraser_score_all(const w2v_phraser *p, const w2v_phrase_scoring *how, double *scores) {
     size_t gap = strlen(p->delimiter);
     for (size_t id = 0; id < p->entries.size; id++) {
-        const char *text = w2v_vocab_word(&p->entries, id), *first_end = strstr(text, p->delimiter), *last = text;
+        const char *text = w2v_vocab_word(&p->entries, id), *first_end = strstr(text, p->delimiter),
+                   *last = text;
         scores[id] = -INFINITY;
-        bool rare = !p->scores && !how->scorer && (int64_t)p->entries.counts[id] < how->rule.min_count;
+        bool rare =
+            !p->scores && !how->scorer && (int64_t)p->entries.counts[id] < how->rule.min_count;
         if (!first_end || gap == 0 || rare) continue;
         for (const char *next; (next = strstr(last, p->delimiter));) last = next + gap;
-        w2v_key keys[] = {w2v_key_of(text, (size_t)(first_end - text)), w2v_key_of(last, strlen(last)),
-                          w2v_key_of(text, strlen(text))};
+        w2v_key keys[] = {w2v_key_of(text, (size_t)(first_end - text)),
+                          w2v_key_of(last, strlen(last)), w2v_key_of(text, strlen(text))};
         scores[id] = score_of(p, how, &keys[0], &keys[1], &keys[2]);
     }
 }

@@ -46,7 +46,8 @@ double w2v_phrase_score_of(w2v_phrase_rule rule, double a, double b, double both
 
 static double score_of(const finder *f, uint32_t first, const w2v_cell *cell) {
     const uint64_t *counts = f->corpus->occurrences;
-    return w2v_phrase_score_of(f->rule, (double)counts[first], (double)counts[cell->column], (double)cell->weight, (double)f->corpus->words_read);
+    return w2v_phrase_score_of(f->rule, (double)counts[first], (double)counts[cell->column],
+                               (double)cell->weight, (double)f->corpus->words_read);
 }
 
 static w2v_status score_row(void *context, uint32_t row, const w2v_cell *cells, size_t count,

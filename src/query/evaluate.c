@@ -170,7 +170,8 @@ static w2v_status score_pairs(const scoring *s, w2v_evaluation *out) {
     for (size_t q = 0; q < count; q++) {
         const w2v_question *pair = &s->questions.items[q];
         bool covered = is_covered(s, pair);
-        if (covered) cosines[q] = w2v_cosine(s->model, s->row_of[pair->words[0]], s->row_of[pair->words[1]]);
+        if (covered)
+            cosines[q] = w2v_cosine(s->model, s->row_of[pair->words[0]], s->row_of[pair->words[1]]);
         ratings[q] = pair->rating;
         tally(out, pair, covered, false);
     }
@@ -187,7 +188,8 @@ done:
     return status;
 }
 
-static w2v_status evaluate(scoring s, const char *path, size_t analogy_rows, size_t pair_rows, w2v_evaluation *out) {
+static w2v_status evaluate(scoring s, const char *path, size_t analogy_rows, size_t pair_rows,
+                           w2v_evaluation *out) {
     *out = (w2v_evaluation){.all.name = "total"};
     w2v_status status;
     W2V_TRY(w2v_questions_read(path, &s.questions));
@@ -209,13 +211,19 @@ done:
     return status;
 }
 
-w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restrict_rows, w2v_evaluation *out) {
-    return evaluate((scoring){model}, path, restrict_rows, W2V_MAX(restrict_rows, (size_t)LEAST_PAIR_ROWS), out);
+w2v_status w2v_evaluate(const w2v_model *model, const char *path, size_t restrict_rows,
+                        w2v_evaluation *out) {
+    return evaluate((scoring){model}, path, restrict_rows,
+                    W2V_MAX(restrict_rows, (size_t)LEAST_PAIR_ROWS), out);
 }
 
-w2v_status w2v_evaluate_by(const w2v_model *model, const char *path, w2v_evaluation_rules rules, w2v_evaluation *out) {
+w2v_status w2v_evaluate_by(const w2v_model *model, const char *path, w2v_evaluation_rules rules,
+                           w2v_evaluation *out) {
     size_t rows = rules.restrict_rows ? rules.restrict_rows : SIZE_MAX;
-    return evaluate((scoring){model, {.keeps_case = rules.keeps_case}, .scores_unknown_pairs = rules.scores_unknown_pairs}, path, rows, rows, out);
+    return evaluate((scoring){model,
+                              {.keeps_case = rules.keeps_case},
+                              .scores_unknown_pairs = rules.scores_unknown_pairs},
+                    path, rows, rows, out);
 }
 
 void w2v_evaluation_clear(w2v_evaluation *evaluation) {

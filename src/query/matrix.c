@@ -4,7 +4,8 @@
 enum { BLOCK = 512, WORTH_THREADS = 4096 };
 
 static w2v_index index_of(const w2v_matrix *matrix) {
-    return (w2v_index){{matrix->values, matrix->stride, matrix->rows}, .dim = matrix->dim,
+    return (w2v_index){{matrix->values, matrix->stride, matrix->rows},
+                       .dim = matrix->dim,
                        .compute.threads = matrix->threads};
 }
 
@@ -16,8 +17,8 @@ static float *unit_vectors(w2v_status *status, const float *vectors, size_t coun
     return units;
 }
 
-w2v_status w2v_matrix_nearest(const w2v_matrix *matrix, const float *vectors, size_t count, size_t k,
-                              w2v_match *matches) {
+w2v_status w2v_matrix_nearest(const w2v_matrix *matrix, const float *vectors, size_t count,
+                              size_t k, w2v_match *matches) {
     size_t dim = matrix->dim;
     w2v_index index = index_of(matrix);
     W2V_CHECK(w2v_compute_choose(matrix->device, matrix->threads, &index.compute));
@@ -26,7 +27,8 @@ w2v_status w2v_matrix_nearest(const w2v_matrix *matrix, const float *vectors, si
     if (!queries) return status;
     status = w2v_search(index, (w2v_vectors){queries, dim, count}, k, matches);
     for (size_t q = 0; q < count; q++)
-        if (w2v_inverse_norm(queries + q * dim, matrix->dim) == 0) w2v_best_clear(matches + q * k, k);
+        if (w2v_inverse_norm(queries + q * dim, matrix->dim) == 0)
+            w2v_best_clear(matches + q * k, k);
     free(queries);
     return status;
 }
@@ -47,8 +49,8 @@ w2v_status w2v_matrix_cosines(const w2v_matrix *matrix, const float *vector, flo
     return status;
 }
 
-void w2v_matrix_similarities(const w2v_matrix *matrix, const size_t *a, const size_t *b, size_t count,
-                             float *cosines) {
+void w2v_matrix_similarities(const w2v_matrix *matrix, const size_t *a, const size_t *b,
+                             size_t count, float *cosines) {
 #pragma omp parallel for num_threads(w2v_threads(matrix->threads)) if (count > WORTH_THREADS)
     for (size_t i = 0; i < count; i++)
         cosines[i] = w2v_vector_cosine(matrix->values + a[i] * matrix->stride,

@@ -42,9 +42,11 @@ static row_kind split_row(char *line, bool analogies, char *fields[MAX_FIELDS], 
                                                                                      : ANALOGY;
 }
 
-w2v_status w2v_question_key(const w2v_questions *questions, const char *word, w2v_folded *folded, w2v_key *key) {
+w2v_status w2v_question_key(const w2v_questions *questions, const char *word, w2v_folded *folded,
+                            w2v_key *key) {
     if (!questions->keeps_case) W2V_CHECK(w2v_fold_case(folded, word, strlen(word)));
-    *key = questions->keeps_case ? w2v_key_of(word, strlen(word)) : w2v_key_of(folded->text, folded->size);
+    *key = questions->keeps_case ? w2v_key_of(word, strlen(word))
+                                 : w2v_key_of(folded->text, folded->size);
     return w2v_ok();
 }
 

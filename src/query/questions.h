@@ -26,6 +26,7 @@ w2v_status w2v_questions_read(const char *path, w2v_questions *out);
 void w2v_questions_free(w2v_questions *questions);
 
 /* The form in which words are compared. Its text may lie in `folded`. */
-w2v_status w2v_question_key(const w2v_questions *questions, const char *word, w2v_folded *folded, w2v_key *key);
+w2v_status w2v_question_key(const w2v_questions *questions, const char *word, w2v_folded *folded,
+                            w2v_key *key);
 
 #endif

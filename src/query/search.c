@@ -76,7 +76,8 @@ static void offer_block(size_t first, size_t rows, const float *dots, const floa
     }
 }
 
-void w2v_scan(const w2v_index *index, const float *query, size_t first, size_t rows, float *dots, float *scales) {
+void w2v_scan(const w2v_index *index, const float *query, size_t first, size_t rows, float *dots,
+              float *scales) {
     const w2v_cpu_kernels *kernels = w2v_cpu_best();
     kernels->scan(row_of(index, first), index->rows.stride, rows, index->dim, query, dots, scales);
     /* A length whose square a float holds badly, or not at all, is measured again. */
@@ -88,7 +89,8 @@ void w2v_scan(const w2v_index *index, const float *query, size_t first, size_t r
         doubtful |= !(scales[i] > shortest && scales[i] < longest);
     }
     for (size_t i = 0; doubtful && i < rows; i++)
-        if (!(scales[i] > shortest && scales[i] < longest)) scales[i] = w2v_inverse_norm(row_of(index, first + i), index->dim);
+        if (!(scales[i] > shortest && scales[i] < longest))
+            scales[i] = w2v_inverse_norm(row_of(index, first + i), index->dim);
 }
 
 void w2v_best_sort(w2v_match *best, size_t k) { qsort(best, k, sizeof *best, by_falling_score); }
@@ -101,13 +103,17 @@ static void search_part(const w2v_index *index, w2v_vectors queries, size_t begi
         size_t size = W2V_MIN(end - first, (size_t)ROW_BLOCK);
         bool at_once = queries.count >= FEWEST_FOR_BLAS;
         if (at_once)
-            w2v_blas_multiply(queries.count, size, index->dim, (w2v_factor){queries.values, queries.stride, false},
-                (w2v_factor){row_of(index, first), index->rows.stride, true}, 0, dots, ROW_BLOCK);
+            w2v_blas_multiply(queries.count, size, index->dim,
+                              (w2v_factor){queries.values, queries.stride, false},
+                              (w2v_factor){row_of(index, first), index->rows.stride, true}, 0, dots,
+                              ROW_BLOCK);
         float measured[ROW_BLOCK];
         for (size_t q = 0; q < queries.count; q++) {
             if (!at_once || (q == 0 && !index->scales))
-                w2v_scan(index, queries.values + q * queries.stride, first, size, dots + q * ROW_BLOCK, measured);
-            offer_block(first, size, dots + q * ROW_BLOCK, index->scales ? index->scales + first : measured, best + q * k, k);
+                w2v_scan(index, queries.values + q * queries.stride, first, size,
+                         dots + q * ROW_BLOCK, measured);
+            offer_block(first, size, dots + q * ROW_BLOCK,
+                        index->scales ? index->scales + first : measured, best + q * k, k);
         }
     }
 }
@@ -178,11 +184,13 @@ static w2v_status search_on_gpu(int device, const w2v_index *index, w2v_vectors 
                                 w2v_match *matches) {
     enum { QUERIES_AT_ONCE = 1 << 16 };
     w2v_status status = w2v_ok();
-    float *measured = index->scales ? NULL : w2v_alloc(&status, index->rows.count, sizeof *measured);
+    float *measured =
+        index->scales ? NULL : w2v_alloc(&status, index->rows.count, sizeof *measured);
     for (size_t row = 0; measured && row < index->rows.count; row++)
         measured[row] = w2v_inverse_norm(row_of(index, row), index->dim);
     w2v_search_job job = {queries, index->rows, measured ? measured : index->scales, index->dim, k};
-    for (size_t first = 0; first < queries.count && status.code == W2V_OK; first += QUERIES_AT_ONCE) {
+    for (size_t first = 0; first < queries.count && status.code == W2V_OK;
+         first += QUERIES_AT_ONCE) {
         job.queries.values = queries.values + first * queries.stride;
         job.queries.count = W2V_MIN(queries.count - first, (size_t)QUERIES_AT_ONCE);
         status = w2v_gpu_search(device, &job, matches + first * k);
@@ -209,7 +217,8 @@ w2v_status w2v_compute_choose(const char *device, int threads, w2v_compute *out)
     int index;
     W2V_CHECK(w2v_gpu_choice(device, &index));
     *out = (w2v_compute){.threads = threads};
-    if (index != W2V_AUTO) snprintf(out->device, sizeof out->device, index < 0 ? "cpu" : "cuda:%d", index);
+    if (index != W2V_AUTO)
+        snprintf(out->device, sizeof out->device, index < 0 ? "cpu" : "cuda:%d", index);
     return w2v_ok();
 }
 

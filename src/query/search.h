@@ -30,8 +30,10 @@ static inline w2v_index w2v_index_of(const w2v_model *model, size_t rows) {
  * W2V_NO_MATCH. */
 w2v_status w2v_search(w2v_index index, w2v_vectors queries, size_t k, w2v_match *matches);
 
-/* Fills `dots` with the products of `query` and some dense rows, and `scales` with the rows' inverse lengths. */
-void w2v_scan(const w2v_index *index, const float *query, size_t first, size_t rows, float *dots, float *scales);
+/* Fills `dots` with the products of `query` and some dense rows, and `scales` with the rows'
+ * inverse lengths. */
+void w2v_scan(const w2v_index *index, const float *query, size_t first, size_t rows, float *dots,
+              float *scales);
 
 w2v_status w2v_compute_choose(const char *device, int threads, w2v_compute *out);
 

@@ -93,18 +93,22 @@ w2v_status w2v_fold_spaces(w2v_folded *folded, const char *text, size_t size) {
     uint8_t *bytes = memcpy(folded->text, text, folded->size = size);
     memset(bytes + size, 0, PADDING);
     for (size_t begin = 0; begin < size; begin += STRETCH) {
-        /* Every such space is one of the four separators below ' ', or starts with one of four bytes. */
+        /* Every such space is one of the four separators below ' ', or starts with one of four
+         * bytes. */
         uint8_t starts[STRETCH], any = 0;
         for (size_t i = 0; i < STRETCH; i++) {
             uint8_t byte = bytes[begin + i];
-            any |= starts[i] = ((uint8_t)(byte - 0x1c) < 4) | (byte == 0xc2) | ((uint8_t)(byte - 0xe1) < 3);
+            any |= starts[i] =
+                ((uint8_t)(byte - 0x1c) < 4) | (byte == 0xc2) | ((uint8_t)(byte - 0xe1) < 3);
         }
         for (size_t i = 0; any && i < STRETCH; i++) {
             int32_t character = 0;
-            utf8proc_ssize_t length = starts[i] ? utf8proc_iterate(bytes + begin + i, 4, &character) : 0;
+            utf8proc_ssize_t length =
+                starts[i] ? utf8proc_iterate(bytes + begin + i, 4, &character) : 0;
             if (length <= 0) continue;
             utf8proc_category_t category = utf8proc_category(character);
-            if (character < ' ' || character == NEXT_LINE || (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP))
+            if (character < ' ' || character == NEXT_LINE ||
+                (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP))
                 memset(bytes + begin + i, ' ', (size_t)length);
         }
     }

@@ -142,7 +142,9 @@ w2v_status w2v_tokenize_count(w2v_tokenizer *tokenizer, const char *text, size_t
     }
     word_queue queue = {.vocab = vocab, .ids = ids};
     if (tokenizer->separator) return split_at_separator(&queue, tokenizer->separator, text, size);
-    if (tokenizer->mode == W2V_TOKENIZE_SPACE && !tokenizer->unicode_spaces) return split_at_spaces(&queue, text, size);
-    W2V_CHECK((tokenizer->mode == W2V_TOKENIZE_SPACE ? w2v_fold_spaces : w2v_fold_words)(&tokenizer->folded, text, size));
+    if (tokenizer->mode == W2V_TOKENIZE_SPACE && !tokenizer->unicode_spaces)
+        return split_at_spaces(&queue, text, size);
+    W2V_CHECK((tokenizer->mode == W2V_TOKENIZE_SPACE ? w2v_fold_spaces : w2v_fold_words)(
+        &tokenizer->folded, text, size));
     return split_at_spaces(&queue, tokenizer->folded.text, tokenizer->folded.size);
 }

@@ -22,7 +22,10 @@ static float fall_of(const w2v_sampler *sampler, int side) {
 
 float w2v_plan_weight(const w2v_plan *plan, int offset) {
     const w2v_sampler *sampler = &plan->sampler;
-    const w2v_job window = {.left = sampler->left, .right = sampler->right, .left_fall = fall_of(sampler, sampler->span.left), .right_fall = fall_of(sampler, sampler->span.right)};
+    const w2v_job window = {.left = sampler->left,
+                            .right = sampler->right,
+                            .left_fall = fall_of(sampler, sampler->span.left),
+                            .right_fall = fall_of(sampler, sampler->span.right)};
     return offset < -window.left || offset > window.right ? 0 : w2v_window_weight(&window, offset);
 }
 
@@ -38,7 +41,8 @@ static void describe_window(w2v_plan *plan) {
                        (double)corpus->all_size;
     plan->predictions = job->objective.targets == W2V_BAND ? plan->pairs : 1;
     /* The cost of a tree alone goes with the window's width, so a drawn one saves time. */
-    job->shrinks = (plan->rules->draws_windows || !job->sampled) && !job->flat && !job->softmax && !w2v_outreaches_lines(sampler);
+    job->shrinks = (plan->rules->draws_windows || !job->sampled) && !job->flat && !job->softmax &&
+                   !w2v_outreaches_lines(sampler);
     job->left_fall = job->shrinks ? 0 : fall_of(sampler, sampler->span.left);
     job->right_fall = job->shrinks ? 0 : fall_of(sampler, sampler->span.right);
     if (job->sampled && !job->examples) job->shared = shared_noise_rows(plan);

@@ -96,9 +96,11 @@ void w2v_report_clear(w2v_report *report) {
 w2v_status w2v_trainer_set_corpus(w2v_trainer *t, const w2v_corpus *corpus) {
     if (t->corpus) return W2V_BAD_USAGE("a trainer takes one corpus");
     const w2v_model *init = t->start.init;
-    bool gave_the_words = init && t->start.keeps_vocab && w2v_vocab_hash(&corpus->vocab, 0) == w2v_vocab_hash(&init->vocab, 0);
-    if (!gave_the_words && (corpus->known_words != w2v_hash_known_words(init ? &init->vocab : NULL) ||
-        (t->start.keeps_vocab && !corpus->settings.keep_vocab)))
+    bool gave_the_words = init && t->start.keeps_vocab &&
+                          w2v_vocab_hash(&corpus->vocab, 0) == w2v_vocab_hash(&init->vocab, 0);
+    if (!gave_the_words &&
+        (corpus->known_words != w2v_hash_known_words(init ? &init->vocab : NULL) ||
+         (t->start.keeps_vocab && !corpus->settings.keep_vocab)))
         return W2V_BAD_USAGE(
             "the corpus must be read with the same `init` and `keep_vocab` as it is trained with");
     if (t->checkpoint.model) W2V_CHECK(w2v_checkpoint_check_corpus(&t->checkpoint, corpus));

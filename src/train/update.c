@@ -65,7 +65,8 @@ static w2v_status take_text(w2v_updater *u, const w2v_update *update, double *pa
             before = 0;
             continue;
         }
-        if (*row >= job->words) return W2V_BAD_USAGE("there is no row %u among %u", *row, job->words);
+        if (*row >= job->words)
+            return W2V_BAD_USAGE("there is no row %u among %u", *row, job->words);
         tokens[size++] = *row | (before ? 0 : W2V_LINE_START);
         u->plan.limits[*row].pace = *row < update->pace_count ? update->paces[*row] : 1;
         for (int d = 1; (size_t)d <= before && d <= W2V_MAX(job->left, job->right); d++)
@@ -102,7 +103,8 @@ w2v_status w2v_updater_run(w2v_updater *u, const w2v_update *update, double *los
     w2v_loss loss = {0};
     double pairs = *loss_sum = 0;
     if (update->epochs < 1 || !(update->alpha > 0) || !(update->lr_end >= 0 && update->lr_end <= 1))
-        return W2V_BAD_USAGE("an update needs an epoch or more, a rate above 0, and an end from 0 to 1");
+        return W2V_BAD_USAGE(
+            "an update needs an epoch or more, a rate above 0, and an end from 0 to 1");
     W2V_CHECK(take_text(u, update, &pairs));
     if (pairs == 0) return w2v_ok();
     plan->settings.epochs = update->epochs;
@@ -110,11 +112,15 @@ w2v_status w2v_updater_run(w2v_updater *u, const w2v_update *update, double *los
     plan->settings.lr_end = update->lr_end;
     W2V_CHECK(train(u, &loss));
     plan->sampler.first_epoch += update->epochs;
-    json_integer_set(json_object_get(u->model->recorded, "epochs_trained"), plan->sampler.first_epoch);
+    json_integer_set(json_object_get(u->model->recorded, "epochs_trained"),
+                     plan->sampler.first_epoch);
     for (size_t i = 0; i < u->corpus.size; i++) {
         uint32_t row = w2v_token_word(w2v_corpus_tokens(&u->corpus)[i]);
-        u->model->inverse_lengths[row] = w2v_inverse_norm(w2v_model_vector(u->model, row), u->model->dim);
+        u->model->inverse_lengths[row] =
+            w2v_inverse_norm(w2v_model_vector(u->model, row), u->model->dim);
     }
     *loss_sum = loss.sum;
-    return isfinite(loss.sum) ? w2v_ok() : W2V_FAIL(W2V_ERROR_DIVERGED, "the update diverged; try a lower rate");
+    return isfinite(loss.sum)
+               ? w2v_ok()
+               : W2V_FAIL(W2V_ERROR_DIVERGED, "the update diverged; try a lower rate");
 }

@@ -121,7 +121,9 @@ class Parameters:
         self.negative = record.get("negative", 5) if "ns" in loss else 0
         self.shrink_windows = record.get("window_weights") != "flat"
         self.cbow_mean = int(record.get("combine") != "sum")
-        self.max_final_vocab = None if record.get("max_vocab") == "none" else record.get("max_vocab")
+        self.max_final_vocab = (
+            None if record.get("max_vocab") == "none" else record.get("max_vocab")
+        )
         was_chosen = not from_python and (sample == USUAL_SAMPLE or "sample_is_relaxed" in record)
         self.sample = USUAL_SAMPLE if sample == "auto" or was_chosen else sample
         if not from_python:  # it goes on as under --init, unless `alpha` is set

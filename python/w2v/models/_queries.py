@@ -22,7 +22,13 @@ class Matrix:
         self.rows = as_rows(vectors)
         self._device = ffi.new("char[]", device.encode())
         size, dim = self.rows.shape
-        fields = [pointer_to(self.rows, "float"), size, self.rows.strides[0] // 4, dim, self._device]
+        fields = [
+            pointer_to(self.rows, "float"),
+            size,
+            self.rows.strides[0] // 4,
+            dim,
+            self._device,
+        ]
         self.struct = ffi.new("w2v_matrix *", fields)
 
     def _queries(self, vectors: ArrayLike) -> Floats:
@@ -73,7 +79,9 @@ class Queries(Store):
         """The cosine of each key of `a` with that of `b` in the same place."""
         first, second = self._rows(a), self._rows(b)
         if len(first) != len(second):
-            raise ValueError(f"there are {len(first)} keys on one side, and {len(second)} on the other")
+            raise ValueError(
+                f"there are {len(first)} keys on one side, and {len(second)} on the other"
+            )
         matrix, cosines = Matrix(self.vectors), np.empty(len(first), REAL)
         rows = pointer_to(first, "size_t"), pointer_to(second, "size_t")
         lib.w2v_matrix_similarities(matrix.struct, *rows, len(first), pointer_to(cosines, "float"))
@@ -190,7 +198,9 @@ class Queries(Store):
             raise ValueError("the query is a zero vector, and so has no cosine")
         wanted = max(int(topn), 0)
         (matches,) = matrix.nearest(mean, min(wanted + len(terms), len(matrix.rows))).tolist()
-        return self._best(((row + start, score) for row, score in matches if row >= 0), terms, wanted)
+        return self._best(
+            ((row + start, score) for row, score in matches if row >= 0), terms, wanted
+        )
 
     def most_similar_cosmul(
         self,

@@ -63,10 +63,16 @@ class Store:
     @cached_property
     def _speller(self) -> Handle:
         """A model with none of the words, which folds them as their corpus was folded."""
-        return Content([""], np.zeros(1, np.int64), {INPUT: np.zeros((1, 1), REAL)}, self._record).assemble()
+        return Content(
+            [""], np.zeros(1, np.int64), {INPUT: np.zeros((1, 1), REAL)}, self._record
+        ).assemble()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_speller", "_unpickled")}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("_speller", "_unpickled")
+        }
 
     # ---- Looking up ----
 
@@ -111,7 +117,7 @@ class Store:
         vector: Floats = self.vectors[row] if row >= 0 else self._unseen_vector(key)
         if norm:
             vector = unit(vector)
-        vector.setflags(False)
+        vector.setflags(False)  # type: ignore[call-arg]  # a keyword would take a third longer
         return vector
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> Floats:

@@ -64,7 +64,9 @@ class Training(Vocabulary):
     def _train(self, text: Text, corpus: Handle, callbacks: Sequence[Any]) -> tuple[int, int]:
         start, self.running_training_loss = time.perf_counter(), 0.0
         self._call(callbacks, "on_train_begin")
-        if not callbacks and self._is_small_update(text):
+        if not text.paths and not text.keys:
+            known = read = 0
+        elif not callbacks and self._is_small_update(text):
             known, read = self._update(text)
         else:
             known, read = self._run(text, corpus, callbacks)
@@ -136,10 +138,18 @@ class Training(Vocabulary):
         planned = {**options, "alpha": None, "lr_end": None, "epochs": None, "seed": self.seed}
         if not laid_out.updater or planned != laid_out.updater_options:
             settings, model = make_settings(options), laid_out.model
-            laid_out.updater = create("updater", lib.w2v_updater_create, model, settings, needs=(model, settings))
+            laid_out.updater = create(
+                "updater", lib.w2v_updater_create, model, settings, needs=(model, settings)
+            )
             laid_out.updater_options = planned
         rows = text.rows(self.wv.key_to_index)
-        fields = [pointer_to(rows, "uint32_t"), len(rows), self.epochs, self.alpha, options["lr_end"]]
+        fields = [
+            pointer_to(rows, "uint32_t"),
+            len(rows),
+            self.epochs,
+            self.alpha,
+            options["lr_end"],
+        ]
         update, loss = ffi.new("w2v_update *", fields), ffi.new("double *")
         if len(self.wv.vectors_lockf) > 1 or self.wv.vectors_lockf[0] != 1:
             paces = self._paces(laid_out)

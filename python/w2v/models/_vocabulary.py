@@ -82,7 +82,9 @@ class Vocabulary(Weights):
 
     def _start_with(self, keys: list[Key], counts: NDArray[np.int64], update: bool) -> None:
         if not keys:
-            raise RuntimeError(f"the vocabulary is empty: no word reaches min_count {self.min_count}")
+            raise RuntimeError(
+                f"the vocabulary is empty: no word reaches min_count {self.min_count}"
+            )
         if not update:
             self.wv._forget()
         self._lay_out(keys, counts, fresh=not update)

@@ -107,7 +107,10 @@ class FastTextKeyedVectors(KeyedVectors):
         """It has the n-grams too. Its one word, which is a lone surrogate, is never asked for."""
         tables = {OWN: self._ngrams[:1], NGRAMS: self._ngrams} if self.bucket else {}
         tables[INPUT] = self._ngrams[:1]
-        record, buckets = {**self._record, **self._subwords()}, self._buckets if self.bucket else None
+        record, buckets = (
+            {**self._record, **self._subwords()},
+            self._buckets if self.bucket else None,
+        )
         return Content(["\udcff"], np.zeros(1, np.int64), tables, record, {}, buckets).assemble()
 
     def __contains__(self, key: object) -> bool:

@@ -75,7 +75,9 @@ class KeyedVectors(Queries):
         content = self._content()
         note = {
             "expandos": {name: values for name, values in self.expandos.items() if name != "count"},
-            "locks": {k: v for k, v in vars(self).items() if k.endswith("_lockf") and np.any(v != 1)},
+            "locks": {
+                k: v for k, v in vars(self).items() if k.endswith("_lockf") and np.any(v != 1)
+            },
             "dtype": self.vectors.dtype == np.float16 and "float16",
         }
         content.note = {name: value for name, value in note.items() if value}
@@ -117,13 +119,17 @@ class KeyedVectors(Queries):
         vectors = cls._from_content(content)
         vectors.vectors = vectors.vectors.astype(datatype, copy=False)
         if unicode_errors in ("ignore", "replace"):  # which can make two words the same
-            first_rows = dict(zip(reversed(content.keys), reversed(range(len(vectors))), strict=True))
+            first_rows = dict(
+                zip(reversed(content.keys), reversed(range(len(vectors))), strict=True)
+            )
             vectors._reorder(np.sort(list(first_rows.values())))
         if fvocab is not None:
             with readable_path(fvocab) as path:
                 lines = io.TextIOWrapper(open_bytes(path), encoding, unicode_errors)
                 counts = dict(line.rsplit(None, 1) for line in lines if line.strip())
-            vectors.expandos["count"] = np.array([int(counts.get(k, 0)) for k in vectors.index_to_key])
+            vectors.expandos["count"] = np.array(
+                [int(counts.get(k, 0)) for k in vectors.index_to_key]
+            )
         elif not content.counts.any():  # gensim then counts down, which keeps the order
             vectors.expandos["count"] = np.arange(len(vectors), 0, -1)
         return vectors
@@ -193,7 +199,9 @@ class KeyedVectors(Queries):
     # ---- Scores ----
 
     @contextmanager
-    def _evaluation(self, file: File, encoding: str, rules: list[Any], analogies: bool) -> Iterator[Any]:
+    def _evaluation(
+        self, file: File, encoding: str, rules: list[Any], analogies: bool
+    ) -> Iterator[Any]:
         content = self._content()
         content.tables = {INPUT: self.vectors}
         model, result = content.assemble(), ffi.new("w2v_evaluation *")
@@ -215,7 +223,7 @@ class KeyedVectors(Queries):
         dummy4unknown: bool = False,
         similarity_function: str = "most_similar",
     ) -> tuple[float, list[dict[str, Any]]]:
-        """As in gensim, the answer is that of `most_similar` whatever `similarity_function` says."""
+        """As in gensim, `most_similar` answers whatever `similarity_function` says."""
         rules = [restrict_vocab or 0, not case_insensitive]
         with self._evaluation(analogies, "utf8", rules, analogies=True) as result:
             names = [decode(result.sections[i].name) for i in range(result.section_count)]

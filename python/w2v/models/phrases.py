@@ -27,14 +27,24 @@ ENGLISH_CONNECTOR_WORDS = frozenset(
 
 
 def original_scorer(
-    worda_count: int, wordb_count: int, bigram_count: int, len_vocab: int, min_count: int, corpus_word_count: int,
+    worda_count: int,
+    wordb_count: int,
+    bigram_count: int,
+    len_vocab: int,
+    min_count: int,
+    corpus_word_count: int,
 ) -> float:
     rule = (lib.W2V_SCORE_COUNT, 0, min_count)
     return float(lib.w2v_phrase_score_of(rule, worda_count, wordb_count, bigram_count, len_vocab))
 
 
 def npmi_scorer(
-    worda_count: int, wordb_count: int, bigram_count: int, len_vocab: int, min_count: int, corpus_word_count: int,
+    worda_count: int,
+    wordb_count: int,
+    bigram_count: int,
+    len_vocab: int,
+    min_count: int,
+    corpus_word_count: int,
 ) -> float:
     rule, counts = (lib.W2V_SCORE_NPMI, 0, min_count), (worda_count, wordb_count, bigram_count)
     return float(lib.w2v_phrase_score_of(rule, *counts, corpus_word_count))
@@ -97,7 +107,8 @@ class _Joiner:
     _ready: tuple[Handle, _Scoring] | None = None
 
     def __setattr__(self, name: str, value: object) -> None:
-        vars(self).update({"_ready": None, name: value})
+        vars(self)["_ready"] = None
+        super().__setattr__(name, value)
 
     def _phraser_of(self, entries: list[str], counts: Any = None, scores: Any = ffi.NULL) -> Handle:
         connectors, words = Words(list(self.connector_words)), Words(entries, counts)
@@ -147,7 +158,11 @@ class _Joiner:
     def load(cls: type[Loaded], fname: File) -> Loaded:
         """Read what `save` wrote, or gensim did."""
         with readable_path(fname) as path:
-            state = _from_gensim(read_pickle(path)[1]) if is_pickle(path) else json.load(open_bytes(path))
+            state = (
+                _from_gensim(read_pickle(path)[1])
+                if is_pickle(path)
+                else json.load(open_bytes(path))
+            )
         if not isinstance(state, dict) or state.pop("format", None) != "w2v-phrases":
             raise ValueError(f"{fname} holds no saved phrases")
         state["scoring"] = _scorer_named(state["scoring"])
@@ -186,12 +201,9 @@ class Phrases(_Joiner):
             self.add_vocab(sentences)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name != "vocab":
-            super().__setattr__(name, value)
-        if name == "vocab" or (name in ("delimiter", "connector_words") and "_counts" in vars(self)):
-            counts = value if name == "vocab" else self.vocab
-            vars(self)["_listed"] = None
-            self._counts = self._phraser_of(list(counts), list(counts.values()))
+        super().__setattr__(name, value)
+        if name in ("delimiter", "connector_words") and "_counts" in vars(self):
+            self.vocab = self.vocab
 
     @property
     def vocab(self) -> Mapping[str, int]:
@@ -201,10 +213,17 @@ class Phrases(_Joiner):
             vars(self)["_listed"] = dict(zip(words, counts.tolist(), strict=True))
         return MappingProxyType(vars(self)["_listed"])
 
+    @vocab.setter
+    def vocab(self, counts: Mapping[str, int]) -> None:
+        vars(self)["_listed"] = None
+        self._counts = self._phraser_of(list(counts), list(counts.values()))
+
     def add_vocab(self, sentences: Sentences) -> None:
         limits = self.max_vocab_size, self.min_reduce
         vars(self).update(_listed=None, _ready=None)
-        tokens, self.min_reduce = _sentences.count_phrases(_address(self._counts), sentences, *limits)
+        tokens, self.min_reduce = _sentences.count_phrases(
+            _address(self._counts), sentences, *limits
+        )
         self.corpus_word_count += tokens
 
     def _prepare(self) -> tuple[Handle, _Scoring]:
@@ -225,7 +244,9 @@ class Phrases(_Joiner):
         text = ffi.buffer(entries.words, entries.words_bytes)
         starts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == 0) + 1)
         kept = np.flatnonzero(scores > self.threshold)
-        spans = zip(starts[kept].tolist(), starts[kept + 1].tolist(), scores[kept].tolist(), strict=True)
+        spans = zip(
+            starts[kept].tolist(), starts[kept + 1].tolist(), scores[kept].tolist(), strict=True
+        )
         return {text[start : end - 1].decode(): score for start, end, score in spans}
 
     def freeze(self) -> "FrozenPhrases":
@@ -253,7 +274,16 @@ def _noting_change(method: Any) -> Any:
     return change
 
 
-for _name in ("__setitem__", "__delitem__", "__ior__", "clear", "pop", "popitem", "setdefault", "update"):
+for _name in (
+    "__setitem__",
+    "__delitem__",
+    "__ior__",
+    "clear",
+    "pop",
+    "popitem",
+    "setdefault",
+    "update",
+):
     setattr(_Watched, _name, _noting_change(getattr(dict, _name)))
 
 
@@ -301,12 +331,17 @@ def _from_gensim(saved: dict[str, Any]) -> dict[str, Any]:
     state = {name: saved[name] for name in ("threshold", "min_count")} | {
         "format": "w2v-phrases",
         "delimiter": text(saved["delimiter"]),
-        "scoring": scoring.name if isinstance(scoring, type) and issubclass(scoring, Record) else scoring,
+        "scoring": scoring.name
+        if isinstance(scoring, type) and issubclass(scoring, Record)
+        else scoring,
         "connector_words": map(text, saved.get("connector_words", saved.get("common_terms", ()))),
     }
     if "vocab" in saved:
         state["vocab"] = {text(key): count for key, count in saved["vocab"].items()}
-        return state | {name: saved.get(name, 0) for name in ("corpus_word_count", "min_reduce", "max_vocab_size")}
+        return state | {
+            name: saved.get(name, 0)
+            for name in ("corpus_word_count", "min_reduce", "max_vocab_size")
+        }
     scores = saved["phrasegrams"].items()
     state["phrasegrams"] = {text(k): v[1] if isinstance(v, tuple) else v for k, v in scores}
     return state

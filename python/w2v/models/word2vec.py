@@ -91,7 +91,9 @@ class Word2Vec(Training):
         text = text_of(sentences, corpus_file)
         self._train(text, self._build(text, False, trim_rule), callbacks or ())
         if not self.running_training_loss:
-            raise ValueError(f"nothing was trained: sample={sample} left no sentence with two words")
+            raise ValueError(
+                f"nothing was trained: sample={sample} left no sentence with two words"
+            )
 
     def _empty_vectors(self) -> KeyedVectors:
         return KeyedVectors(self.vector_size)
@@ -198,7 +200,9 @@ class Word2Vec(Training):
             for at, row in enumerate(rows if len(rows) > 1 else ()):
                 around = rows[max(at - self.window, 0) : at] + rows[at + 1 : at + 1 + self.window]
                 context = self.wv.vectors[around]
-                total += tree.log_chance(row, context if self.sg else self._hidden(context), self.syn1)
+                total += tree.log_chance(
+                    row, context if self.sg else self._hidden(context), self.syn1
+                )
             totals.append(total)
         return np.array(totals, np.float32)
 
