@@ -32,7 +32,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers $(if $(
 MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
           $(MATH) -fopenmp -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
-LIBS := -fopenmp -ljansson -linih -lutf8proc -lisal -lzstd -llzma -lbz2 -ldl -lm
+LIBS := -fopenmp -ljansson -linih -licuuc -lcsv -lsimdjson -lstdc++ -lisal -lzstd -llzma -lbz2 -ldl -lm
+CLI_LIBS := -ledit
 
 # ---- The CPU's steps, once for each instruction set ----
 
@@ -61,7 +62,7 @@ $(foreach isa,$(ISAS) $(BF16_$(MACHINE)),$(eval $(call isa_rule,$(isa))))
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(1))
 STEP_OBJECTS := $(foreach isa,$(ISAS),$(call objects,$(STEPS:%=$(isa)/%))) $(call objects,$(BF16_STEPS))
-HOST_SOURCES := $(filter-out src/cli/% src/mpi/%,$(wildcard src/*/*.c)) kernels/cuda/select.c \
+HOST_SOURCES := $(filter-out src/cli/% src/mpi/%,$(wildcard src/*/*.c src/*/*.cpp)) kernels/cuda/select.c \
                 $(filter-out $(STEPS:%=kernels/cpu/%.c),$(wildcard kernels/cpu/*.c))
 HOST_OBJECTS := $(call objects,$(HOST_SOURCES)) $(STEP_OBJECTS)
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
@@ -99,6 +100,10 @@ $(BUILD)/obj/%.c.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(C_FLAGS) -c $< -o $@
 
+$(BUILD)/obj/src/%.cpp.o: src/%.cpp Makefile
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -fno-exceptions $(INCLUDES) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+
 $(BUILD)/obj/%.cu.o: %.cu Makefile
 	@mkdir -p $(@D)
 	$(NVCC) -std=c++17 -O3 -lineinfo $(NVCC_MATH) $(GENCODE) -Iinclude -Isrc -I. $(if $(WERROR),-Werror all-warnings) \
@@ -122,11 +127,11 @@ $(BUILD)/libw2v.so: $(HOST_OBJECTS) $(GPU_OBJECTS) $(BUILD)/obj/cuda-$(CUDA)
 	ln -sf $(@F) $(@D)/$(SONAME)
 
 $(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(GPU_LIBS) $(LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(GPU_LIBS) $(LIBS) $(CLI_LIBS) -o $@
 
 # ---- A new machine ----
 
-PACKAGES := build-essential librandom123-dev libxxhash-dev libutf8proc-dev libjansson-dev \
+PACKAGES := build-essential librandom123-dev libxxhash-dev libicu-dev libcsv-dev libsimdjson-dev libedit-dev libjansson-dev \
             libinih-dev libisal-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev liblapacke-dev \
             libopenmpi-dev dict-gcide
 TEST_PACKAGES := openmpi-bin libcmocka-dev python3-pytest python3-numpy python3-cffi python3-dev python3-tqdm zstd xz-utils bzip2 \

@@ -12,6 +12,8 @@ def main() -> int:
     if not package or not package.origin:
         raise ModuleNotFoundError("the package w2v is not installed")
     command = ctypes.CDLL(os.path.join(os.path.dirname(package.origin), "libw2v-command.so"))
+    if duckdb := find_spec("_duckdb"):  # the extra "parquet"
+        command.w2v_offer_duckdb(os.fsencode(duckdb.origin or ""))
     # Python's own handler would wait for the command to return.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -199,3 +199,47 @@ bool is_shim(void) {
     w2v_gpu gpu;
     return w2v_gpu_describe(0, &gpu).code == W2V_OK && strcmp(gpu.name, "shim") == 0;
 }
+
+const char *spell(const w2v_corpus *corpus) {
+    static char text[4096];
+    char *end = text;
+    *end = '\0';
+    for (uint64_t i = 0; i < corpus->size; i++) {
+        uint32_t token = w2v_corpus_tokens(corpus)[i];
+        end += sprintf(end, "%s%s",
+                       i == 0                   ? ""
+                       : token & W2V_LINE_START ? "\n"
+                                                : "|",
+                       w2v_vocab_word(&corpus->vocab, w2v_token_word(token)));
+    }
+    return text;
+}
+
+void assert_reads(const char *path, const char *options, const char *expected) {
+    w2v_settings settings = settings_from("%s", options);
+    w2v_corpus *corpus = read_corpus(path, &settings);
+    assert_string_equal(spell(corpus), expected);
+    w2v_corpus_destroy(corpus);
+}
+
+w2v_status try_reading(const char *path, const char *options) {
+    w2v_settings settings = settings_from("%s", options);
+    w2v_corpus *corpus;
+    w2v_status status = w2v_corpus_read(&path, 1, &settings, NULL, &corpus);
+    w2v_corpus_destroy(corpus);
+    return status;
+}
+
+uint64_t hash_of(const char *path, const char *options) {
+    w2v_settings settings = settings_from("%s", options);
+    w2v_corpus *corpus = read_corpus(path, &settings);
+    uint64_t hash = corpus->hash;
+    w2v_corpus_destroy(corpus);
+    return hash;
+}
+
+void need_mpi(void) {
+    if (shell("mpirun --version | grep -q 'Open MPI' && test -e \"$(dirname \"$(command -v "
+              "w2v)\")/libw2v-mpi.so\"") != 0)
+        skip();
+}

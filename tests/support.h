@@ -91,6 +91,15 @@ __attribute__((format(printf, 1, 2))) int shell(const char *format, ...);
 __attribute__((format(printf, 1, 2))) w2v_settings settings_from(const char *format, ...);
 
 w2v_corpus *read_corpus(const char *path, const w2v_settings *settings);
+
+/* The stream as "a|b\nc", with a line for each line. Valid until the next call. */
+const char *spell(const w2v_corpus *corpus);
+
+/* Each of these reads a file with the options of settings_from. */
+void assert_reads(const char *path, const char *options, const char *expected);
+w2v_status try_reading(const char *path, const char *options);
+uint64_t hash_of(const char *path, const char *options);
+
 w2v_model *train_on(const char *path, w2v_settings settings, w2v_report *report);
 w2v_status try_training(const char *path, w2v_settings settings);
 const float *vector_of(const w2v_model *model, const char *word);
@@ -111,6 +120,14 @@ typedef struct {
 void batches_start(batches *b, w2v_corpus *corpus, w2v_settings settings);
 void batches_next(batches *b);
 void batches_free(batches *b);
+
+#define MPIRUN                                                                                     \
+    "ASAN_OPTIONS=detect_leaks=0 timeout 120 mpirun --allow-run-as-root --oversubscribe -q "       \
+    "--host localhost "                                                                            \
+    "--mca btl self,vader --mca pml ob1 --mca odls_base_sigkill_timeout 0 "
+
+/* Skips the test unless that works. */
+void need_mpi(void);
 
 /* Skips the test unless there is a GPU, real or the shim's. */
 void need_gpu(void);

@@ -2,6 +2,8 @@
 #include "kernels/backend.h"
 #include "support.h"
 
+#include "kernels/cuda/select.h"
+
 #include <unistd.h>
 
 #define TRAIN "w2v train -q --min-count 1 --dim 8 "
@@ -180,8 +182,9 @@ TEST(divergence_is_exit_4_and_writes_nothing) {
 }
 
 TEST(cuda_never_falls_back) {
-    const char *reason =
-        w2v_backend_cuda.create ? "the job is too small to gain from a GPU" : "built without CUDA";
+    const char *reason = !w2v_backend_cuda.create ? "built without CUDA"
+                         : w2v_gpu_has_driver()   ? "the job is too small to gain from a GPU"
+                                                  : "has no NVIDIA GPU";
     write_repeated("c", "oak elm ash\n", 50);
     assert_exits(3, "cannot use --device cuda",
                  "CUDA_VISIBLE_DEVICES= W2V_SHIM_DEVICES=0 " TRAIN "c --device cuda -o g.bin");

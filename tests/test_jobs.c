@@ -103,8 +103,8 @@ TEST(failures_name_their_cause_and_keep_earlier_files) {
     assert_runs(
         "seq 3000 | xargs >wide && { " TRAIN
         "wide --dim 50 --epochs 1 -o - 2>log; echo $? >code; } | head -c 1; cmp f.bin before");
-    assert_string_equal(read_text("code"), "1\n");
-    assert_contains(read_text("log"), "Broken pipe");
+    assert_string_equal(read_text("code"), "141\n"); /* SIGPIPE, as for any other program */
+    assert_null(strstr(read_text("log"), "Broken pipe"));
 }
 
 TEST(a_failed_allocation_is_exit_1) {

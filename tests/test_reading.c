@@ -3,37 +3,6 @@
 
 #include <unistd.h>
 
-/* The stream as text, a line for each line. Valid until the next call. */
-static const char *spell(const w2v_corpus *corpus) {
-    static char text[4096];
-    char *end = text;
-    *end = '\0';
-    for (uint64_t i = 0; i < corpus->size; i++) {
-        uint32_t token = w2v_corpus_tokens(corpus)[i];
-        end += sprintf(end, "%s%s",
-                       i == 0                   ? ""
-                       : token & W2V_LINE_START ? "\n"
-                                                : "|",
-                       w2v_vocab_word(&corpus->vocab, w2v_token_word(token)));
-    }
-    return text;
-}
-
-static void assert_reads(const char *path, const char *options, const char *expected) {
-    w2v_settings settings = settings_from("%s", options);
-    w2v_corpus *corpus = read_corpus(path, &settings);
-    assert_string_equal(spell(corpus), expected);
-    w2v_corpus_destroy(corpus);
-}
-
-static w2v_status try_reading(const char *path, const char *options) {
-    w2v_settings settings = settings_from("%s", options);
-    w2v_corpus *corpus;
-    w2v_status status = w2v_corpus_read(&path, 1, &settings, NULL, &corpus);
-    w2v_corpus_destroy(corpus);
-    return status;
-}
-
 static const char *vocabulary_of(const char *path, const char *options) {
     w2v_settings settings = settings_from("%s", options);
     w2v_corpus *corpus = read_corpus(path, &settings);
@@ -60,13 +29,28 @@ TEST(words_mode_folds_and_splits) {
     WRITE("c", "Caf\xc3\x89, cafe\xcc\x81! STRA\xc3\x9f"
                "E well-known a--b _x_ it's 3.14\xe2\x80\x94\xe8\xaa\x9e\xc2\xa0z_\xc3\xa9\nEnd-");
     assert_reads(
-        "c", "tokenize=words",
+        "c", "tokenize=letters",
         "caf\xc3\xa9|caf\xc3\xa9|strasse|well-known|a|b|x|it|s|3|14|\xe8\xaa\x9e|z_\xc3\xa9\nend");
+    assert_reads("c", "tokenize=words", "café|café|straße|well-known|a|b|x|it's|3.14|語|z_é\nend");
+    assert_reads(WRITE("c", "Don’t ﬁnd “_it_”, hy\u00adphen 1,000 a,b ΛΌΓΟΣ mi\u200cravam"),
+                 "tokenize=words", "don't|find|it|hyphen|1,000|a|b|λόγος|mi\u200cravam");
+    assert_contains(vocabulary_of(WRITE("c", "我的电脑很好"), "tokenize=words"), "\n电脑 1\n");
+    assert_reads(WRITE("c", "私は学生です。สวัสดีครับ"), "tokenize=words", "私|は|学生|です|สวัสดี|ครับ");
+    /* These lines are longer than a word may be, and their pieces must end between words. */
+    assert_string_equal(vocabulary_of(write_repeated("c", "学生。", 150000), "tokenize=words"),
+                        "学生 150000\n");
+    assert_string_equal(vocabulary_of(write_repeated("c", "3.5 Été,", 150000), "tokenize=words"),
+                        "3.5 150000\nété 150000\n");
 }
 
 TEST(a_separator_lets_items_hold_spaces) {
     assert_reads(WRITE("c", "whole milk, rye bread,,eggs \r\neggs"), "separator=,",
                  "whole milk|rye bread|eggs\neggs");
+    WRITE("c", "\"milk\", \"Nuts, salted\" ,\"6\"\" pie\",5\" nail,\"Heroes\" (live),\"\"");
+    assert_reads("c", "separator=,", "milk|Nuts, salted|6\" pie|5\" nail|\"Heroes\" (live)");
+    assert_prints("milk,\"Nuts, salted\",6\" pie,5\" nail,\"\"\"Heroes\"\" (live)\"\n",
+                  "w2v phrases c --separator , -o -");
+    assert_reads(WRITE("c", "\"a,b\""), "separator=, plain-quotes=yes", "\"a|b\"");
     assert_reads(WRITE("c", "a b\tc\n"), "separator=tab", "a b|c");
     assert_fails(try_reading("c", "separator=ab"), W2V_ERROR_USAGE, "one ASCII character");
 }
@@ -112,14 +96,6 @@ TEST(compressed_files_read_as_plain_ones) {
     assert_int_equal(shell("gzip <c | head -c -8 >crc && printf 12345678 >>crc"), 0);
     assert_fails(try_reading("crc", ""), W2V_ERROR_DATA, "gzip data is damaged");
     assert_reads(WRITE("plain.gz", "BZh9 oak"), "", "BZh9|oak");
-}
-
-static uint64_t hash_of(const char *path, const char *options) {
-    w2v_settings settings = settings_from("%s", options);
-    w2v_corpus *corpus = read_corpus(path, &settings);
-    uint64_t hash = corpus->hash;
-    w2v_corpus_destroy(corpus);
-    return hash;
 }
 
 /* The parts end within words. Those from a pipe do not state their size, and the names in gzip's

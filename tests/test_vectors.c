@@ -221,10 +221,12 @@ TEST(pairs_are_scored_with_tied_ranks) {
             "comment\nman\tking\t9\nwoman\tqueen\t9\nman\twoman\t2\nman\tapple\t4\nman\tpear\t1\n"),
         WRITE("commas", "\xef\xbb\xbfWord 1,Word 2,Human "
                         "(mean)\r\n\"Man\",King,9.0\r\nwoman,queen,9\r\n\r\nman,woman,2\r\nman,"
-                        "apple,4\r\nman,pear,1")};
+                        "apple,4\r\nman,pear,1"),
+        WRITE("semicolons", "Rated pairs\nman;king;9,0;1\nwoman;queen;9;2\nman;woman;2,0;3\nman;apple;4,0;4\nman;pear;1,0;5\n"),
+        WRITE("indexed", ",w1,w2,mean,1\n0,man,king,9,1\n1,woman,queen,9,2\n2,man,woman,2,3\n3,man,apple,4,4\n4,man,pear,1,5\n")};
     w2v_model *model = load(WRITE("v", ROYALS));
     w2v_evaluation result;
-    for (int i = 0; i < 2; i++) {
+    for (size_t i = 0; i < W2V_COUNT(files); i++) {
         assert_ok(w2v_evaluate(model, files[i], 100, &result));
         assert_int_equal(result.all.covered, 4);
         assert_int_equal(result.all.total, 5);
@@ -232,9 +234,14 @@ TEST(pairs_are_scored_with_tied_ranks) {
         assert_near(result.pearson, 0.695589, 1e-5);
         w2v_evaluation_clear(&result);
     }
-    assert_fails(w2v_evaluate(model, WRITE("bad", "1,man,king,9.5\n"), 100, &result),
-                 W2V_ERROR_DATA, "line 1");
-    w2v_evaluation_clear(&result);
+    /* The first pair decides the columns, and a bad one is no title. */
+    const char *const faults[][2] = {{"man;king;;1\nman;woman;5;2\n", "line 1"}, {"man;king;9;1\nman;woman;NA;2\n", "line 2"},
+                                     {"man\tking\nman\twoman\t2\n", "line 1"}, {"man king high\nman woman 2\n", "line 1"},
+                                     {"man,king,NA,1\nman,woman,5,2\n", "line 1"}};
+    for (size_t i = 0; i < W2V_COUNT(faults); i++) {
+        assert_fails(w2v_evaluate(model, write_repeated("bad", faults[i][0], 1), 100, &result), W2V_ERROR_DATA, faults[i][1]);
+        w2v_evaluation_clear(&result);
+    }
     assert_fails(
         w2v_evaluate(model, WRITE("bad", "a b score\nman king n/a\nman woman 2\n"), 100, &result),
         W2V_ERROR_DATA, "line 2");
@@ -246,7 +253,36 @@ TEST(pairs_are_scored_with_tied_ranks) {
     w2v_model_destroy(model);
 }
 
-RUN_TESTS(T(files_without_a_header_load), T(keys_keep_their_bytes_and_the_first_of_two_stays),
+TEST(words_match_if_their_capitals_do) {
+    WRITE("v", "ışık 1 0\nstraße 1 1\ngece 0 1\n");
+    assert_prints("2/2\n", "w2v eval v %s | head -n 1 | cut -f 7", WRITE("p", "Işık STRASSE 5\nIŞIK gece 1\n"));
+}
+
+TEST(a_first_line_is_a_header_a_row_or_an_error) {
+    const char *const files[][2] = {{"2 2 7200\noak 0.25 0.5\nelm 0.5 0.25\n", "oak|elm|"},
+                                    {"1 3 9\noak 1 0 2\n", "oak|"},
+                                    {"a 1 2 3\nb 3 1 1\n", "a|b|"},
+                                    {"word 0 1 2\nb 3 1 1\n", "b|"},
+                                    {"3 2\noak 1 0\n 0.5 0.5\nelm 0 1\n", "oak||elm|"},
+                                    {"2 2\n 1 0\nelm 0 1\n", "|elm|"}};
+    for (size_t i = 0; i < W2V_COUNT(files); i++) {
+        char words[40] = "", *end = words;
+        w2v_model *model = load(write_repeated("v", files[i][0], 1));
+        for (size_t row = 0; row < w2v_model_size(model); row++) end += sprintf(end, "%s|", w2v_model_word(model, row));
+        assert_string_equal(words, files[i][1]);
+        w2v_model_destroy(model);
+    }
+    assert_exits(1, "ambiguous", "w2v info %s", WRITE("v", "a 0 1 2\nb 3 1 1\n"));
+    assert_exits(1, "ambiguous", "w2v info %s", WRITE("v", "1 2 3\n2 4 5\n"));
+    assert_exits(0, "no line end", "w2v nearest %s a", WRITE("v", "2 2\na 1 0\nb 1 0.345"));
+}
+
+TEST(a_blank_word_keeps_its_line_in_the_projector) {
+    assert_prints("a\n\\u00a0\n", "w2v convert %s -o p.tsv && cat p.metadata.tsv", WRITE("v", "2 1\na 1\n\u00a0 2\n"));
+    assert_prints("2 1\na 1.0\n\u00a0 2.0\n", "w2v convert p.tsv -o - | sed -E '2,$s/ ([12])$/ \\1.0/'");
+}
+
+RUN_TESTS(T(words_match_if_their_capitals_do), T(a_first_line_is_a_header_a_row_or_an_error), T(a_blank_word_keeps_its_line_in_the_projector), T(files_without_a_header_load), T(keys_keep_their_bytes_and_the_first_of_two_stays),
           T(every_format_reads_back_the_same_bits), T(any_float_reads_back_from_text),
           T(a_damaged_model_is_refused), T(files_as_people_save_them_load),
           T(binary_rows_need_no_newline), T(cosines_ignore_length_and_zero_vectors),

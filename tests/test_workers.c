@@ -6,17 +6,8 @@
 #include <dlfcn.h>
 
 /* Open MPI keeps memory to the end, which is no leak of ours. */
-#define MPIRUN                                                                                     \
-    "ASAN_OPTIONS=detect_leaks=0 timeout 120 mpirun --allow-run-as-root --oversubscribe -q "       \
-    "--host localhost "                                                                            \
-    "--mca btl self,vader --mca pml ob1 --mca odls_base_sigkill_timeout 0 "
 #define TRAIN "w2v train -q --min-count 1 --dim 8 --sample 0 --threads 1 "
 
-static void need_mpi(void) {
-    if (shell("mpirun --version | grep -q 'Open MPI' && test -e \"$(dirname \"$(command -v "
-              "w2v)\")/libw2v-mpi.so\"") != 0)
-        skip();
-}
 
 /* A machine with one GPU has no need of it. */
 static void need_nccl(void) {

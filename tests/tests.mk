@@ -23,7 +23,7 @@ link_test = mkdir -p $(@D) && $(CXX) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(1) $(LIB
 $(BUILD)/shim/test_%: $(BUILD)/obj/tests/test_%.c.o $(SUPPORT) $(HOST_OBJECTS) $(SHIM_OBJECTS)
 	$(call link_test)
 $(BUILD)/shim/w2v: $(CLI_OBJECTS) $(HOST_OBJECTS) $(SHIM_OBJECTS)
-	$(call link_test)
+	$(call link_test,$(CLI_LIBS))
 $(BUILD)/device/test_%: $(BUILD)/obj/tests/test_%.c.o $(SUPPORT) $(BUILD)/libw2v.a
 	$(call link_test,$(GPU_LIBS))
 $(BUILD)/device/w2v: $(BUILD)/w2v

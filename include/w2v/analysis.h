@@ -43,11 +43,6 @@ w2v_status w2v_phrases(const w2v_source *source, const w2v_settings *settings,
 typedef struct w2v_phraser w2v_phraser;
 
 typedef struct {
-    const char *text;
-    size_t size;
-} w2v_text;
-
-typedef struct {
     w2v_phrase_rule rule;
     uint64_t tokens; /* that have been counted */
     double (*scorer)(double first, double last, double both, void *context); /* may be NULL */

@@ -28,6 +28,11 @@ const char *w2v_version(void);
 /* Stands for "auto" or "none" in a number. */
 enum { W2V_AUTO = -1 };
 
+typedef struct {
+    const char *text;
+    size_t size;
+} w2v_text;
+
 typedef struct w2v_model w2v_model;
 typedef struct w2v_ranks w2v_ranks;
 
@@ -74,6 +79,7 @@ typedef struct {
     int epoch, epochs;     /* counted from 1 */
     double loss;           /* the epoch's mean so far */
     double loss_sum;       /* of all terms of the run so far */
+    bool is_warning;       /* the note says that an input may have been misread */
 } w2v_progress;
 
 /* `notify` runs often, on one thread at a time; returning false stops the work.

@@ -119,6 +119,9 @@ uint64_t w2v_model_checksum(const w2v_model *model);
 /* False for a zero vector, which has no cosine. */
 bool w2v_model_has_direction(const w2v_model *model, size_t row);
 
+/* A sentence for the user if the model's file may be damaged though it loaded; otherwise NULL. */
+const char *w2v_model_doubt(const w2v_model *model);
+
 /* Text of the program's own that a .safetensors file keeps; "" if there is none. */
 const char *w2v_model_note(const w2v_model *model);
 w2v_status w2v_model_set_note(w2v_model *model, const char *utf8);
@@ -180,6 +183,7 @@ typedef enum {
     W2V_FILE_MAP_RECORD,
     W2V_FILE_REPORT,
     W2V_FILE_BENCHMARK,
+    W2V_FILE_MEANS,
     W2V_FILE_VECTORS,
     W2V_FILE_MODEL,
     W2V_FILE_CHECKPOINT

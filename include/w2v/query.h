@@ -61,6 +61,44 @@ w2v_status w2v_predict(const w2v_model *model, const char *const *words, size_t 
 /* word2vec.c's k-means: gives each row a number below `clusters` in `labels`. */
 w2v_status w2v_cluster(const w2v_model *model, size_t clusters, int rounds, uint32_t *labels);
 
+/* ---- Lines of items ---- */
+
+/* Line i has the model's rows[starts[i] .. starts[i + 1]), with W2V_NO_WORD for an unknown item. */
+typedef struct {
+    size_t count;
+    uint64_t *starts;
+    uint32_t *rows;
+    uint64_t *numbers; /* of the lines in their file, from 1; only reading gives them */
+} w2v_lines;
+
+/* Lines are split as the model's corpus was, at commas if that was an event log, or at `separator`
+ * if that is given. Clear `out` after a failure too. */
+w2v_status w2v_lines_read(const w2v_model *model, const char *path, const char *separator,
+                          w2v_lines *out);
+void w2v_lines_clear(w2v_lines *lines);
+
+/* Fills `k` matches for each line: the likeliest other items, by the model's output weights and
+ * counts. A score is about the log of the item's chance. Places left over have the row SIZE_MAX. */
+w2v_status w2v_recommend(const w2v_model *model, const w2v_lines *lines, size_t k,
+                         w2v_match *matches);
+
+/* The mean vector of each line or record of a source, in order. Unknown words are left out, unless
+ * the model has subwords, and a line with no other has zeros. */
+typedef struct {
+    const float *values; /* past the memory budget, they are a mapped scratch file */
+    size_t rows;
+    int dim;
+    size_t empty_rows;
+    size_t mapped_bytes;
+} w2v_means;
+
+/* Text is split as the model's corpus was, unless the settings say how. Clear `out` after a failure
+ * too. */
+w2v_status w2v_embed(const w2v_model *model, const w2v_source *source, const w2v_settings *settings,
+                     const w2v_monitor *monitor, w2v_means *out);
+w2v_status w2v_means_save(const w2v_means *means, const char *npy_path);
+void w2v_means_clear(w2v_means *means);
+
 /* ---- Rows without words ---- */
 
 /* A program's own rows, which it may change between calls. A zero vector has the cosine 0, and
@@ -136,9 +174,14 @@ typedef struct {
 } w2v_hits;
 
 /* Asks of each line whether its last item is among the `k` nearest to the mean of up to 100 before
- * it. Lines are split as the model's corpus was, or at `separator` if that is given. */
+ * it. Lines are split as by w2v_lines_read. */
 w2v_status w2v_evaluate_next_item(const w2v_model *model, const char *path, const char *separator,
                                   size_t k, w2v_hits *out);
+
+/* The same, or with the items that w2v_recommend gives, or with the most frequent others. */
+typedef enum { W2V_BY_COSINE, W2V_BY_RECOMMENDING, W2V_BY_POPULARITY } w2v_guess;
+w2v_status w2v_evaluate_lines(const w2v_model *model, const w2v_lines *lines, w2v_guess guess,
+                              size_t k, w2v_hits *out);
 
 /* ---- Maps ---- */
 

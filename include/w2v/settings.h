@@ -14,7 +14,7 @@ typedef enum { W2V_LOSS_NS, W2V_LOSS_HS, W2V_LOSS_NS_HS, W2V_LOSS_SOFTMAX } w2v_
 typedef enum { W2V_WEIGHTS_AUTO = W2V_AUTO, W2V_WEIGHTS_LINEAR, W2V_WEIGHTS_FLAT } w2v_weights;
 typedef enum { W2V_COMBINE_MEAN, W2V_COMBINE_SUM } w2v_combine;
 typedef enum { W2V_TILES, W2V_EXAMPLES } w2v_batching;
-typedef enum { W2V_TOKENIZE_SPACE, W2V_TOKENIZE_WORDS } w2v_tokenize;
+typedef enum { W2V_TOKENIZE_SPACE, W2V_TOKENIZE_WORDS, W2V_TOKENIZE_LETTERS } w2v_tokenize;
 
 /* Context words on each side of a centre; both W2V_WINDOW_LINE for the whole line. */
 typedef struct {
@@ -72,7 +72,11 @@ typedef struct {
      * w2v_settings_set has marked it here. */
     uint64_t given;
     bool unordered;
-    bool unicode_spaces;
+    bool unicode_spaces, plain_quotes;
+    const char *field, *group, *item, *order;
+    bool graph, directed;
+    int walks, walk_length;
+    double p, q;
     w2v_ranks *ranks; /* of an MPI job, which all make the same calls; NULL for one process */
     /* Each scales the rate of a word's own row, and those after the words that of an n-gram's. */
     const float *paces;

@@ -5,6 +5,7 @@
 #include "base/strings.h"
 
 #include <strings.h>
+#include <unistd.h>
 
 int w2v_gpu_of_rank(const w2v_ranks *ranks) {
     int count;
@@ -52,6 +53,11 @@ w2v_status w2v_gpu_find(int index, w2v_gpu *gpu) {
                         index, gpu->name, gpu->major, gpu->minor);
 
     return w2v_ok();
+}
+
+/* The second is that of Windows' subsystem for Linux. */
+bool w2v_gpu_has_driver(void) {
+    return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
 }
 
 bool w2v_gpu_would_pay(double multiply_adds) {

@@ -20,6 +20,9 @@ w2v_status w2v_gpu_choice(const char *name, int *index);
 /* Whether cuda:0 is there, and would save more on so many multiply-adds than it takes to start. */
 bool w2v_gpu_would_pay(double multiply_adds);
 
+/* Whether NVIDIA's driver is loaded, which can be told without starting CUDA. */
+bool w2v_gpu_has_driver(void);
+
 /* Describes a GPU, if it is there and usable. */
 w2v_status w2v_gpu_find(int index, w2v_gpu *gpu);
 

@@ -191,9 +191,18 @@ static PyObject *join_phrases(PyObject *module, PyObject *arguments) {
     return list;
 }
 
+/* ---- Tables ---- */
+
+static PyObject *stream_in(PyObject *module, PyObject *capsule) {
+    (void)module;
+    void *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
+    return stream ? PyLong_FromVoidPtr(stream) : NULL;
+}
+
 PyMODINIT_FUNC PyInit__sentences(void);
 PyMODINIT_FUNC PyInit__sentences(void) {
     static PyMethodDef functions[] = {{"number", number, METH_O, NULL},
+                                      {"stream_in", stream_in, METH_O, NULL},
                                       {"count_phrases", count_phrases, METH_VARARGS, NULL},
                                       {"join_phrases", join_phrases, METH_VARARGS, NULL},
                                       {0}};

@@ -1,6 +1,7 @@
 """A model as Python's lists and arrays, on its way to or from the library."""
 
 import json
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +16,7 @@ from ._library import (
     as_rows,
     check,
     create,
+    decode,
     encode_path,
     ffi,
     lib,
@@ -49,6 +51,8 @@ class Content:
     ) -> "Content":
         options = {"limit": limit, "maps": maps}
         model = create("model", lib.w2v_model_open, encode_path(path), options)
+        if doubt := lib.w2v_model_doubt(model):
+            warnings.warn(f"{path}: {decode(doubt)}", stacklevel=3)
         return cls.of(model, decoding=decoding)
 
     @classmethod

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from ._c import ffi, lib
 __all__ = ["ffi", "lib"]
 
 logger = logging.getLogger("w2v")
+
+if duckdb := find_spec("_duckdb"):  # the extra "parquet"
+    lib.w2v_offer_duckdb(os.fsencode(duckdb.origin or ""))
 
 FilePath = str | os.PathLike[str]
 Floats = NDArray[np.float32]
@@ -132,7 +136,11 @@ class Watch:
 
     def _notify(self, progress: Any, _: object) -> bool:
         if progress.event == lib.W2V_EVENT_NOTE:
-            logger.info("%s", decode(progress.note))
+            logger.log(
+                logging.WARNING if progress.is_warning else logging.INFO,
+                "%s",
+                decode(progress.note),
+            )
         elif progress.event == lib.W2V_EVENT_EPOCH:
             self.loss_sum = progress.loss_sum
             logger.info("epoch %d/%d: loss %.4f", progress.epoch, progress.epochs, progress.loss)

@@ -12,3 +12,6 @@ def join_phrases(
     phraser: int, scoring: int, sentence: Iterable[str], scores: dict[str, float] | None, /
 ) -> list[str]:
     """Return the sentence with its phrases joined, and add their scores to `scores`."""
+
+def stream_in(capsule: object, /) -> int:
+    """Return the address of the ArrowArrayStream that the capsule holds."""

@@ -1,4 +1,4 @@
-"""A corpus on its way to the library: files, or sentences that Python holds."""
+"""A corpus on its way to the library: files, a table, or sentences that Python holds."""
 
 import os
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -27,11 +27,17 @@ class Text:
         self.ids = np.frombuffer(ids, np.uint32)
         self.sentence_count = int(np.count_nonzero(self.ids == lib.W2V_END_OF_LINE))
         self._names = self.keys
+        self.table: Any = None  # with __arrow_c_stream__, in place of the above
+        self.weights: NDArray[np.float64] | None = None  # of sentences that are edges
 
     def source(self, taken: Container[Key] | None = None) -> Any:
         """A w2v_source, which is valid until the next call. `taken` are a model's keys."""
+        if self.table is not None:
+            self._memory: Any = self.table.__arrow_c_stream__()
+            stream = ffi.cast("struct ArrowArrayStream *", _sentences.stream_in(self._memory))
+            return ffi.new("w2v_source *", {"table": stream})
         if self.paths:
-            self._memory: Any = [ffi.new("char[]", path) for path in self.paths]
+            self._memory = [ffi.new("char[]", path) for path in self.paths]
             self._pointers = ffi.new("char *[]", self._memory)
             return ffi.new("w2v_source *", [self._pointers, len(self.paths)])
         self._names = names_of(self.keys, taken)
@@ -40,7 +46,8 @@ class Text:
         self._memory = letters, starts
         words, ids = pointer_to(starts, "char *"), pointer_to(self.ids, "uint32_t")
         self._pointers = ffi.new("w2v_tokens *", [words, len(self.keys), ids, len(self.ids)])
-        return ffi.new("w2v_source *", {"tokens": self._pointers})
+        weights = ffi.NULL if self.weights is None else pointer_to(self.weights, "double")
+        return ffi.new("w2v_source *", {"tokens": self._pointers, "weights": weights})
 
     def rows(self, key_to_index: Mapping[Key, int]) -> NDArray[np.uint32]:
         """The sentences as a model's rows, with line ends, and without the words that it lacks."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._content import INPUT, Content
+from ._data import Data
 from ._files import readable_path
 from ._library import (
     FilePath,
@@ -27,7 +28,7 @@ from ._library import (
 )
 from ._words import Key, names_of
 from .models import KeyedVectors
-from .training import Data, read_corpus
+from .training import read_corpus
 
 Vectors = KeyedVectors | FilePath
 Pairs = FilePath | Iterable[tuple[Key, Key]]
@@ -220,17 +221,3 @@ def plot(
         drawn = [model, len(rows), listed, out, pointer_to(cosines, "float")]
         check(lib.w2v_map_save([drawn], encode_path(output)))
     return points[subset._rows(chosen)]
-
-
-def evaluate_next_item(
-    vectors: Vectors, path: FilePath, k: int = 10, separator: str | None = None
-) -> dict[str, float]:
-    """How often a line's last item is among the `k` nearest to the mean of those before it."""
-    hits, split_at = ffi.new("w2v_hits *"), encode(separator) if separator else ffi.NULL
-    check(lib.w2v_evaluate_next_item(_model_of(vectors), encode_path(path), split_at, k, hits))
-    asked = max(hits.covered, 1)
-    return {
-        "hit_rate": hits.hits / asked,
-        "mrr": hits.reciprocal_ranks / asked,
-        "coverage": hits.covered / hits.total,
-    }

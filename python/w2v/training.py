@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ._content import Content, record_of
+from ._data import Data, text_from
 from ._files import write_bytes
 from ._library import (
     FilePath,
@@ -22,17 +23,6 @@ from ._progress import showing_progress
 from ._text import Text
 from ._words import are_text
 from .models import KeyedVectors, Word2Vec
-from .models.sentences import text_of
-
-Data = Any  # a path, a list of paths, or an iterable of lists of words
-
-
-def text_from(data: Data) -> Text:
-    paths = [data] if isinstance(data, str | os.PathLike) else data
-    are_paths = (
-        isinstance(paths, list | tuple) and paths and isinstance(paths[0], str | os.PathLike)
-    )
-    return Text(paths) if are_paths else text_of(data)
 
 
 def with_config(options: dict[str, Any]) -> dict[str, Any]:
@@ -52,6 +42,8 @@ def with_config(options: dict[str, Any]) -> dict[str, Any]:
 def settings_for(text: Text, options: dict[str, Any]) -> tuple[Handle, Any]:
     """Return the settings, and the text's source. `init` may be a file, a model or vectors."""
     init = options.get("init")
+    if init is not None and text.keys and text.weights is None:
+        text.options.setdefault("graph", False)  # these are sentences, whatever the model's were
     if not isinstance(init, Word2Vec | KeyedVectors):
         return make_settings({**text.options, **options}), text.source()
     start = init._saved_content().assemble()
@@ -83,11 +75,14 @@ def _report_of(report: Any, model: Handle) -> dict[str, Any]:
     }
 
 
-def _model_of(trained: Handle, text: Text, init: object) -> Word2Vec:
+def _model_of(trained: Handle, text: Text, init: object, has_numbers: bool) -> Word2Vec:
     content = Content.of(trained, for_training=True)
     content.keys = text.keys_named(content.keys)
     old = init.wv if isinstance(init, Word2Vec) else init
-    if isinstance(old, KeyedVectors) and not are_text(old.index_to_key):
+    had_text = isinstance(old, KeyedVectors) and are_text(old.index_to_key)
+    if has_numbers and not had_text and all(key.lstrip("-").isdecimal() for key in content.keys):
+        content.keys = list(map(int, content.keys))
+    if isinstance(old, KeyedVectors) and not had_text:
         content.keys[: len(old)] = old.index_to_key
     return Word2Vec._from_content(content)
 
@@ -95,7 +90,8 @@ def _model_of(trained: Handle, text: Text, init: object) -> Word2Vec:
 def train(data: Data, **options: Any) -> Word2Vec:
     """Train as `w2v train` does. Each option is an argument, with `_` in place of `-`.
 
-    `data` is a path, a list of paths, or an iterable of lists of words.
+    `data` is a path, a list of paths, an iterable of lists of words, or any table with
+    `__arrow_c_stream__`. A graph may also be a SciPy sparse matrix or one of NetworkX.
     """
     options = with_config(options)
     own_names = ("output", "format", "save_vocab", "report", "force", "quiet")
@@ -107,7 +103,7 @@ def train(data: Data, **options: Any) -> Word2Vec:
     )
     for path in outputs if not force else ():
         _guard(path, format_name.encode() if format_name else ffi.NULL)
-    text = text_from(data)
+    text = text_from(data, options)
     settings, source = settings_for(text, options)
     with showing_progress(quiet) as monitor:
         trainer = create("trainer", lib.w2v_trainer_create, settings, monitor)
@@ -122,7 +118,7 @@ def train(data: Data, **options: Any) -> Word2Vec:
             size = lib.w2v_corpus_size(corpus)
         finally:
             ffi.release(trainer)
-    model = _model_of(trained, text, options.get("init"))
+    model = _model_of(trained, text, options.get("init"), size.has_numbers)
     model.report, model.corpus_count, model.corpus_total_words = report, size.lines, size.tokens
     for path in outputs:
         model._saved_content().save(path, format_name)
@@ -134,7 +130,7 @@ def train(data: Data, **options: Any) -> Word2Vec:
 def read_corpus(data: Data, options: dict[str, Any]) -> tuple[Handle, Handle]:
     """Return the corpus and the settings."""
     options = with_config(options)
-    quiet, text = options.pop("quiet", None), text_from(data)
+    quiet, text = options.pop("quiet", None), text_from(data, options)
     settings, source = settings_for(text, options)
     with showing_progress(quiet) as monitor:
         return create("corpus", lib.w2v_corpus_create, source, settings, monitor), settings

@@ -5,7 +5,7 @@
 /* One thread's sums for a row. Two levels of bits find the columns in use, in order. */
 typedef struct {
     uint64_t *sums, *used, *groups;
-    w2v_cell *cells;
+    w2v_count_cell *cells;
 } tally;
 
 static inline void add(const tally *t, uint32_t column, uint64_t weight) {
@@ -16,13 +16,13 @@ static inline void add(const tally *t, uint32_t column, uint64_t weight) {
 
 /* Moves the sums to `cells`, and returns their number. */
 static size_t collect(const tally *t, size_t words) {
-    w2v_cell *cell = t->cells;
+    w2v_count_cell *cell = t->cells;
     for (uint32_t group = 0; group <= words / 4096; group++) {
         for (uint64_t *in_group = &t->groups[group]; *in_group; *in_group &= *in_group - 1) {
             uint32_t at = group * 64 + (uint32_t)__builtin_ctzll(*in_group);
             for (; t->used[at]; t->used[at] &= t->used[at] - 1) {
                 uint32_t column = at * 64 + (uint32_t)__builtin_ctzll(t->used[at]);
-                *cell++ = (w2v_cell){t->sums[column], column};
+                *cell++ = (w2v_count_cell){t->sums[column], column};
                 t->sums[column] = 0;
             }
         }
@@ -46,8 +46,8 @@ static size_t sum_row(const w2v_contexts *c, uint32_t row, const tally *t) {
     }
     for (size_t part = 0; c->spilled.data && part < c->part_count; part++) {
         const uint64_t *offsets = (const uint64_t *)(c->spilled.data + c->parts[part]) + row;
-        for (uint64_t at = offsets[0]; at < offsets[1]; at += sizeof(w2v_cell)) {
-            const w2v_cell *cell = (const w2v_cell *)(c->spilled.data + at);
+        for (uint64_t at = offsets[0]; at < offsets[1]; at += sizeof(w2v_count_cell)) {
+            const w2v_count_cell *cell = (const w2v_count_cell *)(c->spilled.data + at);
             add(t, cell->column, cell->weight);
         }
     }
@@ -78,7 +78,7 @@ w2v_status w2v_contexts_visit(const w2v_contexts *contexts, w2v_row_visitor visi
         tally t = {w2v_alloc(&own, words, sizeof(uint64_t)),
                    w2v_alloc(&own, words / 64 + 1, sizeof(uint64_t)),
                    w2v_alloc(&own, words / 4096 + 1, sizeof(uint64_t)),
-                   w2v_alloc(&own, words, sizeof(w2v_cell))};
+                   w2v_alloc(&own, words, sizeof(w2v_count_cell))};
         w2v_region text = {0};
         w2v_status_share(&status, own);
 #pragma omp for ordered schedule(dynamic)
@@ -129,7 +129,7 @@ static w2v_status sort_centres(const builder *b) {
     return w2v_ok();
 }
 
-static w2v_status copy_row(void *context, uint32_t row, const w2v_cell *cells, size_t count,
+static w2v_status copy_row(void *context, uint32_t row, const w2v_count_cell *cells, size_t count,
                            w2v_region *text) {
     size_t size = ((builder *)context)->offsets[row + 1] = count * sizeof *cells;
     return w2v_region_append(text, cells, size);

@@ -12,7 +12,7 @@
 typedef struct {
     uint64_t weight;
     uint32_t column;
-} w2v_cell;
+} w2v_count_cell;
 
 typedef struct {
     w2v_settings settings; /* with the automatic choices filled in */
@@ -35,7 +35,7 @@ void w2v_contexts_free(w2v_contexts *contexts);
 /* Sees each row once, by rising column. `text` is the thread's own. What it appends there is passed
  * to `drain`, if that is given, in the order of the rows. */
 typedef struct {
-    w2v_status (*visit)(void *context, uint32_t row, const w2v_cell *cells, size_t count,
+    w2v_status (*visit)(void *context, uint32_t row, const w2v_count_cell *cells, size_t count,
                         w2v_region *text);
     w2v_status (*drain)(void *context, const char *text, size_t size);
     void *context;

@@ -17,8 +17,8 @@ typedef struct {
     w2v_output *output;
 } writer;
 
-static w2v_status sum_columns(void *context, uint32_t row, const w2v_cell *cells, size_t count,
-                              w2v_region *text) {
+static w2v_status sum_columns(void *context, uint32_t row, const w2v_count_cell *cells,
+                              size_t count, w2v_region *text) {
     (void)row, (void)text;
     const writer *w = context;
     uint64_t *sums = w->column_sums + omp_get_thread_num() * w->words;
@@ -45,19 +45,19 @@ static w2v_status share_columns(writer *w) {
     return status;
 }
 
-static double row_sum(const w2v_cell *cells, size_t count) {
+static double row_sum(const w2v_count_cell *cells, size_t count) {
     uint64_t sum = 0;
     for (size_t i = 0; i < count; i++) sum += cells[i].weight;
     return (double)sum;
 }
 
 /* PPMI is the logarithm of this, where it is above 1. Counts are all kept. */
-static double ratio_of(const writer *w, const w2v_cell *cell, double sum) {
+static double ratio_of(const writer *w, const w2v_count_cell *cell, double sum) {
     return w->inverse_share ? (double)cell->weight * w->inverse_share[cell->column] / sum : 2;
 }
 
-static w2v_status count_entries(void *context, uint32_t row, const w2v_cell *cells, size_t count,
-                                w2v_region *text) {
+static w2v_status count_entries(void *context, uint32_t row, const w2v_count_cell *cells,
+                                size_t count, w2v_region *text) {
     (void)row, (void)text;
     writer *w = context;
     double sum = row_sum(cells, count);
@@ -67,14 +67,14 @@ static w2v_status count_entries(void *context, uint32_t row, const w2v_cell *cel
     return w2v_ok();
 }
 
-static w2v_status format_row(void *context, uint32_t row, const w2v_cell *cells, size_t count,
+static w2v_status format_row(void *context, uint32_t row, const w2v_count_cell *cells, size_t count,
                              w2v_region *text) {
     const writer *w = context;
     W2V_CHECK(w2v_region_reserve(text, text->used + (count + 1) * 3 * W2V_FLOAT_BYTES));
     char *out = text->data + text->used, start[W2V_FLOAT_BYTES] = "";
     size_t start_size = (size_t)(w2v_format_whole(row + 1, start) - start);
     double sum = row_sum(cells, count), unit = (double)w->contexts.unit;
-    for (const w2v_cell *cell = cells; cell < cells + count; cell++) {
+    for (const w2v_count_cell *cell = cells; cell < cells + count; cell++) {
         double ratio = ratio_of(w, cell, sum);
         if (ratio <= 1) continue;
         out = (char *)memcpy(out, start, sizeof start) + start_size;

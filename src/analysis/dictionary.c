@@ -17,7 +17,7 @@ static w2v_status find_row(reader *r, const w2v_model *model, const char *word, 
     size_t row;
     W2V_CHECK(w2v_model_look_up(model, word, &row));
     if (row >= model->vocab.size) {
-        W2V_CHECK(w2v_fold_case(&r->folded, word, strlen(word)));
+        W2V_CHECK(w2v_fold(&r->folded, W2V_LOWER_CASE, word, strlen(word)));
         row = w2v_vocab_find(&model->vocab, r->folded.text, r->folded.size);
     }
     *out = row != W2V_NO_WORD && model->inverse_lengths[row] != 0 ? (uint32_t)row : W2V_NO_WORD;

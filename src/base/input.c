@@ -1,6 +1,7 @@
 #include "base/input.h"
 
 #include "base/codec.h"
+#include "base/identify.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +28,7 @@ struct w2v_input {
     void *state;
     const char *encoding;
     bool complete; /* the codec stands between streams */
-    bool ended;
+    bool ended, lacks_line_end;
     uint64_t produced;
     size_t line_number;
     char *buffer; /* unread bytes are [begin, end) */
@@ -247,16 +248,12 @@ static w2v_status open_layers(const char *path, const char *encoding, w2v_input 
     return w2v_ok();
 }
 
-static w2v_status refuse_unless_text(w2v_input *input, const char *advice) {
-    enum { PROBE_BYTES = 256 };
+w2v_status w2v_input_need_text(w2v_input *input, const char *advice) {
+    enum { PROBE_BYTES = 272 };
     w2v_span head;
     W2V_CHECK(w2v_input_peek(input, PROBE_BYTES, &head));
-    if (starts_with(head, "\xff\xfe") || starts_with(head, "\xfe\xff"))
-        return W2V_BAD_DATA("%s is UTF-16 text; %s", input->name, advice);
-    if (memchr(head.data, '\0', W2V_MIN(head.size, (size_t)PROBE_BYTES)))
-        return W2V_BAD_DATA("%s holds NUL bytes, so it is UTF-16 or not text; if UTF-16, %s",
-                            input->name, advice);
-    return w2v_ok();
+    return w2v_need_text(input->name,
+                         (w2v_text){head.data, W2V_MIN(head.size, (size_t)PROBE_BYTES)}, advice);
 }
 
 static w2v_status keep_on_success(w2v_status status, w2v_input **input) {
@@ -294,8 +291,7 @@ w2v_status w2v_input_create_text(const char *path, const char *encoding, const c
                                  w2v_input **out) {
     *out = NULL;
     w2v_status status = open_layers(path, needs_conversion(encoding) ? encoding : NULL, out);
-    if (status.code == W2V_OK && !w2v_encoding_is_bytes(encoding))
-        status = refuse_unless_text(*out, advice);
+    if (status.code == W2V_OK && advice) status = w2v_input_need_text(*out, advice);
     return keep_on_success(status, out);
 }
 
@@ -311,6 +307,8 @@ void w2v_input_destroy(w2v_input *input) {
     }
 }
 
+bool w2v_input_is_plain_file(const w2v_input *input) { return input->file_bytes > 0; }
+bool w2v_input_lacks_line_end(const w2v_input *input) { return input->lacks_line_end; }
 const char *w2v_input_name(const w2v_input *input) { return input->name; }
 size_t w2v_input_line_number(const w2v_input *input) { return input->line_number; }
 
@@ -338,6 +336,7 @@ static w2v_status take_line(w2v_input *input, w2v_span *line) {
     bool crlf = size + 1 < text.size && text.data[size] == '\r' && text.data[size + 1] == '\n';
     w2v_input_skip(input, W2V_MIN(text.size, size + 1 + crlf));
     input->line_number += text.size > 0;
+    if (size > 0 && size == text.size) input->lacks_line_end = !strchr(" \t", text.data[size - 1]);
     return w2v_ok();
 }
 

@@ -15,6 +15,12 @@ typedef struct {
 w2v_status w2v_input_create_text(const char *path, const char *encoding, const char *advice,
                                  w2v_input **out);
 
+/* That check alone, for an input that was created with no `advice`. */
+w2v_status w2v_input_need_text(w2v_input *input, const char *advice);
+
+/* As opposed to a pipe, or what a decoder gives. */
+bool w2v_input_is_plain_file(const w2v_input *input);
+
 /* For messages. */
 const char *w2v_input_name(const w2v_input *input);
 size_t w2v_input_line_number(const w2v_input *input);
@@ -48,6 +54,9 @@ void w2v_block_free(w2v_block *block);
 /* The next line that is not blank, NUL-terminated and without trailing white space.
  * LF, CRLF and CR end a line. `data` is NULL at the end. */
 w2v_status w2v_input_line(w2v_input *input, w2v_span *line);
+
+/* Whether the last line has been read, and has stopped in what may be the middle of a word. */
+bool w2v_input_lacks_line_end(const w2v_input *input);
 
 /* All that remains. With `maps` a plain file is mapped, and not copied. */
 w2v_status w2v_input_rest(w2v_input *input, bool maps, w2v_region *out);

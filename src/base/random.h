@@ -19,7 +19,8 @@ typedef enum {
     W2V_DRAW_SKETCH,
     W2V_DRAW_NETWORK,
     W2V_DRAW_ROW_ORDER,
-    W2V_DRAW_LINE_ORDER
+    W2V_DRAW_LINE_ORDER,
+    W2V_DRAW_WALK
 } w2v_purpose;
 
 /* `epoch` counts modulo 2^24. Seven rounds are the fewest with which Philox passes BigCrush. */

@@ -10,17 +10,41 @@
 
 /* clang-format off */
 const w2v_option w2v_text_options[] = {
-    {OPTION("tokenize", CHOICE, tokenize), "space|words", "space",
-     "split at white space, or fold case and split at punctuation too", .recorded = true},
+    {OPTION("tokenize", CHOICE, tokenize), "space|words|letters", "space",
+     "split at white space; or in lower case, at Unicode's word boundaries or at all punctuation", .recorded = true},
     {OPTION("unicode-spaces", FLAG, unicode_spaces), NULL, NULL,
      "white space includes no-break and other Unicode spaces, as in Python"},
     {OPTION("separator", TEXT, separator), "CHAR", NULL,
      "split at this character or 'tab'; items may then hold spaces", .recorded = true},
+    {OPTION("plain-quotes", FLAG, plain_quotes), NULL, NULL,
+     "a quote is a character like any other, in a table and with --separator", .recorded = true},
+    {OPTION("field", TEXT, field), "NAME", NULL,
+     "the field of JSON Lines, or the column of CSV, TSV or Parquet, with the text; by default 'text'", .recorded = true},
     {OPTION("encoding", TEXT, encoding), "NAME", "utf-8",
      "the corpus's encoding as iconv names it; 'bytes' keeps words as they are"},
     {OPTION("memory", SIZE, memory), "SIZE", "auto",
      "as 400M or 8G; past it, counts and tokens go to disk; auto is the cgroup's limit, or all",
      1e6, 1e18},
+    {0},
+};
+
+const w2v_option w2v_event_options[] = {
+    {OPTION("group", TEXT, group), "COLUMN", NULL,
+     "the corpus is an event log, whose rows with one value here make a line", .recorded = true},
+    {OPTION("item", TEXT, item), "COLUMN", NULL, "holds the words of those lines", .recorded = true},
+    {OPTION("order", TEXT, order), "COLUMN", NULL,
+     "sort each group by this number or time, and not as in the file", .recorded = true},
+    {0},
+};
+
+const w2v_option w2v_graph_options[] = {
+    {OPTION("graph", FLAG, graph), NULL, NULL,
+     "the corpus is an edge list, `source target [weight]`; the defaults become node2vec's", .recorded = true},
+    {OPTION("directed", FLAG, directed), NULL, NULL, "follow edges one way", .recorded = true},
+    {OPTION("walks", INT, walks), "N", "10", "from each node in an epoch", 1, 1e6, .recorded = true},
+    {OPTION("walk-length", INT, walk_length), "N", "80", "nodes in a walk", 2, 1e4, .recorded = true},
+    {OPTION("p", REAL, p), "X", "1", "node2vec's return parameter; a low one steps back often", 1e-4, 1e4, .recorded = true},
+    {OPTION("q", REAL, q), "X", "1", "node2vec's in-out parameter; a low one moves outward", 1e-4, 1e4, .recorded = true},
     {0},
 };
 
@@ -118,9 +142,9 @@ const w2v_option w2v_resource_options[] = {
 };
 /* clang-format on */
 
-static const w2v_option *const tables[] = {w2v_text_options,     w2v_vocabulary_options,
-                                           w2v_training_options, w2v_device_options,
-                                           w2v_job_options,      w2v_resource_options};
+static const w2v_option *const tables[] = {
+    w2v_text_options, w2v_vocabulary_options, w2v_training_options, w2v_device_options,
+    w2v_job_options,  w2v_resource_options,   w2v_event_options,    w2v_graph_options};
 
 w2v_settings w2v_settings_default(void) {
     w2v_settings settings = {0};
@@ -166,8 +190,42 @@ w2v_status w2v_settings_give(w2v_settings *settings, const w2v_option *option, c
     return w2v_option_set(option, settings, value);
 }
 
+const char *w2v_own_name_for(const char *name) {
+    static const char *const names[][2] = {{"size", "dim"},
+                                           {"vector-size", "dim"},
+                                           {"dimensions", "dim"},
+                                           {"workers", "threads"},
+                                           {"jobs", "threads"},
+                                           {"iter", "epochs"},
+                                           {"ws", "window"},
+                                           {"window-size", "window"},
+                                           {"neg", "negative"},
+                                           {"sg", "model"},
+                                           {"cbow", "model"},
+                                           {"skipgram", "model"},
+                                           {"hs", "loss"},
+                                           {"learning-rate", "lr"},
+                                           {"min-alpha", "lr-end"},
+                                           {"ns-exponent", "noise-power"},
+                                           {"cbow-mean", "combine"},
+                                           {"max-final-vocab", "max-vocab"},
+                                           {"minn", "subwords"},
+                                           {"maxn", "subwords"},
+                                           {"min-n", "subwords"},
+                                           {"max-n", "subwords"},
+                                           {"num-walks", "walks"},
+                                           {"column", "field"},
+                                           {"delimiter", "separator"},
+                                           {"gpu", "device"},
+                                           {"topn", "top"},
+                                           {"binary", "format"}};
+    for (size_t i = 0; i < W2V_COUNT(names); i++)
+        if (w2v_option_is(&(w2v_option){names[i][0]}, name)) return names[i][1];
+    return name;
+}
+
 w2v_status w2v_settings_set(w2v_settings *settings, const char *name, const char *value) {
-    w2v_suggestion suggestion = {.typed = name};
+    w2v_suggestion suggestion = {.typed = w2v_own_name_for(name)};
     for (size_t i = 0; i < W2V_COUNT(tables); i++) {
         for (const w2v_option *option = tables[i]; option->name; option++) {
             if (w2v_option_is(option, name)) return w2v_settings_give(settings, option, value);
@@ -202,8 +260,35 @@ w2v_status w2v_settings_check_ranges(const w2v_settings *settings) {
     return w2v_ok();
 }
 
+w2v_status w2v_settings_check_source(const w2v_settings *settings) {
+    const w2v_settings defaults = w2v_settings_default();
+    bool has_group = w2v_is_named(settings->group);
+    if (has_group != w2v_is_named(settings->item) || (!has_group && w2v_is_named(settings->order)))
+        return W2V_BAD_USAGE("an event log needs both --group and --item");
+    if (settings->graph + has_group + w2v_is_named(settings->field) > 1)
+        return W2V_BAD_USAGE(
+            "--graph, --group and --field are three ways to read a table; choose one");
+    if (settings->graph && (settings->unordered || settings->sentence_marker))
+        return W2V_BAD_USAGE("--graph goes with neither --unordered nor --sentence-marker");
+    for (const w2v_option *option = w2v_graph_options + 1; option->name && !settings->graph;
+         option++)
+        if ((settings->given & bit_of(option)) && !w2v_option_is_equal(option, settings, &defaults))
+            return W2V_BAD_USAGE("--%s needs --graph", option->name);
+    return w2v_ok();
+}
+
+w2v_status w2v_settings_take_graph_defaults(w2v_settings *settings) {
+    json_t *defaults = json_pack("{s:i, s:i, s:i, s:i, s:i}", "dim", 128, "window", 10, "epochs", 1,
+                                 "min_count", 1, "sample", 0);
+    w2v_status status =
+        defaults ? w2v_settings_from_json(settings, defaults) : w2v_no_memory(sizeof *settings);
+    json_decref(defaults);
+    return status;
+}
+
 w2v_status w2v_settings_check(const w2v_settings *settings) {
     W2V_CHECK(w2v_settings_check_ranges(settings));
+    W2V_CHECK(w2v_settings_check_source(settings));
     if (settings->lr != W2V_AUTO && settings->alpha != W2V_AUTO)
         return W2V_BAD_USAGE(
             "--lr and --alpha both set the learning rate; choose one, or add --lr auto");

@@ -5,7 +5,8 @@
 #include "base/option.h"
 
 extern const w2v_option w2v_text_options[], w2v_vocabulary_options[], w2v_training_options[],
-    w2v_device_options[], w2v_job_options[], w2v_resource_options[];
+    w2v_device_options[], w2v_job_options[], w2v_resource_options[], w2v_event_options[],
+    w2v_graph_options[];
 
 #define W2V_USUAL_SAMPLE 1e-3
 #define W2V_FORMAT_NAMES "safetensors|binary|text|fixed|fasttext"
@@ -22,10 +23,23 @@ w2v_status w2v_ngrams_of(const w2v_settings *settings, w2v_ngrams *out);
  * of theirs, it is marked as given. */
 w2v_status w2v_settings_give(w2v_settings *settings, const w2v_option *option, const char *value);
 
+/* Our name for what word2vec.c, gensim, fastText or node2vec calls so; or else the name itself. */
+const char *w2v_own_name_for(const char *name);
+
 /* Points the settings at copies of their strings, which take the place of those in `strings`. */
 w2v_status w2v_settings_copy_strings(w2v_settings *settings, void **strings);
 
 w2v_status w2v_settings_check_ranges(const w2v_settings *settings);
+
+/* An option that is empty counts as not given, which takes back one that a model has handed down.
+ */
+static inline bool w2v_is_named(const char *option) { return option && *option; }
+
+/* The options that say how a source is read. */
+w2v_status w2v_settings_check_source(const w2v_settings *settings);
+
+/* Gives node2vec's values to the fields that w2v_settings_from_json would set. */
+w2v_status w2v_settings_take_graph_defaults(w2v_settings *settings);
 
 /* Ranges, and settings that exclude each other. */
 w2v_status w2v_settings_check(const w2v_settings *settings);

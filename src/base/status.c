@@ -38,11 +38,24 @@ w2v_status w2v_notify(const w2v_monitor *monitor, const w2v_progress *progress) 
     return w2v_ok();
 }
 
-void w2v_note(const w2v_monitor *monitor, const char *format, ...) {
+__attribute__((format(printf, 3, 0))) static void tell(const w2v_monitor *monitor, bool is_warning,
+                                                       const char *format, va_list arguments) {
     char note[1024];
+    vsnprintf(note, sizeof note, format, arguments);
+    w2v_notify(monitor,
+               &(w2v_progress){.event = W2V_EVENT_NOTE, .note = note, .is_warning = is_warning});
+}
+
+void w2v_note(const w2v_monitor *monitor, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(note, sizeof note, format, arguments);
+    tell(monitor, false, format, arguments);
     va_end(arguments);
-    w2v_notify(monitor, &(w2v_progress){.event = W2V_EVENT_NOTE, .note = note});
+}
+
+void w2v_warn(const w2v_monitor *monitor, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    tell(monitor, true, format, arguments);
+    va_end(arguments);
 }

@@ -62,6 +62,8 @@ static inline bool w2v_status_failed(const w2v_status *shared) {
 
 /* Passes progress on, and turns a request to stop into W2V_STOPPED. */
 w2v_status w2v_notify(const w2v_monitor *monitor, const w2v_progress *progress);
+__attribute__((format(printf, 2, 3))) void w2v_warn(const w2v_monitor *monitor, const char *format,
+                                                    ...);
 __attribute__((format(printf, 2, 3))) void w2v_note(const w2v_monitor *monitor, const char *format,
                                                     ...);
 

@@ -1,5 +1,6 @@
 #include "base/strings.h"
 
+#include "base/compress.h"
 #include "base/memory.h"
 
 #include <ctype.h>
@@ -7,7 +8,8 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <utf8proc.h>
+#include <strings.h>
+#include <unicode/utf8.h>
 
 static locale_t c_locale;
 static void create_c_locale(void) { c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); }
@@ -24,10 +26,32 @@ bool w2v_parse_real(const char *text, double *value) {
     return end != text && *end == '\0' && isfinite(*value);
 }
 
+bool w2v_parse_decimal(w2v_text text, double *value) {
+    char copy[64];
+    if (text.size >= sizeof copy || memchr(text.text, '\0', text.size)) return false;
+    *(char *)mempcpy(copy, text.text, text.size) = '\0';
+    char *comma = strchr(copy, ',');
+    if (comma && strlen(comma) == strlen(",234") && comma - copy <= 3 && copy[*copy == '-'] != '0')
+        return false;
+    if (comma) *comma = '.';
+    return !strpbrk(copy, "xX") && w2v_parse_real(copy, value);
+}
+
+bool w2v_means_missing(w2v_text text) {
+    const char *const names[] = {"",     "nan", "na",       "n/a", "null",
+                                 "none", "inf", "infinity", "-",   "?"};
+    for (size_t i = 0; i < W2V_COUNT(names); i++)
+        if (strlen(names[i]) == text.size && strncasecmp(text.text, names[i], text.size) == 0)
+            return true;
+    return text.size > 1 && text.text[0] == '#' && isupper((unsigned char)text.text[1]);
+}
+
 /* The size of the first character; negative if it is not UTF-8. */
 static ptrdiff_t character_size(const char *text, size_t size) {
-    utf8proc_int32_t character;
-    return utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, &character);
+    UChar32 character;
+    int32_t taken = 0, most = (int32_t)W2V_MIN(size, U8_MAX_LENGTH);
+    U8_NEXT((const uint8_t *)text, taken, most, character);
+    return character < 0 ? -1 : taken;
 }
 
 bool w2v_is_utf8(const char *text, size_t size) {
@@ -60,6 +84,11 @@ char *w2v_escape(const char *text, char *out, size_t out_size) {
 bool w2v_has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool w2v_is_named_as(const char *path, const char *extension) {
+    size_t size = w2v_uncompressed_name_size(path), length = strlen(extension);
+    return size >= length && strncasecmp(path + size - length, extension, length) == 0;
 }
 
 char *w2v_trim(char *text) {

@@ -2,15 +2,22 @@
 #ifndef W2V_BASE_STRINGS_H
 #define W2V_BASE_STRINGS_H
 
+#include "w2v.h"
+
 #include <locale.h>
-#include <stdbool.h>
-#include <stddef.h>
 
 /* The "C" locale, so that a host program's decimal comma never reaches a file. */
 locale_t w2v_c_locale(void);
 
 /* Whether all of `text` is one finite number. */
 bool w2v_parse_real(const char *text, double *value);
+
+/* The same for a field of a table, which may have a decimal comma. That cannot be told from a mark
+ * of thousands in 1,234, so that is no number. */
+bool w2v_parse_decimal(w2v_text text, double *value);
+
+/* Whether it is what programs write for a number that they lack, such as NA. */
+bool w2v_means_missing(w2v_text text);
 
 bool w2v_is_utf8(const char *text, size_t size);
 
@@ -20,6 +27,9 @@ char *w2v_escape(const char *text, char *out, size_t out_size);
 
 /* `extension` starts with its dot. Letter case is ignored. */
 bool w2v_has_extension(const char *path, const char *extension);
+
+/* The same, but a further .gz, .zst, .xz or .bz2 may follow. */
+bool w2v_is_named_as(const char *path, const char *extension);
 
 /* Removes spaces and tabs from both ends, in place. */
 char *w2v_trim(char *text);

@@ -15,7 +15,7 @@ const w2v_option w2v_common_options[] = {
 };
 /* clang-format on */
 
-enum { MAX_OPTIONS = 64, FIRST_CODE = 256, WORD = 1 };
+enum { MAX_OPTIONS = 96, FIRST_CODE = 256, WORD = 1 };
 
 typedef struct {
     const w2v_command *command;
@@ -48,7 +48,7 @@ static w2v_status unknown_option(const parser *p, const char *argument) {
     char name[64];
     const char *bare = argument + strspn(argument, "-");
     snprintf(name, sizeof name, "%.*s", (int)strcspn(bare, "="), bare);
-    w2v_suggestion suggestion = {.typed = name};
+    w2v_suggestion suggestion = {.typed = w2v_own_name_for(name)};
     for (int i = 0; i < p->count && strlen(name) > 1; i++)
         w2v_suggestion_offer(&suggestion, p->options[i]->name);
     if (suggestion.best)
@@ -60,7 +60,9 @@ static w2v_status unknown_option(const parser *p, const char *argument) {
 /* `-output` would otherwise be read as `-o utput`. */
 static bool lacks_a_dash(const parser *p, const char *argument) {
     for (int i = 0; i < p->count; i++)
-        if (argument[0] == '-' && strcmp(argument + 1, p->options[i]->name) == 0) return true;
+        if (argument[0] == '-' && strlen(argument) > 2 &&
+            strcmp(argument + 1, p->options[i]->name) == 0)
+            return true;
     return false;
 }
 

@@ -120,7 +120,8 @@ static w2v_status run_sweep(const w2v_arguments *arguments, const char *sweep, r
         return W2V_BAD_USAGE("--sweep takes an option of this command and its values, as in "
                              "dim=100,300, in up to 255 bytes; not '%s'",
                              sweep);
-    bool reads = is_among(w2v_text_options, name) || is_among(w2v_vocabulary_options, name);
+    bool reads = is_among(w2v_text_options, name) || is_among(w2v_graph_options, name) ||
+                 is_among(w2v_vocabulary_options, name);
     if (reads && w2v_has_pipe(&arguments->words))
         return W2V_BAD_USAGE("a sweep of %s reads the corpus again, so it cannot be a pipe", shown);
     for (char *value; (value = strsep(&values, ","));) {
@@ -187,7 +188,8 @@ const w2v_command w2v_bench_command = {
     .own_size = sizeof(own_arguments),
     .least_words = 0,
     .most_words = SIZE_MAX,
-    .tables = {bench_options, w2v_training_options, w2v_text_options, w2v_vocabulary_options,
-               w2v_device_options, w2v_resource_options, w2v_common_options},
+    .tables = {bench_options, w2v_training_options, w2v_text_options, w2v_event_options,
+               w2v_graph_options, w2v_vocabulary_options, w2v_device_options, w2v_resource_options,
+               w2v_common_options},
     .run = run_bench,
 };

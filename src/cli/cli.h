@@ -36,7 +36,7 @@ struct w2v_command {
     size_t own_size; /* of its `own_arguments`, if it has any */
     size_t least_words, most_words;
     bool needs_dense_rows;        /* of its vectors */
-    const w2v_option *tables[10]; /* ending on NULL */
+    const w2v_option *tables[12]; /* ending on NULL */
     w2v_status (*run)(const w2v_arguments *arguments);
     /* In place of `run`, for a command that only needs its first argument loaded as vectors. */
     w2v_status (*use)(const w2v_arguments *arguments, w2v_model *model);
@@ -46,7 +46,8 @@ extern const w2v_command w2v_train_command, w2v_vocab_command, w2v_nearest_comma
     w2v_similarity_command, w2v_analogy_command, w2v_odd_one_out_command, w2v_info_command,
     w2v_convert_command, w2v_plot_command, w2v_predict_command, w2v_cluster_command,
     w2v_eval_command, w2v_devices_command, w2v_bench_command, w2v_cooccur_command, w2v_svd_command,
-    w2v_autoencode_command, w2v_align_command, w2v_phrases_command;
+    w2v_autoencode_command, w2v_align_command, w2v_phrases_command, w2v_embed_command,
+    w2v_walk_command, w2v_recommend_command;
 extern const w2v_option w2v_common_options[], w2v_top_options[];
 
 /* Visits each option of a command. */

@@ -6,7 +6,7 @@
 
 static w2v_status set_key(const char *key, const char *value, void *context) {
     w2v_arguments *arguments = context;
-    w2v_suggestion suggestion = {.typed = key};
+    w2v_suggestion suggestion = {.typed = w2v_own_name_for(key)};
     W2V_EACH_OPTION(option, arguments->command) {
         w2v_suggestion_offer(&suggestion, option->name);
         if (!w2v_option_is(option, key)) continue;

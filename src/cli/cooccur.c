@@ -57,7 +57,7 @@ const w2v_command w2v_cooccur_command = {
     .own_size = sizeof(own_arguments),
     .least_words = 1,
     .most_words = SIZE_MAX,
-    .tables = {cooccur_options, w2v_text_options, w2v_vocabulary_options, w2v_resource_options,
-               w2v_common_options},
+    .tables = {cooccur_options, w2v_text_options, w2v_event_options, w2v_graph_options,
+               w2v_vocabulary_options, w2v_resource_options, w2v_common_options},
     .run = run_cooccur,
 };

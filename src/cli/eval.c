@@ -15,7 +15,7 @@ static const w2v_option eval_options[] = {
     {W2V_OWN_ARGUMENT("restrict", INT64, restrict_rows), "N", "300000",
      "use only the N most frequent words for analogies", 1, 1e18},
     {W2V_OWN_ARGUMENT("next-item", FLAG, next_item),
-     .help = "the files are held-out lines: is the last item near those before it?"},
+     .help = "the files are held-out lines: is the last item near those before it, or recommended for them?"},
     {W2V_ARGUMENT("top", INT64, k), "N", "10", "how near, for --next-item", 1, 1e4, 'k'},
     {W2V_ARGUMENT("separator", TEXT, settings.separator), "CHAR",
      .help = "between items, if the vectors do not record it"},
@@ -89,13 +89,17 @@ static w2v_status score_questions(const w2v_arguments *arguments, const w2v_mode
     return status;
 }
 
-static w2v_status score_next_item(const w2v_arguments *arguments, const w2v_model *model,
-                                  const char *file, json_t *results) {
+/* The other guesses' results are members of that by cosine. */
+static w2v_status score_guess(const w2v_arguments *arguments, const w2v_model *model,
+                              const char *file, const w2v_lines *lines, w2v_guess guess,
+                              json_t *results) {
+    static const char *const names[] = {"total", "recommend", "popularity"};
     w2v_hits hits;
-    W2V_CHECK(w2v_evaluate_next_item(model, file, arguments->settings.separator,
-                                     (size_t)arguments->k, &hits));
-    w2v_section all = {"total", hits.total, hits.covered};
-    json_t *object = section_json("file", file, &all, false);
+    W2V_CHECK(w2v_evaluate_lines(model, lines, guess, (size_t)arguments->k, &hits));
+    w2v_section all = {"", hits.total, hits.covered};
+    snprintf(all.name, sizeof all.name, "%s", names[guess]);
+    json_t *object =
+        guess == W2V_BY_COSINE ? section_json("file", file, &all, false) : json_object();
     for (int i = 0; i < 2; i++) {
         char measure[32];
         double value = i == 0 ? share(hits.hits, hits.covered)
@@ -105,8 +109,24 @@ static w2v_status score_next_item(const w2v_arguments *arguments, const w2v_mode
         json_object_set_new(object, measure, w2v_json_number(value));
         if (!arguments->json) print_row(file, &all, measure, value);
     }
-    json_array_append_new(results, object);
+    if (guess == W2V_BY_COSINE)
+        json_array_append_new(results, object);
+    else
+        json_object_set_new(json_array_get(results, json_array_size(results) - 1), all.name,
+                            object);
     return w2v_ok();
+}
+
+static w2v_status score_next_item(const w2v_arguments *arguments, const w2v_model *model,
+                                  const char *file, json_t *results) {
+    w2v_guess last =
+        w2v_model_table((w2v_model *)model, W2V_OUTPUT).values ? W2V_BY_POPULARITY : W2V_BY_COSINE;
+    w2v_lines lines;
+    w2v_status status = w2v_lines_read(model, file, arguments->settings.separator, &lines);
+    for (w2v_guess guess = W2V_BY_COSINE; guess <= last && status.code == W2V_OK; guess++)
+        status = score_guess(arguments, model, file, &lines, guess, results);
+    w2v_lines_clear(&lines);
+    return status;
 }
 
 static w2v_status evaluate(const w2v_arguments *arguments, w2v_model *model) {

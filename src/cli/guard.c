@@ -73,6 +73,7 @@ w2v_status w2v_guard_kind(const w2v_arguments *arguments, w2v_destination output
                                         "map's record",
                                         "report",
                                         "benchmark",
+                                        "matrix of mean vectors",
                                         "vector file",
                                         "vector file",
                                         "checkpoint"};

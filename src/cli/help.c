@@ -3,13 +3,26 @@
 
 #include <string.h>
 
-enum { INDENT = 32, WIDTH = 100 };
+enum { OPTION_INDENT = 30, COMMAND_INDENT = 15, WIDTH = 79 };
+
+/* `column` is where the line stands. */
+static void print_wrapped(const char *text, int column, int indent) {
+    if (column > 0 && column >= indent) column = printf("\n") - 1;
+    for (; *text; text += strspn(text, " ")) {
+        int size = (int)strcspn(text, " ");
+        if (column + 1 + size > WIDTH) column = printf("\n") - 1;
+        column += printf("%*s%.*s", column < indent ? indent - column : column > 0, "", size, text);
+        text += size;
+    }
+    putchar('\n');
+}
 
 void w2v_print_overview(const w2v_command *const *commands) {
     puts("usage: w2v COMMAND [ARGUMENT]... [OPTION]...\n");
-    for (; *commands; commands++) printf("  %-13s%s\n", (*commands)->name, (*commands)->summary);
-    puts("\n`w2v COMMAND --help` shows a command's options.\n"
-         "word2vec.c's flags work too: w2v -train CORPUS -output FILE -size 200 -binary 1");
+    for (; *commands; commands++)
+        print_wrapped((*commands)->summary, printf("  %s", (*commands)->name), COMMAND_INDENT);
+    puts("\n`w2v COMMAND --help` shows a command's options. word2vec.c's flags work too:\n"
+         "  w2v -train CORPUS -output FILE -size 200 -binary 1");
 }
 
 void w2v_describe_option(const w2v_option *option, char name[128], char help[512]) {
@@ -19,23 +32,14 @@ void w2v_describe_option(const w2v_option *option, char name[128], char help[512
     snprintf(help, 512, option->initial ? "%s [%s]" : "%s", option->help, option->initial);
 }
 
-static void print_wrapped(const char *text, int column) {
-    if (column >= INDENT) column = printf("\n") - 1;
-    for (; *text; text += strspn(text, " ")) {
-        int size = (int)strcspn(text, " ");
-        if (column + 1 + size > WIDTH) column = printf("\n") - 1;
-        column += printf("%*s%.*s", column < INDENT ? INDENT - column : 1, "", size, text);
-        text += size;
-    }
-    putchar('\n');
-}
-
 void w2v_print_help(const w2v_command *command) {
-    printf("usage: w2v %s %s\n\n%s.\n\n", command->name, command->usage, command->summary);
+    printf("usage: w2v %s %s\n\n", command->name, command->usage);
+    print_wrapped(command->summary, 0, 0);
+    putchar('\n');
     W2V_EACH_OPTION(option, command) {
         char name[128], text[512];
         w2v_describe_option(option, name, text);
-        print_wrapped(text, printf("  %s", name));
+        print_wrapped(text, printf("  %s", name), OPTION_INDENT);
     }
 }
 

@@ -8,16 +8,29 @@
 
 /* In the order of the help. */
 static const w2v_command *const commands[] = {
-    &w2v_train_command,       &w2v_vocab_command,
-    &w2v_phrases_command,     &w2v_nearest_command,
-    &w2v_similarity_command,  &w2v_analogy_command,
-    &w2v_odd_one_out_command, &w2v_predict_command,
-    &w2v_cluster_command,     &w2v_eval_command,
-    &w2v_plot_command,        &w2v_cooccur_command,
-    &w2v_svd_command,         &w2v_autoencode_command,
-    &w2v_align_command,       &w2v_info_command,
-    &w2v_convert_command,     &w2v_devices_command,
-    &w2v_bench_command,       NULL,
+    &w2v_train_command,
+    &w2v_vocab_command,
+    &w2v_phrases_command,
+    &w2v_walk_command,
+    &w2v_nearest_command,
+    &w2v_similarity_command,
+    &w2v_analogy_command,
+    &w2v_odd_one_out_command,
+    &w2v_predict_command,
+    &w2v_recommend_command,
+    &w2v_embed_command,
+    &w2v_cluster_command,
+    &w2v_eval_command,
+    &w2v_plot_command,
+    &w2v_cooccur_command,
+    &w2v_svd_command,
+    &w2v_autoencode_command,
+    &w2v_align_command,
+    &w2v_info_command,
+    &w2v_convert_command,
+    &w2v_devices_command,
+    &w2v_bench_command,
+    NULL,
 };
 
 static w2v_status find_command(const char *name, const w2v_command **out) {
@@ -100,6 +113,11 @@ __attribute__((visibility("default"))) int main(int argc, char **argv) {
     w2v_status status = run(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status.code == W2V_OK)
         status = W2V_CANNOT("write", "standard output", errno);
+    /* A reader that has seen enough, such as `head`, ends this as quietly as any other program. */
+    if (status.kind == W2V_FAILURE_IO && status.system_error == EPIPE) {
+        signal(SIGPIPE, SIG_DFL);
+        raise(SIGPIPE);
+    }
     if (*status.message) w2v_print_failure(&status);
     return (int)status.code;
 }

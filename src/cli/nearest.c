@@ -3,6 +3,8 @@
 #include "cli/print.h"
 #include "cli/vectors.h"
 
+#include <editline/readline.h>
+#include <locale.h>
 #include <unistd.h>
 
 typedef struct {
@@ -53,18 +55,13 @@ static w2v_status answer_one(const w2v_arguments *arguments, const w2v_model *mo
     return status;
 }
 
-/* A whole neighbour graph is too large to hold as one JSON value, so its rows are streamed. */
 static void print_pair(const w2v_arguments *arguments, const w2v_model *model, size_t query,
-                       w2v_match match, bool first) {
+                       w2v_match match, size_t *printed) {
     const char *words[] = {w2v_model_word(model, query), w2v_model_word(model, match.row)};
-    if (arguments->json) {
-        json_t *row = w2v_pair_json(words[0], words[1], match.score);
-        fputs(first ? "\n" : ",\n", stdout);
-        json_dumpf(row, stdout, JSON_REAL_PRECISION(9));
-        json_decref(row);
-    } else {
+    if (arguments->json)
+        w2v_print_element(w2v_pair_json(words[0], words[1], match.score), printed);
+    else
         w2v_print_pair(words[0], words[1], match.score);
-    }
 }
 
 static w2v_status answer_rows(const w2v_arguments *arguments, const w2v_model *model,
@@ -75,16 +72,14 @@ static w2v_status answer_rows(const w2v_arguments *arguments, const w2v_model *m
     w2v_status status = w2v_ok();
     w2v_match *matches = w2v_alloc(&status, batch * k, sizeof *matches);
     W2V_TRY(status);
-    if (arguments->json) putchar('[');
     for (size_t first = 0; first < queries->count && !ferror(stdout); first += batch) {
         size_t count = W2V_MIN(batch, queries->count - first);
         W2V_TRY(w2v_nearest_rows(model, queries->rows + first, count, k, matches));
         for (size_t i = 0; i < count * k; i++)
             if (matches[i].row != SIZE_MAX)
-                print_pair(arguments, model, queries->rows[first + i / k], matches[i],
-                           printed++ == 0);
+                print_pair(arguments, model, queries->rows[first + i / k], matches[i], &printed);
     }
-    if (arguments->json) puts("\n]");
+    if (arguments->json) w2v_print_element(NULL, &printed);
 done:
     free(matches);
     return status;
@@ -130,13 +125,14 @@ static w2v_status answer_line(const w2v_arguments *arguments, const w2v_model *m
 }
 
 static w2v_status prompt(const w2v_arguments *arguments, const w2v_model *model) {
-    char line[4096];
-    fputs("Type a word, or a sum such as king - man + woman. Ctrl-D ends.\n> ", stderr);
-    while (fgets(line, sizeof line, stdin)) {
-        line[strcspn(line, "\r\n")] = '\0';
+    setlocale(LC_CTYPE, "C.UTF-8"); /* libedit drops what the locale lacks */
+    rl_outstream = stderr;
+    fputs("Type a word, or a sum such as king - man + woman. Ctrl-D ends.\n", stderr);
+    for (char *line; (line = readline("> ")); free(line)) {
+        if (*line) add_history(line);
         w2v_status status = answer_line(arguments, model, line);
         fflush(stdout);
-        fprintf(stderr, "%s%s> ", status.message, status.code == W2V_OK ? "" : "\n");
+        if (status.code != W2V_OK) fprintf(stderr, "%s\n", status.message);
     }
     fputc('\n', stderr);
     return w2v_ok();
@@ -148,15 +144,8 @@ static w2v_status nearest(const w2v_arguments *arguments, w2v_model *model) {
     int kinds = one + (OWN(arguments)->queries != NULL) + OWN(arguments)->all;
     if (kinds > 1 || (kinds == 0 && !isatty(STDIN_FILENO)))
         return W2V_BAD_USAGE("give one of these: words or a vector, --queries FILE, or --all");
-    if (OWN(arguments)->candidates) {
-        w2v_row_list listed = {0};
-        w2v_status status =
-            w2v_read_listed_rows(arguments, model, OWN(arguments)->candidates, &listed);
-        if (status.code == W2V_OK)
-            status = w2v_model_set_candidates(model, listed.rows, listed.count);
-        free(listed.rows);
-        W2V_CHECK(status);
-    }
+    if (OWN(arguments)->candidates)
+        W2V_CHECK(w2v_take_candidates(arguments, model, OWN(arguments)->candidates));
     return (one ? answer_one : kinds ? answer_many : prompt)(arguments, model);
 }
 

@@ -62,6 +62,7 @@ const w2v_command w2v_phrases_command = {
     .own_size = sizeof(own_arguments),
     .least_words = 1,
     .most_words = SIZE_MAX,
-    .tables = {phrases_options, w2v_text_options, w2v_resource_options, w2v_common_options},
+    .tables = {phrases_options, w2v_text_options, w2v_event_options, w2v_resource_options,
+               w2v_common_options},
     .run = run_phrases,
 };

@@ -36,10 +36,18 @@ void w2v_print_cell(const char *text) {
 
 void w2v_print_pair(const char *query, const char *word, float cosine) {
     char score[W2V_FLOAT_BYTES + 1];
-    w2v_print_cell(query);
+    if (query) w2v_print_cell(query);
     w2v_print_cell(word);
     *w2v_format_six_decimals(cosine, score) = '\0';
     puts(score);
+}
+
+void w2v_print_element(json_t *element, size_t *printed) {
+    if (*printed == 0) putchar('[');
+    fputs(!element ? "\n]\n" : *printed > 0 ? ",\n" : "\n", stdout);
+    if (element) json_dumpf(element, stdout, JSON_REAL_PRECISION(9));
+    json_decref(element);
+    ++*printed;
 }
 
 json_t *w2v_pair_json(const char *query, const char *word, float cosine) {

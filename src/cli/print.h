@@ -18,7 +18,10 @@ void w2v_print_text(const char *text, FILE *stream);
 /* The same, and a tab after it. */
 void w2v_print_cell(const char *text);
 
-/* A row of `query word cosine`. */
+/* Takes and prints the next element of a JSON array that is too large to hold. NULL ends it. */
+void w2v_print_element(json_t *element, size_t *printed);
+
+/* A row of `query word cosine`, or without a query of the other two. */
 void w2v_print_pair(const char *query, const char *word, float cosine);
 json_t *w2v_pair_json(const char *query, const char *word, float cosine);
 

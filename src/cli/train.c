@@ -8,6 +8,7 @@
 #include "cli/progress.h"
 #include "cli/report.h"
 
+#include <errno.h>
 #include <omp.h>
 
 typedef struct {
@@ -159,6 +160,7 @@ static w2v_status run_train(const w2v_arguments *given) {
     own_arguments own = *OWN(given);
     char beside[PATH_MAX];
     w2v_status status = run_rank(&own.common, beside);
+    if (!own.common.settings.ranks && status.system_error == EPIPE) return status;
     status = w2v_ranks_leave(own.common.settings.ranks, status, w2v_print_failure);
     *status.message = '\0'; /* one rank has printed it */
     return status;
@@ -171,7 +173,8 @@ const w2v_command w2v_train_command = {
     .own_size = sizeof(own_arguments),
     .least_words = 1,
     .most_words = SIZE_MAX,
-    .tables = {train_options, w2v_training_options, w2v_text_options, w2v_vocabulary_options,
-               w2v_device_options, w2v_job_options, w2v_resource_options, w2v_common_options},
+    .tables = {train_options, w2v_training_options, w2v_text_options, w2v_event_options,
+               w2v_graph_options, w2v_vocabulary_options, w2v_device_options, w2v_job_options,
+               w2v_resource_options, w2v_common_options},
     .run = run_train,
 };

@@ -27,6 +27,8 @@ w2v_status w2v_open_vectors(const w2v_arguments *arguments, const char *path, bo
     w2v_open_options options = {arguments->limit > 0 ? (size_t)arguments->limit : 0, !prompts,
                                 keeps_sparse, true};
     W2V_CHECK(w2v_model_open(path, options, out));
+    if (w2v_model_doubt(*out) && !arguments->quiet)
+        fprintf(stderr, "%s: %s\n", path, w2v_model_doubt(*out));
     return w2v_model_set_device(*out, device.device, W2V_AUTO);
 }
 
@@ -72,4 +74,12 @@ static void report(const char *word, const void *arguments) { w2v_report_skipped
 w2v_status w2v_read_listed_rows(const w2v_arguments *arguments, const w2v_model *model,
                                 const char *path, w2v_row_list *out) {
     return w2v_model_read_list(model, path, true, report, arguments, out);
+}
+
+w2v_status w2v_take_candidates(const w2v_arguments *arguments, w2v_model *model, const char *path) {
+    w2v_row_list listed = {0};
+    w2v_status status = w2v_read_listed_rows(arguments, model, path, &listed);
+    if (status.code == W2V_OK) status = w2v_model_set_candidates(model, listed.rows, listed.count);
+    free(listed.rows);
+    return status;
 }

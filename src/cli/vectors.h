@@ -41,4 +41,7 @@ void w2v_report_skipped(const w2v_arguments *arguments, const char *word);
 w2v_status w2v_read_listed_rows(const w2v_arguments *arguments, const w2v_model *model,
                                 const char *path, w2v_row_list *out);
 
+/* From now on, searches answer only with the words of such a file. */
+w2v_status w2v_take_candidates(const w2v_arguments *arguments, w2v_model *model, const char *path);
+
 #endif

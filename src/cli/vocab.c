@@ -34,7 +34,7 @@ const w2v_command w2v_vocab_command = {
     .summary = "Count a corpus's words, and write `word count` lines",
     .least_words = 1,
     .most_words = SIZE_MAX,
-    .tables = {vocab_options, w2v_text_options, w2v_vocabulary_options, w2v_resource_options,
-               w2v_common_options},
+    .tables = {vocab_options, w2v_text_options, w2v_event_options, w2v_graph_options,
+               w2v_vocabulary_options, w2v_resource_options, w2v_common_options},
     .run = run_vocab,
 };

@@ -70,6 +70,7 @@ static void remove_file(const char *folder, const char *name) {
 }
 
 w2v_status w2v_cache_save_counting(w2v_counting *counting) {
+    if (counting->count == 0) return w2v_ok();
     for (size_t i = 0; i < counting->count; i++)
         W2V_CHECK(w2v_counting_spill(counting, &counting->segments[i]));
     W2V_CHECK(w2v_spool_sync(&counting->spool));

@@ -6,7 +6,7 @@
 
 #include <sys/mman.h>
 
-enum { FAR = W2V_MAX_WINDOW + 1, RANGE = 1 << 20 };
+enum { FAR = W2V_DEPTHS_COUNTED - 1, RANGE = 1 << 20 };
 
 bool w2v_corpus_exceeds_memory(const w2v_corpus *corpus, const w2v_counting *counting) {
     int dim = counting->settings->dim > 0 ? counting->settings->dim : W2V_DEFAULT_DIM;
@@ -31,8 +31,7 @@ void w2v_corpus_release(const w2v_corpus *corpus, uint64_t begin, uint64_t end) 
     advise(corpus, begin - W2V_MIN(begin, (uint64_t)FAR), end + FAR, 2 << 20, MADV_DONTNEED);
 }
 
-/* at_depth[d] counts the tokens that have d before them in their line. */
-static void count_depths(const uint32_t *tokens, uint64_t begin, uint64_t end, uint64_t *at_depth) {
+void w2v_count_depths(const uint32_t *tokens, uint64_t begin, uint64_t end, uint64_t *at_depth) {
     size_t depth = 0;
     while (depth < FAR && depth < begin && !(tokens[begin - depth] & W2V_LINE_START)) depth++;
     int64_t change[FAR + 2] = {0}; /* of `at_depth`, from one depth to the next */
@@ -47,6 +46,14 @@ static void count_depths(const uint32_t *tokens, uint64_t begin, uint64_t end, u
     for (int64_t d = 0, count = 0; d < FAR; d++) at_depth[d] += count += change[d];
 }
 
+w2v_status w2v_corpus_set_depths(w2v_corpus *corpus, const uint64_t *at_depth) {
+    for (int d = FAR; d >= 0; d--)
+        corpus->pairs_at[d] = at_depth[d] + (d < FAR ? corpus->pairs_at[d + 1] : 0);
+    W2V_CHECK(w2v_ranks_sum(corpus->settings.ranks, corpus->pairs_at, FAR + 1, W2V_COUNTS));
+    corpus->all_size = corpus->pairs_at[0];
+    return w2v_ok();
+}
+
 w2v_status w2v_corpus_survey(w2v_corpus *corpus, w2v_counting *counting) {
     const uint32_t *tokens = w2v_corpus_tokens(corpus);
     const w2v_vocab *vocab = &corpus->vocab;
@@ -58,22 +65,18 @@ w2v_status w2v_corpus_survey(w2v_corpus *corpus, w2v_counting *counting) {
         if (w2v_status_failed(&status)) continue;
         uint64_t end = W2V_MIN(begin + RANGE, corpus->size);
         hash += XXH3_64bits_withSeed(tokens + begin, (end - begin) * sizeof *tokens, begin);
-        count_depths(tokens, begin, end, at_depth);
+        w2v_count_depths(tokens, begin, end, at_depth);
         w2v_corpus_release(corpus, begin, end);
         if (counting) w2v_status_share(&status, w2v_counting_report(counting, 0));
     }
-    for (int d = FAR; d >= 0; d--)
-        corpus->pairs_at[d] = at_depth[d] + (d < FAR ? corpus->pairs_at[d + 1] : 0);
     W2V_CHECK(status);
     corpus->hash = hash;
-    if (counting) W2V_CHECK(w2v_ranks_sum(counting->settings->ranks, &corpus->hash, 1, W2V_COUNTS));
-    if (counting)
-        W2V_CHECK(w2v_ranks_sum(counting->settings->ranks, corpus->pairs_at, FAR + 1, W2V_COUNTS));
-    corpus->all_size = corpus->pairs_at[0];
-    return status;
+    W2V_CHECK(w2v_ranks_sum(corpus->settings.ranks, &corpus->hash, 1, W2V_COUNTS));
+    return w2v_corpus_set_depths(corpus, at_depth);
 }
 
 void w2v_corpus_clear(w2v_corpus *corpus) {
+    w2v_walks_destroy(corpus->walks);
     w2v_region_free(&corpus->stream);
     free(corpus->own_occurrences);
     free(corpus->occurrences);
@@ -98,5 +101,5 @@ w2v_status w2v_corpus_save_vocab(const w2v_corpus *corpus, const char *path) {
 
 w2v_size w2v_corpus_size(const w2v_corpus *corpus) {
     return (w2v_size){corpus->pairs_at[0] - corpus->pairs_at[1], corpus->words_read,
-                      corpus->all_size};
+                      corpus->all_size, corpus->has_numbers};
 }

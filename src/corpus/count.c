@@ -20,8 +20,8 @@ w2v_status w2v_counting_report(w2v_counting *counting, uint64_t tokens) {
         status = w2v_notify(
             counting->monitor,
             &(w2v_progress){.event = W2V_EVENT_READING,
-                            .fraction = counting->reader->fraction
-                                            ? counting->reader->fraction(counting->source)
+                            .fraction = counting->source->pieces
+                                            ? w2v_pieces_fraction(counting->source->pieces)
                                             : -1,
                             .words = counting->tokens,
                             .seconds = w2v_seconds() - counting->start});
@@ -80,7 +80,7 @@ static w2v_status read_pieces(w2v_counting *counting, stretch *shared) {
     }
     status = retire(counting, &segment, false);
 done:
-    w2v_block_free(&thread.block);
+    w2v_piece_free(&thread.piece);
     w2v_tokenizer_free(&thread.tokenizer);
     w2v_segment_free(&segment);
     return status;

@@ -10,7 +10,7 @@ typedef struct {
     const w2v_settings *settings;
     const w2v_monitor *monitor;
     const w2v_reader *reader;
-    void *source; /* the reader's state */
+    w2v_reader_state *source;
     int threads;
     uint64_t budget_bytes;
     bool keeps_line_ends; /* as words, with the IDs W2V_ID_LF and W2V_ID_CR */

@@ -140,7 +140,8 @@ static w2v_status place_chunks(w2v_corpus *corpus, w2v_segment *segments, size_t
     bool line_ended = true;
     for (size_t i = 0; i < total; i++) {
         w2v_chunk *chunk = chunks[i];
-        chunk->starts_line = line_ended || chunk->number == 0;
+        chunk->starts_line = line_ended || chunk->number == 0 ||
+                             (chunk->has_rows && i > 0 && chunks[i - 1]->file != chunk->file);
         chunk->position = corpus->size;
         corpus->size += chunk->kept;
         line_ended = chunk->ends_line || (chunk->starts_line && chunk->kept == 0);

@@ -100,6 +100,20 @@ static const uint32_t *unordered_lines(const w2v_corpus *corpus, uint64_t seed, 
     return tokens;
 }
 
+w2v_stretch w2v_sampler_stretch(const w2v_sampler *sampler, uint32_t epoch, uint64_t begin,
+                                uint64_t end, uint32_t *room) {
+    const w2v_corpus *corpus = sampler->corpus;
+    const w2v_walks *walks = corpus->walks;
+    if (!sampler->longest_line) return (w2v_stretch){w2v_corpus_tokens(corpus), begin, end};
+    if (!walks)
+        return (w2v_stretch){unordered_lines(corpus, sampler->seed, epoch, begin, end, room), begin,
+                             end};
+    size_t size = w2v_walk(walks, epoch, w2v_divide_up(begin, walks->length),
+                           w2v_divide_up(end, walks->length), room);
+    room[size] = W2V_LINE_START;
+    return (w2v_stretch){room - begin, begin, begin + size};
+}
+
 static w2v_status take_lines_as_sets(w2v_sampler *sampler) {
     enum { LONGEST_SET = 1000000 };
     const w2v_corpus *corpus = sampler->corpus;
@@ -110,7 +124,6 @@ static w2v_status take_lines_as_sets(w2v_sampler *sampler) {
             return W2V_BAD_DATA("--unordered takes lines of up to %d words", LONGEST_SET);
     }
     w2v_corpus_release(corpus, 0, corpus->size);
-    sampler->lines = unordered_lines;
     return w2v_ok();
 }
 
@@ -125,7 +138,8 @@ w2v_status w2v_sampler_init(w2v_sampler *sampler, const w2v_corpus *corpus,
     sampler->keep = w2v_alloc(&status, corpus->vocab.size, sizeof *sampler->keep);
     W2V_CHECK(status);
     choose_sample(sampler, settings);
-    return settings->unordered ? take_lines_as_sets(sampler) : status;
+    if (corpus->walks) sampler->longest_line = corpus->walks->length;
+    return settings->unordered && !corpus->walks ? take_lines_as_sets(sampler) : status;
 }
 
 void w2v_sampler_free(w2v_sampler *sampler) { free(sampler->keep); }

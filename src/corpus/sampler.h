@@ -4,10 +4,12 @@
 
 #include "corpus/corpus.h"
 
-/* Gives an epoch's own form of the whole lines around the tokens [begin, end), in `room`. The
- * result is indexed as the stored stream is. */
-typedef const uint32_t *w2v_epoch_lines(const w2v_corpus *corpus, uint64_t seed, uint32_t epoch,
-                                        uint64_t begin, uint64_t end, uint32_t *room);
+/* The tokens [begin, end) of an epoch. They are indexed as the stored stream is, and the rest of
+ * their lines lies around them. */
+typedef struct {
+    const uint32_t *tokens;
+    uint64_t begin, end;
+} w2v_stretch;
 
 typedef struct {
     const w2v_corpus *corpus;
@@ -17,15 +19,24 @@ typedef struct {
     uint16_t *keep;  /* an occurrence stays if 16 random bits are at most this */
     double kept;     /* tokens expected to stay in an epoch */
     uint64_t seed;   /* this rank's own */
-    uint32_t first_epoch;   /* random draws go on from the epochs that a starting model has had */
-    w2v_epoch_lines *lines; /* NULL if every epoch has the stored lines */
-    size_t longest_line;    /* known only with `lines` */
+    uint32_t first_epoch; /* random draws go on from the epochs that a starting model has had */
+    size_t longest_line;  /* 0 unless each epoch has lines of its own */
 } w2v_sampler;
 
 /* Fills in the window's weights and `sample` where the settings leave them to "auto". Free
  * `sampler` after a failure too. */
 w2v_status w2v_sampler_init(w2v_sampler *sampler, const w2v_corpus *corpus, w2v_settings *settings);
 void w2v_sampler_free(w2v_sampler *sampler);
+
+/* An epoch's form of the stream's tokens [begin, end). Of a graph it has the walks that start
+ * there, so it may be shorter, or a line longer. */
+w2v_stretch w2v_sampler_stretch(const w2v_sampler *sampler, uint32_t epoch, uint64_t begin,
+                                uint64_t end, uint32_t *room);
+
+/* The room that it needs for so many tokens. */
+static inline size_t w2v_stretch_room(const w2v_sampler *sampler, size_t tokens) {
+    return sampler->longest_line ? tokens + 2 * sampler->longest_line + 1 : 0;
+}
 
 static inline bool w2v_outreaches_lines(const w2v_sampler *sampler) {
     return sampler->span.left > sampler->left || sampler->span.right > sampler->right;

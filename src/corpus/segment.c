@@ -1,19 +1,23 @@
 #include "corpus/segment.h"
 
-w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, const w2v_region *text,
-                           const char *path, w2v_chunk place) {
+w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, w2v_piece *piece) {
     W2V_CHECK(w2v_grow((void *)&segment->chunks, &segment->chunk_capacity, segment->chunk_count + 1,
                        sizeof(w2v_chunk)));
     size_t offset = segment->ids.used / sizeof(uint32_t);
     size_t first_new = segment->vocab.size;
-    W2V_CHECK(
-        w2v_tokenize_count(tokenizer, text->data, text->used, &segment->vocab, &segment->ids));
+    w2v_cells *cells = &piece->parser.cells;
+    w2v_region *text = &piece->block.bytes;
+    W2V_CHECK(piece->has_rows ? w2v_cells_count(cells, 0, cells->rows, tokenizer, &segment->vocab,
+                                                &segment->ids)
+                              : w2v_tokenize_count(tokenizer, text->data, text->used,
+                                                   &segment->vocab, &segment->ids));
     for (size_t id = first_new; id < segment->vocab.size; id++)
         if (w2v_vocab_word_size(&segment->vocab, id) > W2V_MAX_WORD_BYTES)
-            return w2v_word_too_long(path, W2V_MAX_WORD_BYTES);
-    place.offset = offset;
-    place.count = segment->ids.used / sizeof(uint32_t) - offset;
-    segment->chunks[segment->chunk_count++] = place;
+            return w2v_word_too_long(piece->name, W2V_MAX_WORD_BYTES);
+    size_t count = segment->ids.used / sizeof(uint32_t) - offset;
+    if (count > 0 || !piece->has_rows)
+        segment->chunks[segment->chunk_count++] =
+            (w2v_chunk){piece->file, piece->number, offset, count, piece->has_rows};
     return w2v_ok();
 }
 

@@ -4,7 +4,7 @@
 #define W2V_CORPUS_SEGMENT_H
 
 #include "base/spool.h"
-#include "text/tokenize.h"
+#include "source/pieces.h"
 
 /* Words are sealed into groups by their hash, and each group is merged on its own. */
 enum { W2V_PARTITIONS = 1024 };
@@ -14,6 +14,7 @@ typedef struct {
     size_t file;
     uint64_t number;
     size_t offset, count; /* within the segment's IDs */
+    bool has_rows;        /* the piece had; such pieces are left out if they are empty */
     /* Filled in when the IDs are renumbered: */
     uint64_t kept, position;
     bool ends_line;   /* a line ends after its last kept word */
@@ -49,9 +50,7 @@ typedef struct {
     uint64_t spool_offset, spool_bytes, hash;
 } w2v_segment;
 
-/* Counts a piece of a file, with W2V_TEXT_PADDING after it. `place` has its file and number. */
-w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, const w2v_region *text,
-                           const char *path, w2v_chunk place);
+w2v_status w2v_segment_add(w2v_segment *segment, w2v_tokenizer *tokenizer, w2v_piece *piece);
 
 /* Trades the hash table for a list of records. */
 w2v_status w2v_segment_seal(w2v_segment *segment);

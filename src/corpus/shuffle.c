@@ -17,18 +17,21 @@ w2v_status w2v_shuffle_init(w2v_shuffle *shuffle, const w2v_sampler *sampler, in
     shuffle->threads = threads;
     shuffle->block_tokens =
         W2V_CLAMP(w2v_round_up(size / 4096, W2V_RUN), SMALLEST_BLOCK, LARGEST_BLOCK);
-    shuffle->block_room = shuffle->block_tokens + sampler->left + W2V_RUN + sampler->right;
+    size_t most_tokens =
+        shuffle->block_tokens +
+        (sampler->corpus->walks ? w2v_round_up(sampler->longest_line, W2V_RUN) : 0);
+    shuffle->block_room = most_tokens + sampler->left + W2V_RUN + sampler->right;
     shuffle->blocks = w2v_divide_up(size, shuffle->block_tokens);
     /* A rank may have no blocks. */
     shuffle->fills = W2V_MAX(w2v_divide_up(shuffle->blocks, BLOCKS_IN_BUFFER), 1);
     shuffle->ordered_epoch = -1;
     size_t held = W2V_MAX(w2v_divide_up(shuffle->blocks, shuffle->fills), 1);
-    shuffle->most_runs = held * shuffle->block_tokens / W2V_RUN;
+    shuffle->most_runs = held * most_tokens / W2V_RUN;
     w2v_status status = w2v_ok();
     shuffle->block_order = w2v_alloc(&status, shuffle->blocks, sizeof(uint32_t));
     shuffle->runs = w2v_alloc(&status, shuffle->most_runs, sizeof(w2v_run_place));
     W2V_CHECK(status);
-    if (sampler->lines) shuffle->line_room = shuffle->block_tokens + 2 * sampler->longest_line + 1;
+    shuffle->line_room = w2v_stretch_room(sampler, shuffle->block_tokens);
     W2V_CHECK(w2v_region_reserve(&shuffle->lines, threads * shuffle->line_room * sizeof(uint32_t)));
     /* The builders may read a little past the last run. */
     return w2v_region_reserve(&shuffle->tokens,
@@ -91,12 +94,14 @@ static uint32_t subsample_block(const w2v_shuffle *shuffle, size_t block, uint32
     const w2v_corpus *corpus = shuffle->sampler->corpus;
     const uint16_t *keep = shuffle->sampler->keep;
     uint64_t begin = block * shuffle->block_tokens, at = begin;
-    uint64_t end = W2V_MIN(at + shuffle->block_tokens, corpus->size);
-    const uint32_t *tokens = w2v_corpus_tokens(corpus);
-    if (shuffle->sampler->lines)
-        tokens = shuffle->sampler->lines(
-            corpus, shuffle->sampler->seed, w2v_draw_epoch(shuffle), begin, end,
-            (uint32_t *)shuffle->lines.data + omp_get_thread_num() * shuffle->line_room);
+    uint32_t *room = shuffle->line_room ? (uint32_t *)shuffle->lines.data +
+                                              omp_get_thread_num() * shuffle->line_room
+                                        : NULL;
+    w2v_stretch stretch =
+        w2v_sampler_stretch(shuffle->sampler, w2v_draw_epoch(shuffle), begin,
+                            W2V_MIN(begin + shuffle->block_tokens, corpus->size), room);
+    const uint32_t *tokens = stretch.tokens;
+    uint64_t end = stretch.end;
     uint32_t mark = fill_left_margin(shuffle, tokens, at, centres), *out = centres;
     const w2v_stream stream = shuffle->subsampling;
     for (; at + DRAWS <= end; at += DRAWS) {

@@ -1,22 +1,6 @@
 /* Text that a program has split itself. It is one piece, as if it were one file. */
 #include "corpus/reader.h"
 
-#include <stdatomic.h>
-
-typedef struct {
-    const w2v_tokens *tokens;
-    atomic_flag is_taken;
-} token_source;
-
-static w2v_status open_tokens(const w2v_source *source, const w2v_settings *settings,
-                              void **state) {
-    (void)settings;
-    w2v_status status = w2v_ok();
-    token_source *own = *state = w2v_alloc(&status, 1, sizeof *own);
-    if (own) own->tokens = source->tokens;
-    return status;
-}
-
 static w2v_status copy_ids(w2v_segment *segment, const w2v_tokens *tokens,
                            const uint32_t *own_ids) {
     enum { CHUNK = 1 << 20 };
@@ -38,12 +22,12 @@ static w2v_status copy_ids(w2v_segment *segment, const w2v_tokens *tokens,
     return w2v_ok();
 }
 
-static w2v_status read_tokens(void *state, w2v_reading_thread *thread, w2v_segment *segment,
-                              bool *more) {
-    (void)thread;
-    const w2v_tokens *tokens = ((token_source *)state)->tokens;
+static w2v_status read_tokens(w2v_reader_state *state, w2v_reading_thread *thread,
+                              w2v_segment *segment, bool *more) {
+    const w2v_tokens *tokens = state->source->tokens;
     w2v_status status = w2v_ok();
-    *more = !atomic_flag_test_and_set(&((token_source *)state)->is_taken);
+    *more = !__atomic_exchange_n(&state->own, (void *)thread,
+                                 __ATOMIC_RELAXED); /* the first takes it */
     if (!*more) return status;
     uint32_t *own_ids = w2v_alloc(&status, tokens->word_count, sizeof *own_ids);
     W2V_TRY(status);
@@ -60,4 +44,4 @@ done:
     return status;
 }
 
-const w2v_reader w2v_token_reader = {open_tokens, free, read_tokens};
+const w2v_reader w2v_token_reader = {.read = read_tokens};

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <strings.h>
+#include <unicode/uchar.h>
 #include <unistd.h>
 
 /* In the order that they are tried on a file's content. */
@@ -66,13 +67,32 @@ w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *voc
     return w2v_ok();
 }
 
+/* The Projector skips a line that JavaScript takes for blank, so such a word is written as \u00a0.
+ */
+static bool print_if_blank(w2v_output *output, const char *word) {
+    enum { BYTE_ORDER_MARK = 0xFEFF };
+    for (int prints = 0; prints < 2; prints++) {
+        for (int32_t at = 0; word[at];) {
+            UChar32 character;
+            U8_NEXT_OR_FFFD((const uint8_t *)word, at, -1, character);
+            if (!u_isUWhiteSpace(character) && character != BYTE_ORDER_MARK) return false;
+            if (prints) w2v_output_print(output, "\\u%04x", (unsigned)character);
+        }
+    }
+    return true;
+}
+
 w2v_status w2v_companion_save(const w2v_vocab *vocab, const char *path, const w2v_format *format) {
     char words[PATH_MAX];
     w2v_output *output;
     w2v_companion_path(format, path, words);
     W2V_CHECK(w2v_output_create(words, &output));
-    for (size_t row = 0; row < vocab->size; row++)
-        w2v_output_print(output, "%s\n", w2v_vocab_word(vocab, row));
+    for (size_t row = 0; row < vocab->size; row++) {
+        const char *word = w2v_vocab_word(vocab, row);
+        if (format != &w2v_format_projector || !print_if_blank(output, word))
+            w2v_output_print(output, "%s", word);
+        w2v_output_write(output, "\n", 1);
+    }
     return w2v_output_finish(output, w2v_ok());
 }
 
@@ -121,8 +141,8 @@ w2v_status w2v_format_detect(w2v_input *input, const w2v_format **out) {
             (formats[i]->companion_role != W2V_COMPANION_TELLS || w2v_has_companion(*out, name)))
             return w2v_ok();
     }
-
-    return W2V_BAD_DATA("%s is not a vector file; if it is UTF-16 text, save it as UTF-8", name);
+    W2V_CHECK(w2v_input_need_text(input, "save it as UTF-8"));
+    return W2V_BAD_DATA("%s is not a vector file", name);
 }
 
 static w2v_status read_model(w2v_vector_file *source, w2v_model *model) {
@@ -176,3 +196,5 @@ w2v_status w2v_model_load_first(const char *path, size_t limit, w2v_model **out)
     if (limit == 0) return W2V_BAD_USAGE("a model needs at least one word");
     return w2v_model_open(path, (w2v_open_options){limit}, out);
 }
+
+const char *w2v_model_doubt(const w2v_model *model) { return model->doubt; }

@@ -1,6 +1,7 @@
 /* Telling what a file holds. */
 #include "model/formats.h"
 #include "model/market.h"
+#include "model/npy.h"
 #include "text/vocab_file.h"
 
 /* Texts that w2v writes near the start of a file. The first that is there decides. */
@@ -17,6 +18,7 @@ static const struct {
     {W2V_FILE_MAP_RECORD, "\",\n  \"words\": [\n"},
     {W2V_FILE_REPORT, "\n  \"tokens_trained\": ["},
     {W2V_FILE_BENCHMARK, "\n  \"benchmarks\": ["},
+    {W2V_FILE_MEANS, W2V_NPY_OF_MEANS},
     {W2V_FILE_CHECKPOINT, "\"progress\":\"{\\\"epoch"},
     {W2V_FILE_MODEL, "\"checksum.output\""},
     {W2V_FILE_MODEL, "\"checksum.nodes\""},

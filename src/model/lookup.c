@@ -12,10 +12,10 @@ static w2v_status unknown_word(const w2v_model *model, const char *word) {
     w2v_folded typed = {0}, folded = {0};
     size_t rows[OFFERS + 1];
     int distances[OFFERS + 1], count = 0;
-    w2v_status status = w2v_fold_case(&typed, word, strlen(word));
+    w2v_status status = w2v_fold(&typed, W2V_CASELESS, word, strlen(word));
     for (size_t row = 0; row < model->vocab.size && status.code == W2V_OK; row++) {
-        W2V_TRY(w2v_fold_case(&folded, w2v_model_word(model, row),
-                              w2v_vocab_word_size(&model->vocab, row)));
+        W2V_TRY(w2v_fold(&folded, W2V_CASELESS, w2v_model_word(model, row),
+                         w2v_vocab_word_size(&model->vocab, row)));
         w2v_suggestion suggestion = {.typed = typed.text};
         w2v_suggestion_offer(&suggestion, folded.text);
         if (!suggestion.best) continue;
@@ -59,8 +59,10 @@ static w2v_status admit(const w2v_model *model, const char *word, size_t *row) {
 
 w2v_status w2v_model_fold(const w2v_model *model, const char *word, char **folded) {
     w2v_folded text = {0};
-    bool folds = model->settings.tokenize == W2V_TOKENIZE_WORDS;
-    w2v_status status = folds ? w2v_fold_words(&text, word, strlen(word)) : w2v_ok();
+    bool folds = model->settings.tokenize != W2V_TOKENIZE_SPACE;
+    w2v_status status =
+        folds ? w2v_fold(&text, w2v_form_of(model->settings.tokenize), word, strlen(word))
+              : w2v_ok();
     *folded = status.code == W2V_OK ? strdup(folds ? w2v_trim(text.text) : word) : NULL;
     w2v_folded_free(&text);
     return *folded ? status : w2v_no_memory(strlen(word));

@@ -53,6 +53,7 @@ struct w2v_model {
     json_t *recorded;      /* the settings that shaped the vectors; NULL if unknown */
     w2v_settings settings; /* the same, over the defaults */
     const char *format;    /* of the file that it came from */
+    const char *doubt;     /* about that file */
     w2v_compute compute;
     float *candidates; /* if set, `inverse_lengths` of the rows that a search may return, else 0 */
     float *inverse_lengths; /* of the input rows; 0 for a zero vector */
@@ -64,6 +65,20 @@ static inline const float *w2v_model_row(const w2v_model *model, w2v_table_kind 
 
 static inline bool w2v_has_subwords(const w2v_model *model) {
     return model->tables[W2V_NGRAMS].values;
+}
+
+/* Whether its words came whole from the cells of an event log or an edge list. */
+static inline bool w2v_has_table_items(const w2v_model *model) {
+    return model->settings.graph || w2v_is_named(model->settings.group);
+}
+
+/* The model's settings, as they split a line of its words. */
+static inline w2v_settings w2v_model_splitting(const w2v_model *model) {
+    w2v_settings settings = model->settings;
+    if (w2v_is_named(settings.group) && !settings.separator &&
+        settings.tokenize == W2V_TOKENIZE_SPACE)
+        settings.separator = ",";
+    return settings;
 }
 
 /* Of any row that a look-up gives. */

@@ -1,4 +1,6 @@
 /* NumPy's .npy: a magic, a version, a header that is a Python dictionary, then the matrix. */
+#include "model/npy.h"
+
 #include "model/rows.h"
 
 #include <stdio.h>
@@ -65,14 +67,16 @@ static w2v_status read_rows(const w2v_vector_file *source, w2v_model *model) {
     return w2v_ok();
 }
 
-static w2v_status write_rows(const w2v_model *model, w2v_output *output) {
+void w2v_npy_write_header(w2v_output *output, const char *start, size_t rows, int columns) {
     enum { HEADER_BYTES = 128 - 10 };
     char header[HEADER_BYTES];
-    snprintf(header, sizeof header,
-             "{'descr': '<f4', 'fortran_order': False, 'shape': (%zu, %d), }", model->vocab.size,
-             model->dim);
+    snprintf(header, sizeof header, "%s, 'shape': (%zu, %d), }", start, rows, columns);
     w2v_output_print(output, MAGIC "%c%c%c%c%-*s\n", 1, 0, HEADER_BYTES, 0, HEADER_BYTES - 1,
                      header);
+}
+
+static w2v_status write_rows(const w2v_model *model, w2v_output *output) {
+    w2v_npy_write_header(output, W2V_NPY_USUAL, model->vocab.size, model->dim);
     for (size_t row = 0; row < model->vocab.size; row++)
         w2v_output_write(output, w2v_model_vector(model, row), model->dim * sizeof(float));
     return w2v_ok();

@@ -1,5 +1,9 @@
 #include "model/rows.h"
 
+#include "base/strings.h"
+
+#include <unicode/uchar.h>
+
 static bool is_space(char byte) { return w2v_is_blank(byte) || byte == '\r' || byte == '\n'; }
 
 bool w2v_header_parse(w2v_span head, w2v_header *out) {
@@ -17,7 +21,8 @@ bool w2v_header_parse(w2v_span head, w2v_header *out) {
 
 w2v_span w2v_header_first_values(w2v_span head, const w2v_header *header) {
     size_t at = header->size_bytes;
-    while (at < head.size && is_space(head.data[at])) at++;
+    for (size_t next = at; next < head.size && is_space(head.data[next]); next++)
+        if (!w2v_is_blank(head.data[next])) at = next + 1;
     while (at < head.size && !w2v_is_blank(head.data[at])) at++;
     at = W2V_MIN(at + 1, head.size);
     return (w2v_span){head.data + at, head.size - at};
@@ -69,6 +74,21 @@ w2v_status w2v_rows_long_key(const w2v_input *input, size_t row) {
                         w2v_input_name(input), row + 1, W2V_MAX_KEY_BYTES >> 20);
 }
 
+/* Gives back a blank word that has been written as \u00a0. */
+static void unescape(w2v_span *word) {
+    enum { ESCAPE = 6, MOST = 256 };
+    uint8_t bytes[MOST];
+    int32_t size = 0;
+    if (word->size % ESCAPE != 0 || word->size > MOST) return;
+    for (const char *at = word->data; at < word->data + word->size; at += ESCAPE) {
+        if (strncmp(at, "\\u", 2) != 0 || strspn(at + 2, "0123456789abcdef") != 4) return;
+        UChar32 character = (UChar32)strtol(at + 2, NULL, 16);
+        if (!u_isUWhiteSpace(character) && character != 0xFEFF) return;
+        U8_APPEND_UNSAFE(bytes, size, character);
+    }
+    memcpy(word->data, bytes, word->size = (size_t)size);
+}
+
 w2v_status w2v_companion_next(w2v_input *words, w2v_span *word) {
     W2V_CHECK(w2v_input_line(words, word));
     if (word->data && w2v_input_line_number(words) == 1 && strchr(word->data, '\t'))
@@ -76,6 +96,7 @@ w2v_status w2v_companion_next(w2v_input *words, w2v_span *word) {
     if (!word->data)
         return W2V_BAD_DATA("%s has fewer words than there are rows", w2v_input_name(words));
     word->size = strcspn(word->data, "\t");
+    if (*word->data == '\\' && w2v_has_extension(w2v_input_name(words), ".tsv")) unescape(word);
     return w2v_ok();
 }
 

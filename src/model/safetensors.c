@@ -97,8 +97,24 @@ static w2v_status read_tree_counts(const w2v_tensor_file *file, w2v_model *model
     return w2v_model_set_tree_counts(model, (const uint64_t *)counts.data);
 }
 
+static bool has_text(const json_t *object, const char *key, const char *text) {
+    const char *value = json_string_value(json_object_get(object, key));
+    return value && (!text || strcmp(value, text) == 0);
+}
+
+/* Version 1 split text in other ways: its "words" were letters, and its quotes plain. That matters
+ * to a run that will read the same text again, or if quotes have become part of words. */
+static void migrate_splitting(json_t *recorded, const w2v_tensor *words, bool is_checkpoint) {
+    const char quote_first[] = {'\0', '"'};
+    if (has_text(recorded, "tokenize", "words"))
+        json_object_set_new(recorded, "tokenize", json_string("letters"));
+    if (has_text(recorded, "separator", NULL) &&
+        (is_checkpoint || memmem(words->data, words->columns, quote_first, sizeof quote_first)))
+        json_object_set_new(recorded, "plain_quotes", json_true());
+}
+
 /* Version 1 had no offset in its scores, and started every run's random draws at epoch 0. */
-static void migrate_from_version_1(w2v_model *model) {
+static void migrate_training(w2v_model *model) {
     if (model->tables[W2V_OUTPUT].values || model->tables[W2V_NODES].values)
         json_object_update_new(model->recorded,
                                json_pack("{s:f, s:O*}", "offset", 0.0, "epochs_trained",
@@ -121,7 +137,10 @@ static w2v_status read_contents(const w2v_tensor_file *file, const w2v_vector_fi
     W2V_CHECK(w2v_tensors_find(file, &words));
     W2V_CHECK(w2v_tensors_json(file, "settings", &model->recorded));
     W2V_CHECK(w2v_tensors_json(file, "progress", source->progress));
-    if (strcmp(version, "1") == 0) migrate_from_version_1(model);
+    if (strcmp(version, "1") == 0) {
+        migrate_training(model);
+        migrate_splitting(model->recorded, &words, *w2v_tensors_metadata(file, "progress") == '{');
+    }
     if (w2v_settings_from_json(&model->settings, model->recorded).code != W2V_OK)
         return w2v_tensors_damaged(file, "settings");
     if (w2v_has_subwords(model)) W2V_CHECK(read_subwords(file, model));

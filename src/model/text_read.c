@@ -5,6 +5,8 @@
 #include "model/rows.h"
 #include "model/text.h"
 
+#include <strings.h>
+
 enum { BATCH_BYTES = 4 << 20, BATCH_LINES = 8192 };
 
 /* Where the last field of `text` starts. */
@@ -42,7 +44,8 @@ static const char *parse_row(w2v_span *line, bool has_key, int dim, float *value
         if (!isfinite(values[d])) return "a value is not finite";
     }
     while (line->size > 0 && w2v_is_blank(*line->data)) line->data++, line->size--;
-    if (has_key && line->size == 0) return "the word or a value is missing";
+    bool is_empty_word = line->data[0] == ' ' && !w2v_is_blank(line->data[1]);
+    if (has_key && line->size == 0 && !is_empty_word) return "the word or a value is missing";
     bool labelled = line->data[line->size] == '\t'; /* a tab leaves no doubt where the key ends */
     bool surplus = has_key ? memchr(line->data, '\t', line->size) ||
                                  (!labelled && w2v_ends_in_decimal(line->data, line->size))
@@ -117,6 +120,9 @@ static w2v_status read_rows(const w2v_vector_file *source, w2v_model *model, w2v
         status = read_batch(&r, most - r.rows);
     free(r.lines);
     w2v_region_free(&r.text);
+    if (!r.next.data && w2v_input_lacks_line_end(source->input))
+        model->doubt =
+            "the last line has no line end, so the file may have been cut within its last value";
     if (status.code != W2V_OK || r.rows == source->limit) return status;
     if (expected != SIZE_MAX && (r.next.data || r.rows < expected))
         return w2v_rows_miscounted(source, r.rows, expected);
@@ -173,29 +179,67 @@ static size_t count_values(w2v_span line, bool has_key) {
     return tab ? count_fields(tab) : count_last_numbers(line, has_key);
 }
 
-/* Column names are not numbers, or else they count up, as a data frame's do. */
-static bool is_title(w2v_span line) {
-    for (const char *at = line.data; *at; at++)
-        if (w2v_is_blank(*at) && is_decimal(at + 1)) return false;
-    size_t count = count_last_numbers(line, true);
-    if (count == 0 || *line.data == '\t') return true;
-    if (count < 3) return false;
-    float last, value;
-    take_value(&line, &last);
-    for (size_t i = 1; i < count; i++)
-        if (!take_value(&line, &value) || value != last - (float)i) return false;
-    return true;
+static bool names_the_words(const char *line) {
+    const char *const names[] = {"word",  "words", "token", "term", "key",  "name",
+                                 "label", "item",  "node",  "id",   "index"};
+    size_t size = strcspn(line, " \t");
+    for (size_t i = 0; i < W2V_COUNT(names); i++)
+        if (strlen(names[i]) == size && strncasecmp(line, names[i], size) == 0) return true;
+    return false;
 }
 
-w2v_status w2v_headless_read(const w2v_vector_file *source, w2v_model *model) {
+typedef enum { ROW, TITLE, EITHER } first_line;
+
+/* Column names are not numbers, or else they count up, as a data frame's do. */
+static first_line kind_of_first(w2v_span line) {
+    for (const char *at = line.data; *at; at++)
+        if (w2v_is_blank(*at) && is_decimal(at + 1)) return ROW;
+    size_t count = count_last_numbers(line, true);
+    if (count == 0 || *line.data == '\t') return TITLE;
+    float last, value = NAN;
+    take_value(&line, &last);
+    for (size_t i = 1; i < count; i++)
+        if (!take_value(&line, &value) || value != last - (float)i) return ROW;
+    if (names_the_words(line.data) && (value == 0 || value == 1)) return TITLE;
+    return value == 0 && count >= 3 ? EITHER : ROW;
+}
+
+/* Deeplearning4j's header is `WORDS DIMENSIONS DOCUMENTS`. */
+static bool parse_three_counts(const char *line, w2v_header *out) {
+    char *end;
+    if (line[strspn(line, "0123456789 ")] != '\0' || count_fields(line) != 3) return false;
+    out->words = strtoull(line, &end, 10);
+    out->dim = strtoull(end, NULL, 10);
+    return out->words > 0 && out->dim > 0;
+}
+
+static w2v_status ambiguous(const w2v_input *input) {
+    return W2V_BAD_DATA(
+        "%s is ambiguous: its first line may be a header, or a word and its values; "
+        "remove a header, or start the file with a line `WORDS DIMENSIONS`",
+        w2v_input_name(input));
+}
+
+/* Whether such a first line is a header shows in the next. */
+static w2v_status is_long_header(w2v_input *input, w2v_span *line, const w2v_header *top,
+                                 w2v_region *copy, bool *is_header) {
+    w2v_span rest;
+    W2V_CHECK(w2v_region_append(copy, line->data, line->size + 1));
+    line->data = copy->data;
+    W2V_CHECK(w2v_input_peek(input, W2V_HEAD_BYTES, &rest));
+    size_t size = 0, fields = 0;
+    while (size < rest.size && strchr(" \t\r\n", rest.data[size])) size++;
+    for (; size < rest.size && rest.data[size] != '\n' && rest.data[size] != '\r'; size++)
+        fields += size > 0 && w2v_is_blank(rest.data[size - 1]) && !w2v_is_blank(rest.data[size]);
+    *is_header = fields > 0 && (fields != 2 || top->dim == 2);
+    return *is_header && fields == 2 && !memchr(rest.data, '.', size) ? ambiguous(input) : w2v_ok();
+}
+
+static w2v_status read_from_first(const w2v_vector_file *source, w2v_model *model, w2v_span line) {
     bool has_key = !source->companion;
-    w2v_span line;
-    w2v_header top;
-    W2V_CHECK(w2v_input_peek(source->input, W2V_HEAD_BYTES, &line));
-    if (has_key && w2v_header_parse(line, &top))
-        return w2v_text_read(source, model); /* it finds the fault */
-    W2V_CHECK(w2v_input_line(source->input, &line));
-    if (line.data && has_key && is_title(line)) W2V_CHECK(w2v_input_line(source->input, &line));
+    first_line kind = line.data && has_key ? kind_of_first(line) : ROW;
+    if (kind == EITHER) return ambiguous(source->input);
+    if (kind == TITLE) W2V_CHECK(w2v_input_line(source->input, &line));
     if (line.data && has_key && is_decimal(w2v_trim(line.data)))
         return W2V_BAD_DATA("%s has numbers and no words; the Projector's NAME.tsv needs its words "
                             "beside it, in NAME.metadata.tsv",
@@ -206,4 +250,25 @@ w2v_status w2v_headless_read(const w2v_vector_file *source, w2v_model *model) {
                             "line %zu is not a word and its values, split by spaces or tabs",
                             w2v_input_name(source->input), w2v_input_line_number(source->input));
     return read_rows(source, model, line, dim, SIZE_MAX);
+}
+
+w2v_status w2v_headless_read(const w2v_vector_file *source, w2v_model *model) {
+    w2v_span line;
+    w2v_header top;
+    W2V_CHECK(w2v_input_peek(source->input, W2V_HEAD_BYTES, &line));
+    if (!source->companion && w2v_header_parse(line, &top))
+        return w2v_text_read(source, model); /* it finds the fault */
+    W2V_CHECK(w2v_input_line(source->input, &line));
+    if (source->companion || !line.data || !parse_three_counts(line.data, &top))
+        return read_from_first(source, model, line);
+    w2v_region copy = {0};
+    bool is_header;
+    w2v_status status;
+    W2V_TRY(is_long_header(source->input, &line, &top, &copy, &is_header));
+    if (is_header) W2V_TRY(w2v_input_line(source->input, &line));
+    status = is_header ? read_rows(source, model, line, top.dim, top.words)
+                       : read_from_first(source, model, line);
+done:
+    w2v_region_free(&copy);
+    return status;
 }

@@ -28,7 +28,7 @@ $(PACKAGE)/_sentences.abi3.so: $(PYTHON_SOURCE)/native/sentences.c $(PACKAGE)/$(
 
 # The archive adds only what the shared library hides: options, files and printing.
 $(PACKAGE)/libw2v-command.so: $(CLI_OBJECTS) $(PACKAGE)/$(SONAME) $(BUILD)/libw2v.a
-	$(CC) -shared -s $(LDFLAGS) -Wl,--no-undefined $(call beside,/) $^ $(LIBS) -o $@
+	$(CC) -shared -s $(LDFLAGS) -Wl,--no-undefined $(call beside,/) $^ $(LIBS) $(CLI_LIBS) -o $@
 
 .PHONY: python-native python-package wheel
 python-native: $(NATIVE_FILES)

@@ -5,6 +5,7 @@ typedef struct {
     const w2v_corpus *corpus;
     const w2v_phrase_table *table;
     char between;
+    bool quotes;
 } joiner;
 
 /* Whether the token at `at` and the one before it are a phrase. Only a file starts a line here. */
@@ -20,12 +21,27 @@ static uint64_t next_gap(const joiner *j, uint64_t at) {
     return W2V_MIN(at, j->corpus->size);
 }
 
+/* Puts the item that ends the text in quotes, if it would not read back without. */
+static w2v_status quote_item(char between, size_t start, w2v_region *text) {
+    size_t size = text->used - start, added = 2;
+    if (text->data[start] != '"' && !memchr(text->data + start, between, size)) return w2v_ok();
+    for (size_t at = start; at < text->used; at++) added += text->data[at] == '"';
+    W2V_CHECK(w2v_region_reserve(text, (text->used += added) + 1));
+    char *out = text->data + text->used;
+    *--out = '"';
+    for (size_t at = start + size; at-- > start;)
+        if ((*--out = text->data[at]) == '"') *--out = '"';
+    *--out = '"';
+    return w2v_ok();
+}
+
 /* Each word is followed by what parts it from the next. LF, CRLF and CR all become LF. */
 static w2v_status format_range(const joiner *j, uint64_t begin, uint64_t end, w2v_region *text,
                                uint64_t *joined) {
     const w2v_vocab *vocab = &j->corpus->vocab;
     const uint32_t *tokens = w2v_corpus_tokens(j->corpus);
     bool is_second = false;
+    size_t item_start = 0;
     for (uint64_t at = begin; at < end; at++) {
         uint32_t word = w2v_token_word(tokens[at]),
                  next = at + 1 < j->corpus->size ? tokens[at + 1] : W2V_LINE_START;
@@ -36,8 +52,12 @@ static w2v_status format_range(const joiner *j, uint64_t begin, uint64_t end, w2
         if (word < W2V_FIRST_WORD_ID) {
             if (word == W2V_ID_LF || next != W2V_ID_LF) *out++ = '\n';
         } else {
-            out = mempcpy(out, w2v_vocab_word(vocab, word), size);
+            if (!is_second) item_start = text->used;
+            memcpy(out, w2v_vocab_word(vocab, word), size);
+            text->used += size;
             *joined += is_second = !is_second && ends_phrase(j, at + 1);
+            if (j->quotes && !is_second) W2V_CHECK(quote_item(j->between, item_start, text));
+            out = text->data + text->used;
             *out = (char)(is_second ? '_' : next & W2V_LINE_START ? '\n' : j->between);
             out += next >= W2V_FIRST_WORD_ID;
         }
@@ -62,9 +82,9 @@ static w2v_status compare(w2v_input *earlier, const w2v_region *text, char betwe
 }
 
 w2v_status w2v_phrases_join(const w2v_corpus *corpus, const w2v_phrase_table *table, char between,
-                            w2v_output *output, w2v_input *earlier, uint64_t *joined) {
+                            bool quotes, w2v_output *output, w2v_input *earlier, uint64_t *joined) {
     enum { RANGE = 1 << 17 };
-    const joiner j = {corpus, table, between};
+    const joiner j = {corpus, table, between, quotes};
     w2v_status status = w2v_ok();
     uint64_t count = 0;
 #pragma omp parallel num_threads(w2v_threads(W2V_AUTO)) reduction(+ : count)

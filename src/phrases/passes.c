@@ -26,9 +26,9 @@ static w2v_status write_text(const phrasing *p, const w2v_corpus *corpus,
         stat(path, &info) == 0 && info.st_size > 0)
         W2V_TRY(w2v_input_create(path, &earlier));
     W2V_TRY(w2v_output_create(path, &output));
-    status =
-        w2v_phrases_join(corpus, table, (char)(tokenizer.separator ? tokenizer.separator : ' '),
-                         output, earlier, &p->result->joined);
+    status = w2v_phrases_join(
+        corpus, table, (char)(tokenizer.separator ? tokenizer.separator : ' '),
+        tokenizer.separator && !tokenizer.plain_quotes, output, earlier, &p->result->joined);
 done:
     w2v_input_destroy(earlier);
     return w2v_output_finish(output, status);
@@ -70,6 +70,7 @@ static w2v_status run_passes(phrasing *p, const w2v_source *source, int passes) 
         W2V_TRY(run_pass(p, pass, pass ? &(w2v_source){&input, 1} : source, path));
         p->settings.tokenize = W2V_TOKENIZE_SPACE;
         p->settings.encoding = "bytes";
+        p->settings.field = p->settings.group = p->settings.item = p->settings.order = NULL;
     }
 done:
     for (int i = 0; i < 2; i++) w2v_spool_close(&scratch[i]);
@@ -82,6 +83,7 @@ w2v_status w2v_phrases(const w2v_source *source, const w2v_settings *settings,
     *out = (w2v_phrases_result){0};
     phrasing p = {job, monitor, *settings, .result = out};
     p.settings.min_count = 1;
+    if (settings->graph) return W2V_BAD_USAGE("phrases are found in text, and not in a graph");
     w2v_status status;
     if (job->apply) W2V_TRY(w2v_phrase_list_read(job->apply, &p.given));
     if (job->list) W2V_TRY(w2v_output_create(job->list, &p.list));

@@ -44,16 +44,17 @@ double w2v_phrase_score_of(w2v_phrase_rule rule, double a, double b, double both
     return (float)(both - (double)rule.min_count) / (float)a / (float)b * (float)all;
 }
 
-static double score_of(const finder *f, uint32_t first, const w2v_cell *cell) {
+static double score_of(const finder *f, uint32_t first, const w2v_count_cell *cell) {
     const uint64_t *counts = f->corpus->occurrences;
     return w2v_phrase_score_of(f->rule, (double)counts[first], (double)counts[cell->column],
                                (double)cell->weight, (double)f->corpus->words_read);
 }
 
-static w2v_status score_row(void *context, uint32_t row, const w2v_cell *cells, size_t count,
+static w2v_status score_row(void *context, uint32_t row, const w2v_count_cell *cells, size_t count,
                             w2v_region *found) {
     const finder *f = context;
-    for (const w2v_cell *cell = cells; row >= W2V_FIRST_WORD_ID && cell < cells + count; cell++) {
+    for (const w2v_count_cell *cell = cells; row >= W2V_FIRST_WORD_ID && cell < cells + count;
+         cell++) {
         if (cell->weight < (uint64_t)f->rule.min_count || cell->column < W2V_FIRST_WORD_ID)
             continue;
         w2v_phrase phrase = {row, cell->column, cell->weight, score_of(f, row, cell)};

@@ -43,6 +43,6 @@ static inline bool w2v_is_phrase(const w2v_phrase_table *table, uint32_t first, 
  * words. Adds their number to `joined`. Fails unless `earlier`, if that is given, is the same text
  * but for what is joined. */
 w2v_status w2v_phrases_join(const w2v_corpus *corpus, const w2v_phrase_table *table, char between,
-                            w2v_output *output, w2v_input *earlier, uint64_t *joined);
+                            bool quotes, w2v_output *output, w2v_input *earlier, uint64_t *joined);
 
 #endif

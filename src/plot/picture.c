@@ -3,7 +3,7 @@
 #include "plot/markup.h"
 #include "query/search.h"
 
-#include <utf8proc.h>
+#include <unicode/uchar.h>
 
 #define MARK "data-w2v=\"map\""
 
@@ -50,11 +50,13 @@ static box place_label(const canvas *c, int x, int y, int width, int *gap) {
 
 static int label_width(const char *text) {
     int letters = 0;
-    utf8proc_int32_t character;
-    for (utf8proc_ssize_t size;
-         *text && (size = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &character)) > 0;
-         text += size)
-        letters += utf8proc_charwidth(character);
+    for (int32_t at = 0; text[at];) {
+        UChar32 character;
+        U8_NEXT_OR_FFFD((const uint8_t *)text, at, -1, character);
+        int width = u_getIntPropertyValue(character, UCHAR_EAST_ASIAN_WIDTH);
+        if (!(U_GET_GC_MASK(character) & (U_GC_MN_MASK | U_GC_CF_MASK)))
+            letters += width == U_EA_WIDE || width == U_EA_FULLWIDTH ? 2 : 1;
+    }
     return W2V_MAX(letters, 1) * LETTER + 2;
 }
 

@@ -1,117 +1,108 @@
-/* Scoring item vectors: is a held-out line's last item among those nearest to the
- * ones before it? */
-#include "base/input.h"
-#include "query/search.h"
-#include "text/tokenize.h"
+/* Scoring item vectors: is a held-out line's last item among the best guesses from those before it?
+ */
+#include "query/lines.h"
 
-enum { BATCH = 2048, MOST_CONTEXT = 100 };
+enum { MOST_FOR_COSINE = 100, MOST_MATCHES = 1 << 22 };
 
+/* Some lines without their last items, and those. */
 typedef struct {
-    uint32_t target, context[MOST_CONTEXT];
-    int size;
-} held_out;
+    w2v_lines contexts;
+    uint32_t *targets;
+} questions;
 
-typedef struct {
-    const w2v_model *model;
-    size_t k;
-    w2v_tokenizer tokenizer;
-    w2v_vocab items;
-    w2v_region text, ids;
-    held_out *lines;
-    size_t count;
-    w2v_hits *out;
-} scoring;
-
-static bool in_context(const held_out *line, size_t row) {
-    for (int i = 0; i < line->size; i++)
-        if (line->context[i] == row) return true;
-    return false;
+static bool is_usable(const w2v_model *model, uint32_t row) {
+    return row < model->vocab.size && model->inverse_lengths[row] != 0;
 }
 
-/* Items of the context are no answer, unless the last one is really a repeat. */
-static void tally(const scoring *s, const held_out *line, const w2v_match *best, size_t size) {
-    for (size_t i = 0, rank = 0; i < size && rank < s->k; i++) {
-        if (best[i].row == line->target) {
-            s->out->hits++;
-            s->out->reciprocal_ranks += 1 / (double)(rank + 1);
-            return;
-        }
-        rank += !in_context(line, best[i].row);
-    }
+static void add_question(const w2v_model *model, const uint32_t *rows, size_t count, size_t most,
+                         questions *q, w2v_hits *out) {
+    w2v_lines *contexts = &q->contexts;
+    uint64_t start = contexts->starts[contexts->count], end = start;
+    out->total += count >= 2;
+    if (count < 2 || !is_usable(model, rows[count - 1])) return;
+    for (size_t i = count - 1; i-- > 0 && end - start < most;)
+        if (is_usable(model, rows[i])) contexts->rows[end++] = rows[i];
+    if (end == start) return;
+    out->covered++;
+    q->targets[contexts->count] = rows[count - 1];
+    contexts->starts[++contexts->count] = end;
 }
 
-static w2v_status score_batch(scoring *s) {
-    const w2v_model *model = s->model;
-    size_t size = s->k, dim = model->dim;
-    for (size_t q = 0; q < s->count; q++) size = W2V_MAX(size, s->k + s->lines[q].size);
+static void sum_of_units(const w2v_model *model, const uint32_t *rows, size_t count, float *query) {
+    for (size_t i = 0; i < count; i++) w2v_add_unit_vector(model, rows[i], 1, query);
+}
+
+static void no_query(const w2v_model *model, const uint32_t *rows, size_t count,
+                     float *query) { // NOLINT(readability-non-const-parameter)
+    (void)model, (void)rows, (void)count, (void)query;
+}
+
+/* Popularity is a search in which only the rows' biases count. */
+static w2v_status guess_by_popularity(const w2v_model *model, const w2v_lines *contexts, size_t k,
+                                      w2v_match *matches) {
     w2v_status status = w2v_ok();
-    float *queries = w2v_alloc(&status, s->count * dim, sizeof *queries);
-    w2v_match *best = w2v_alloc(&status, s->count * size, sizeof *best);
-    W2V_TRY(status);
-    for (size_t q = 0; q < s->count; q++)
-        for (int i = 0; i < s->lines[q].size; i++)
-            w2v_add_unit_vector(model, s->lines[q].context[i], 1, queries + q * dim);
-    W2V_TRY(w2v_search(w2v_index_of(model, 0), (w2v_vectors){queries, dim, s->count}, size, best));
-    for (size_t q = 0; q < s->count; q++) tally(s, &s->lines[q], best + q * size, size);
-    s->count = 0;
-done:
-    free(best);
-    free(queries);
+    size_t size = model->vocab.size;
+    float *ones = w2v_alloc(&status, 2 * size, sizeof *ones);
+    if (!ones) return status;
+    for (size_t row = model->settings.sentence_marker; row < size; row++)
+        ones[row] = 1, ones[size + row] = (float)model->vocab.counts[row];
+    w2v_index index = {
+        {ones, 1, size}, .dim = 1, ones, {"cpu", model->compute.threads}, ones + size};
+    status = w2v_search_lines(model, (w2v_line_search){index, no_query}, contexts, k, matches);
+    free(ones);
     return status;
 }
 
-static uint32_t row_of(const scoring *s, uint32_t item) {
-    uint32_t row = w2v_vocab_find(&s->model->vocab, w2v_vocab_word(&s->items, item),
-                                  w2v_vocab_word_size(&s->items, item));
-    return row != W2V_NO_WORD && s->model->inverse_lengths[row] != 0 ? row : W2V_NO_WORD;
+/* By cosine, an item of the context is an answer if the last one is really a repeat of it. */
+static w2v_status score(const w2v_model *model, questions *q, w2v_guess guess, size_t k,
+                        w2v_match *matches, w2v_hits *out) {
+    w2v_line_search by_cosine = {w2v_index_of(model, 0), sum_of_units, q->targets};
+    W2V_CHECK(guess == W2V_BY_COSINE ? w2v_search_lines(model, by_cosine, &q->contexts, k, matches)
+              : guess == W2V_BY_RECOMMENDING
+                  ? w2v_recommend(model, &q->contexts, k, matches)
+                  : guess_by_popularity(model, &q->contexts, k, matches));
+    for (size_t i = 0; i < q->contexts.count * k; i++) {
+        if (matches[i].row != q->targets[i / k]) continue;
+        out->hits++;
+        out->reciprocal_ranks += 1 / (double)(i % k + 1);
+    }
+    q->contexts.count = 0;
+    return w2v_ok();
 }
 
-static w2v_status add_line(scoring *s, w2v_span text) {
-    W2V_CHECK(w2v_region_reserve(&s->text, text.size + W2V_TEXT_PADDING));
-    memcpy(s->text.data, text.data, text.size);
-    s->ids.used = 0;
-    W2V_CHECK(w2v_tokenize_count(&s->tokenizer, s->text.data, text.size, &s->items, &s->ids));
-    const uint32_t *ids = (const uint32_t *)s->ids.data;
-    size_t count = s->ids.used / sizeof *ids;
-    if (count < 2) return w2v_ok();
-    held_out *line = &s->lines[s->count];
-    *line = (held_out){row_of(s, ids[count - 1])};
-    for (size_t i = count - 1; i-- > 0 && line->size < MOST_CONTEXT;)
-        if ((line->context[line->size] = row_of(s, ids[i])) != W2V_NO_WORD) line->size++;
-    s->out->total++;
-    if (line->target == W2V_NO_WORD || line->size == 0) return w2v_ok();
-    s->out->covered++;
-    return ++s->count == W2V_MIN((size_t)BATCH, w2v_search_batch(s->model)) ? score_batch(s)
-                                                                            : w2v_ok();
+w2v_status w2v_evaluate_lines(const w2v_model *model, const w2v_lines *lines, w2v_guess guess,
+                              size_t k, w2v_hits *out) {
+    *out = (w2v_hits){0};
+    k = W2V_CLAMP(k, 1, model->vocab.size);
+    size_t batch = W2V_CLAMP(MOST_MATCHES / k, 1, W2V_MAX(lines->count, 1));
+    w2v_status status = w2v_ok();
+    questions q = {{0, w2v_alloc(&status, batch + 1, sizeof(uint64_t)),
+                    w2v_alloc(&status, lines->starts[lines->count], sizeof(uint32_t))},
+                   w2v_alloc(&status, batch, sizeof(uint32_t))};
+    w2v_match *matches = w2v_alloc(&status, batch * k, sizeof *matches);
+    W2V_TRY(status);
+    for (const uint64_t *start = lines->starts, *end = start + lines->count; start < end; start++) {
+        add_question(model, lines->rows + *start, start[1] - *start,
+                     guess == W2V_BY_COSINE ? MOST_FOR_COSINE : SIZE_MAX, &q, out);
+        if (q.contexts.count == batch || start + 1 == end)
+            W2V_TRY(score(model, &q, guess, k, matches, out));
+    }
+    if (out->total == 0)
+        status =
+            W2V_BAD_DATA("there is no line of two items or more; does the file need --separator?");
+done:
+    free(matches);
+    free(q.targets);
+    w2v_lines_clear(&q.contexts);
+    return status;
 }
 
 w2v_status w2v_evaluate_next_item(const w2v_model *model, const char *path, const char *separator,
                                   size_t k, w2v_hits *out) {
+    w2v_lines lines;
     *out = (w2v_hits){0};
-    w2v_settings settings = model->settings;
-    if (separator) settings.separator = separator;
-    scoring s = {model, W2V_CLAMP(k, 1, model->vocab.size), .out = out};
-    w2v_input *input = NULL;
-    w2v_status status = w2v_tokenizer_init(&s.tokenizer, &settings);
-    s.lines = w2v_alloc(&status, BATCH, sizeof *s.lines);
-    W2V_TRY(status);
-    W2V_TRY(w2v_input_create_text(path, NULL, "save it as UTF-8", &input));
-    for (;;) {
-        w2v_span line;
-        W2V_TRY(w2v_input_line(input, &line));
-        if (!line.data) break;
-        W2V_TRY(add_line(&s, line));
-    }
-    status =
-        out->total
-            ? score_batch(&s)
-            : W2V_BAD_DATA("%s has no line of two items or more; does it need --separator?", path);
-done:
-    w2v_input_destroy(input);
-    free(s.lines);
-    w2v_region_free(&s.ids);
-    w2v_region_free(&s.text);
-    w2v_vocab_free(&s.items);
-    w2v_tokenizer_free(&s.tokenizer);
+    w2v_status status = w2v_lines_read(model, path, separator, &lines);
+    if (status.code == W2V_OK) status = w2v_evaluate_lines(model, &lines, W2V_BY_COSINE, k, out);
+    w2v_lines_clear(&lines);
     return status;
 }

@@ -95,6 +95,10 @@ void w2v_scan(const w2v_index *index, const float *query, size_t first, size_t r
 
 void w2v_best_sort(w2v_match *best, size_t k) { qsort(best, k, sizeof *best, by_falling_score); }
 
+static void add_biases(const float *restrict biases, size_t rows, float *restrict dots) {
+    for (size_t i = 0; i < rows; i++) dots[i] += biases[i];
+}
+
 /* A block of queries against the rows [begin, end). */
 static void search_part(const w2v_index *index, w2v_vectors queries, size_t begin, size_t end,
                         size_t k, float *dots, w2v_match *best) {
@@ -112,6 +116,7 @@ static void search_part(const w2v_index *index, w2v_vectors queries, size_t begi
             if (!at_once || (q == 0 && !index->scales))
                 w2v_scan(index, queries.values + q * queries.stride, first, size,
                          dots + q * ROW_BLOCK, measured);
+            if (index->biases) add_biases(index->biases + first, size, dots + q * ROW_BLOCK);
             offer_block(first, size, dots + q * ROW_BLOCK,
                         index->scales ? index->scales + first : measured, best + q * k, k);
         }
@@ -199,6 +204,31 @@ static w2v_status search_on_gpu(int device, const w2v_index *index, w2v_vectors 
     return status;
 }
 
+/* A copy with one more column, which holds `last`, or else ones. The caller frees it. */
+static float *widened(w2v_status *status, w2v_vectors vectors, size_t dim, const float *last) {
+    float *wide = w2v_alloc(status, vectors.count * (dim + 1), sizeof *wide);
+    for (size_t row = 0; wide && row < vectors.count; row++) {
+        memcpy(wide + row * (dim + 1), vectors.values + row * vectors.stride, dim * sizeof *wide);
+        wide[row * (dim + 1) + dim] = last ? last[row] : 1;
+    }
+    return wide;
+}
+
+static w2v_status search_on_gpu_with_biases(int device, w2v_index index, w2v_vectors queries,
+                                            size_t k, w2v_match *matches) {
+    w2v_status status = w2v_ok();
+    float *rows = widened(&status, index.rows, index.dim, index.biases),
+          *wide = widened(&status, queries, index.dim, NULL);
+    size_t width = ++index.dim;
+    index.rows = (w2v_vectors){rows, width, index.rows.count};
+    if (rows && wide)
+        status =
+            search_on_gpu(device, &index, (w2v_vectors){wide, width, queries.count}, k, matches);
+    free(wide);
+    free(rows);
+    return status;
+}
+
 w2v_status w2v_search(w2v_index index, w2v_vectors queries, size_t k, w2v_match *matches) {
     if (queries.count == 0 || k == 0) return w2v_ok();
     int device;
@@ -206,9 +236,10 @@ w2v_status w2v_search(w2v_index index, w2v_vectors queries, size_t k, w2v_match 
     if (device == W2V_AUTO &&
         w2v_gpu_would_pay((double)queries.count * (double)index.rows.count * index.dim))
         device = 0;
-    W2V_CHECK(index.sparse  ? search_sparse(&index, queries, k, matches)
-              : device >= 0 ? search_on_gpu(device, &index, queries, k, matches)
-                            : search_on_cpu(&index, queries, k, matches));
+    W2V_CHECK(index.sparse   ? search_sparse(&index, queries, k, matches)
+              : device < 0   ? search_on_cpu(&index, queries, k, matches)
+              : index.biases ? search_on_gpu_with_biases(device, index, queries, k, matches)
+                             : search_on_gpu(device, &index, queries, k, matches));
     for (size_t q = 0; q < queries.count; q++) w2v_best_sort(matches + q * k, k);
     return w2v_ok();
 }

@@ -14,6 +14,7 @@ typedef struct {
     int dim;
     const float *scales; /* 0 for a row that may not match; NULL to measure the rows as they pass */
     w2v_compute compute;
+    const float *biases; /* if set, each row's is added to its dot product; not with sparse rows */
 } w2v_index;
 
 /* A model's first `rows` rows, or with 0 all, scaled to give cosines. */

@@ -19,13 +19,14 @@ static bool is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 static bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r') || !byte; }
 
 w2v_status w2v_tokenizer_init(w2v_tokenizer *tokenizer, const w2v_settings *settings) {
-    *tokenizer = (w2v_tokenizer){settings->tokenize, settings->unicode_spaces};
+    *tokenizer =
+        (w2v_tokenizer){settings->tokenize, settings->unicode_spaces, settings->plain_quotes};
     const char *separator = settings->separator;
     if (!separator) return w2v_ok();
     if (strcmp(separator, "\\t") == 0 || strcasecmp(separator, "tab") == 0) separator = "\t";
     if (strlen(separator) != 1 || (*separator & 0x80) || is_line_end(*separator))
         return W2V_BAD_USAGE("--separator takes one ASCII character or 'tab', not '%s'", separator);
-    if (settings->tokenize == W2V_TOKENIZE_WORDS)
+    if (settings->tokenize != W2V_TOKENIZE_SPACE)
         return W2V_BAD_USAGE("--separator and --tokenize words are two ways to split; choose one");
     tokenizer->separator = *separator;
     return w2v_ok();
@@ -37,12 +38,22 @@ static bool ends_item(char separator, char byte) {
     return byte == separator || is_line_end(byte) || !byte;
 }
 
+/* The bytes before `text[at]` may be looked at too. */
+static bool ends_word(const w2v_tokenizer *tokenizer, const char *text, size_t at) {
+    char byte = text[at];
+    if (tokenizer->separator) return ends_item(tokenizer->separator, byte);
+    if (is_space(byte)) return true;
+    if (tokenizer->mode == W2V_TOKENIZE_LETTERS) return strchr(",.;", byte);
+    if (tokenizer->mode == W2V_TOKENIZE_SPACE || at < 2) return false;
+    return memcmp(text + at - 2, "。", 3) == 0 || (strchr(",;", byte) && text[at - 1] > '9');
+}
+
 size_t w2v_tokenize_cut(const w2v_tokenizer *tokenizer, const char *text, size_t size) {
-    for (; size > 0; size--) {
-        char byte = text[size - 1];
-        if (tokenizer->separator ? ends_item(tokenizer->separator, byte) : is_space(byte)) break;
-        if (tokenizer->mode == W2V_TOKENIZE_WORDS && strchr(",.;", byte)) break;
-    }
+    /* A quoted item may hold separators, but no line end. */
+    const char *line_end = tokenizer->separator ? memrchr(text, '\n', size) : NULL;
+    if (line_end && text + size - line_end < W2V_MAX_WORD_BYTES)
+        return (size_t)(line_end + 1 - text);
+    while (size > 0 && !ends_word(tokenizer, text, size - 1)) size--;
     return size;
 }
 
@@ -119,12 +130,35 @@ static w2v_status split_at_spaces(word_queue *queue, const char *text, size_t si
     return flush(queue);
 }
 
-static w2v_status split_at_separator(word_queue *queue, char separator, const char *text,
+/* The size of the quoted item that starts the text, with its quotes; or 0 if its quote is a plain
+ * one, as in `"Heroes" (live)`. */
+static size_t quoted_size(char separator, const char *text, size_t size) {
+    size_t at = 1;
+    for (; at < size && !is_line_end(text[at]) && text[at]; at++)
+        if (text[at] == '"' && (++at == size || text[at] != '"')) break;
+    if (at == 1 || text[at - 1] != '"') return 0;
+    size_t end = at;
+    while (end < size && text[end] == ' ' && separator != ' ') end++;
+    return end == size || ends_item(separator, text[end]) ? at : 0;
+}
+
+/* A doubled quote stands for one. The item is changed in place. */
+static size_t unquote(char *item, size_t size) {
+    size_t kept = 0;
+    for (size_t at = 1; at + 1 < size; at += 1 + (item[at] == '"')) item[kept++] = item[at];
+    return kept;
+}
+
+static w2v_status split_at_separator(word_queue *queue, const w2v_tokenizer *tokenizer, char *text,
                                      size_t size) {
+    char separator = tokenizer->separator;
     for (size_t at = 0; at < size; at++) {
-        size_t begin = at;
+        while (at < size && is_space(text[at]) && !ends_item(separator, text[at])) at++;
+        size_t begin = at, quoted = 0;
+        if (at < size && text[at] == '"' && !tokenizer->plain_quotes)
+            at += quoted = quoted_size(separator, text + at, size - at);
         while (at < size && !ends_item(separator, text[at])) at++;
-        size_t end = at;
+        size_t end = quoted ? begin + unquote(text + begin, quoted) : at;
         while (begin < end && is_space(text[begin])) begin++;
         while (begin < end && is_space(text[end - 1])) end--;
         if (end > begin) enqueue(queue, text + begin, end - begin);
@@ -134,17 +168,37 @@ static w2v_status split_at_separator(word_queue *queue, char separator, const ch
     return flush(queue);
 }
 
-w2v_status w2v_tokenize_count(w2v_tokenizer *tokenizer, const char *text, size_t size,
-                              w2v_vocab *vocab, w2v_region *ids) {
-    if (vocab->size == 0) {
-        W2V_CHECK(w2v_vocab_add_text(vocab, "\n", 1, 0));
-        W2V_CHECK(w2v_vocab_add_text(vocab, "\r", 1, 0));
-    }
-    word_queue queue = {.vocab = vocab, .ids = ids};
-    if (tokenizer->separator) return split_at_separator(&queue, tokenizer->separator, text, size);
-    if (tokenizer->mode == W2V_TOKENIZE_SPACE && !tokenizer->unicode_spaces)
+static w2v_status start_queue(word_queue *queue, w2v_vocab *vocab, w2v_region *ids) {
+    queue->vocab = vocab;
+    queue->ids = ids;
+    queue->count = 0;
+    if (vocab->size > 0) return w2v_ok();
+    W2V_CHECK(w2v_vocab_add_text(vocab, "\n", 1, 0));
+    return w2v_vocab_add_text(vocab, "\r", 1, 0);
+}
+
+w2v_status w2v_tokenize_count(w2v_tokenizer *tokenizer, char *text, size_t size, w2v_vocab *vocab,
+                              w2v_region *ids) {
+    word_queue queue;
+    w2v_folded *folded = &tokenizer->folded;
+    W2V_CHECK(start_queue(&queue, vocab, ids));
+    if (tokenizer->separator) return split_at_separator(&queue, tokenizer, text, size);
+    if (tokenizer->mode != W2V_TOKENIZE_SPACE)
+        W2V_CHECK(w2v_fold(folded, w2v_form_of(tokenizer->mode), text, size));
+    else if (tokenizer->unicode_spaces)
+        W2V_CHECK(w2v_fold_spaces(folded, text, size));
+    else
         return split_at_spaces(&queue, text, size);
-    W2V_CHECK((tokenizer->mode == W2V_TOKENIZE_SPACE ? w2v_fold_spaces : w2v_fold_words)(
-        &tokenizer->folded, text, size));
-    return split_at_spaces(&queue, tokenizer->folded.text, tokenizer->folded.size);
+    return split_at_spaces(&queue, folded->text, folded->size);
+}
+
+w2v_status w2v_count_items(const char *items, size_t size, w2v_vocab *vocab, w2v_region *ids) {
+    word_queue queue;
+    W2V_CHECK(start_queue(&queue, vocab, ids));
+    for (size_t at = 0, length; at < size; at += length + 1) {
+        length = strnlen(items + at, size - at);
+        if (length > 0) enqueue(&queue, items + at, length);
+        if (queue.count >= GROUP) W2V_CHECK(flush(&queue));
+    }
+    return flush(&queue);
 }

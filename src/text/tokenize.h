@@ -22,7 +22,7 @@ static inline w2v_status w2v_word_too_long(const char *path, int most_bytes) {
 /* One for each thread. */
 typedef struct {
     w2v_tokenize mode;
-    bool unicode_spaces;
+    bool unicode_spaces, plain_quotes;
     char separator; /* NUL splits at white space */
     w2v_folded folded;
 } w2v_tokenizer;
@@ -33,8 +33,12 @@ void w2v_tokenizer_free(w2v_tokenizer *tokenizer);
 /* The size of the longest prefix that ends between words; 0 if there is none. */
 size_t w2v_tokenize_cut(const w2v_tokenizer *tokenizer, const char *text, size_t size);
 
-/* Counts the text's words and line ends in `vocab`, and appends their 32-bit IDs to `ids`. */
-w2v_status w2v_tokenize_count(w2v_tokenizer *tokenizer, const char *text, size_t size,
-                              w2v_vocab *vocab, w2v_region *ids);
+/* Counts the text's words and line ends in `vocab`, and appends their 32-bit IDs to `ids`. Quoted
+ * items are changed in place. */
+w2v_status w2v_tokenize_count(w2v_tokenizer *tokenizer, char *text, size_t size, w2v_vocab *vocab,
+                              w2v_region *ids);
+
+/* The same for words that are split already, at NULs. A line end is an item of its own. */
+w2v_status w2v_count_items(const char *items, size_t size, w2v_vocab *vocab, w2v_region *ids);
 
 #endif

@@ -84,7 +84,10 @@ w2v_status w2v_device_choose(const w2v_plan *plan, w2v_device *device) {
     if (*indices == W2V_ON_CPU) return w2v_device_use_cpu(plan, "", device);
     if (*indices != W2V_AUTO) return use_gpu(plan, indices, count, "", device);
     if (w2v_backend_cuda.create && is_small(plan)) /* a build without CUDA says that instead */
-        return w2v_device_use_cpu(plan, "the job is too small to gain from a GPU", device);
+        return w2v_device_use_cpu(plan,
+                                  w2v_gpu_has_driver() ? "the job is too small to gain from a GPU"
+                                                       : "this machine has no NVIDIA GPU",
+                                  device);
     *indices = w2v_gpu_of_rank(plan->settings.ranks);
     w2v_status status =
         use_gpu(plan, indices, 1, "the job is large enough to gain from it", device);

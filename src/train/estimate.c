@@ -30,7 +30,9 @@ static void add_up_memory(const w2v_feed *feed, bool merges, w2v_estimate *out) 
                         W2V_GPU_BUFFERS * feed->batch_bytes;
     out->host_bytes = tables + composed + per_row + words + W2V_GPU_BUFFERS * feed->batch_bytes +
                       feed->shuffle.tokens.capacity +
-                      (corpus->exceeds_memory ? 0 : corpus->size * sizeof(uint32_t));
+                      (corpus->exceeds_memory ? 0 : corpus->stream.capacity);
+    for (size_t i = 0; corpus->walks && i < W2V_COUNT(corpus->walks->graph.memory); i++)
+        out->host_bytes += corpus->walks->graph.memory[i].capacity;
     out->host_bytes = W2V_MAX(out->host_bytes, w2v_peak_memory_bytes()); /* reading has happened */
     out->disk_bytes = corpus->exceeds_memory ? corpus->size * sizeof(uint32_t) : 0;
 }

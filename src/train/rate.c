@@ -17,13 +17,18 @@ static double typical_visits(const w2v_plan *plan) {
 static w2v_status mean_repeats(const w2v_plan *plan, double *repeats) {
     enum { STRETCHES = 64, STRETCH = 512 };
     const w2v_corpus *corpus = plan->corpus;
-    const uint32_t *tokens = w2v_corpus_tokens(corpus);
+    w2v_status status = w2v_ok();
+    uint32_t *room = w2v_alloc(&status, w2v_stretch_room(&plan->sampler, STRETCH), sizeof *room);
+    if (!room) return status;
     uint64_t gap = W2V_MAX(corpus->size / STRETCHES, (uint64_t)STRETCH);
     int window = W2V_MAX(plan->job.left, plan->job.right);
     enum { CENTRES, REPEATS };
     double sums[2] = {0};
     for (uint64_t begin = 0; begin < corpus->size; begin += gap) {
-        uint64_t end = W2V_MIN(begin + STRETCH, corpus->size);
+        w2v_stretch stretch = w2v_sampler_stretch(&plan->sampler, 0, begin,
+                                                  W2V_MIN(begin + STRETCH, corpus->size), room);
+        const uint32_t *tokens = stretch.tokens;
+        uint64_t end = stretch.end;
         for (uint64_t at = begin; at < end; at++) {
             uint32_t word = w2v_token_word(tokens[at]);
             double stays = w2v_sampler_chance_to_stay(&plan->sampler, word);
@@ -34,8 +39,9 @@ static w2v_status mean_repeats(const w2v_plan *plan, double *repeats) {
         }
         w2v_corpus_release(corpus, begin, end);
     }
+    free(room);
     W2V_CHECK(w2v_ranks_sum(plan->settings.ranks, sums, W2V_COUNT(sums), W2V_DOUBLES));
-    *repeats = sums[REPEATS] / sums[CENTRES];
+    *repeats = sums[REPEATS] / fmax(sums[CENTRES], 1e-9);
     return w2v_ok();
 }
 

@@ -11,6 +11,8 @@ static void count_skipped(const char *word, const void *count) {
 w2v_status w2v_start_load(w2v_start *start, const w2v_settings *settings,
                           const w2v_monitor *monitor) {
     W2V_CHECK(w2v_load_init(settings, &start->loaded, &start->init));
+    if (start->loaded && start->loaded->doubt)
+        w2v_warn(monitor, "%s: %s", settings->init, start->loaded->doubt);
     start->keeps_vocab = settings->keep_vocab;
     if (!settings->freeze) return w2v_ok();
     size_t unknown = 0;

@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 600
 PARSERS := vectors model fasttext market corpus vocabulary pairs options
 
 $(BUILD)/fuzzer: $(call objects,tests/fuzz/fuzz.c) $(filter-out %/main.c.o,$(CLI_OBJECTS)) $(BUILD)/libw2v.a
-	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ -linih $(LIBS) -o $@
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(LIBS) $(CLI_LIBS) -o $@
 
 .PHONY: fuzz fuzz-setup
 fuzz: $(addprefix fuzz/,$(PARSERS))

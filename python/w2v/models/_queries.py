@@ -12,7 +12,7 @@ from .._words import Key
 from ._store import REAL, Store, unit
 
 Matches = list[tuple[Key, float]]
-_MATCH = np.dtype([("row", np.int64), ("score", REAL)], align=True)
+MATCH = np.dtype([("row", np.int64), ("score", REAL)], align=True)
 
 
 class Matrix:
@@ -40,7 +40,7 @@ class Matrix:
     def nearest(self, vectors: ArrayLike, k: int) -> NDArray[Any]:
         """The fields `row` and `score` of `k` matches for each query. A row of -1 is none."""
         queries = self._queries(vectors)
-        matches = np.empty((len(queries), k), _MATCH)
+        matches = np.empty((len(queries), k), MATCH)
         start, out = ffi.from_buffer("float[]", queries), pointer_to(matches, "w2v_match")
         check(lib.w2v_matrix_nearest(self.struct, start, len(queries), k, out))
         return matches

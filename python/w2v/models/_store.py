@@ -89,7 +89,7 @@ class Store:
         return self.has_index_for(key)
 
     def _folded(self, key: Key) -> Key:
-        if self._record.get("tokenize") != "words" or not isinstance(key, str):
+        if self._record.get("tokenize", "space") == "space" or not isinstance(key, str):
             return key
         return take_text(lib.w2v_model_fold, self._speller, encode(key))
 

@@ -38,6 +38,7 @@ class Vocabulary(Weights):
 
     def _read(self, text: Text, options: dict[str, Any], start: Handle = None) -> Handle:
         options = {**self._splitting(), **self._options(), **text.options, **options}
+        options["graph"] = None if text.paths else False
         settings = make_settings(options, *([start] if start else []))
         source = text.source(self.wv.key_to_index if start and text.keys else None)
         with Watch().monitor() as monitor:

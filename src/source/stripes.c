@@ -1,4 +1,4 @@
-#include "corpus/stripes.h"
+#include "source/stripes.h"
 
 enum { WIDEST = 512 << 10, NEAR = 64 << 10, FAR = W2V_MAX_WORD_BYTES / 2 };
 

@@ -1,6 +1,6 @@
 /* A rank's share of a file: every R-th stripe, with the edges moved to the ends of lines. */
-#ifndef W2V_CORPUS_STRIPES_H
-#define W2V_CORPUS_STRIPES_H
+#ifndef W2V_SOURCE_STRIPES_H
+#define W2V_SOURCE_STRIPES_H
 
 #include "base/input.h"
 #include "text/tokenize.h"
@@ -11,6 +11,12 @@ typedef struct {
     uint64_t ranks;
     uint64_t at; /* where the input stands */
 } w2v_stripes;
+
+/* Ranks that share a table take rows by a hash, so that no pattern in the rows divides them. */
+static inline uint64_t w2v_owner_of_row(uint64_t row, uint64_t ranks) {
+    const uint64_t golden = 0x9E3779B97F4A7C15;
+    return (row * golden >> 32) * ranks >> 32;
+}
 
 /* `turn` moves the first stripe from rank to rank. */
 w2v_stripes w2v_stripes_of(const w2v_ranks *job, uint64_t file_bytes, size_t turn);
