@@ -134,7 +134,7 @@ $(BUILD)/w2v: $(CLI_OBJECTS) $(BUILD)/libw2v.a
 PACKAGES := build-essential librandom123-dev libxxhash-dev libicu-dev libcsv-dev libsimdjson-dev libedit-dev libjansson-dev \
             libinih-dev libisal-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev liblapacke-dev \
             libopenmpi-dev dict-gcide
-TEST_PACKAGES := openmpi-bin libcmocka-dev python3-pytest python3-numpy python3-cffi python3-dev python3-tqdm zstd xz-utils bzip2 \
+TEST_PACKAGES := openmpi-bin libcmocka-dev python3-pytest python3-numpy python3-cffi python3-dev python3-tqdm python3-scipy zstd xz-utils bzip2 \
                  $(if $(filter x86_64,$(MACHINE)),gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 

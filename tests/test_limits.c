@@ -26,6 +26,17 @@ TEST(options_have_their_ranges) {
                  "printf 'dim = %%0193d\\n' 2 >ini && " TRAIN "--config ini");
 }
 
+TEST(tables_and_graphs_have_their_limits) {
+    assert_exits(1, "line 3: the record is longer than 256 MB",
+                 "{ printf 'id,text\\n1,a\\n2,\"'; yes; } | w2v vocab - -o -");
+    assert_exits(1, "no header in its first 64 KB",
+                 ENDLESS("a") " | w2v vocab - --field text -o -");
+    assert_exits(1, "line 1: a weight must be", "echo a b 1e31 | w2v walk - -o -");
+    assert_runs("echo a b | w2v walk - --walks 1 --walk-length 10000 --p 1e4 --q 1e-4 -o walks");
+    assert_exits(2, "from 2 to 10000", "echo a b | w2v walk - --walk-length 10001 -o -");
+    assert_exits(2, "from 0.0001 to 10000", "echo a b | w2v walk - --q 0 -o -");
+}
+
 TEST(a_corpus_has_its_limits) {
     assert_exits(1, "a word of more than 1048575 bytes", ENDLESS("a") " | w2v vocab - -o -");
     assert_runs("seq 501 | xargs >c && " TRAIN "--window line --dim 1 --epochs 1");
@@ -73,5 +84,6 @@ TEST(a_matrix_and_its_uses_have_their_limits) {
                  "seq 10001 >q && sed 's/$/ 0.5/' q >v && w2v plot v --words q -o map.svg");
 }
 
-RUN_TESTS(T(options_have_their_ranges), T(a_corpus_has_its_limits), T(a_vector_file_has_its_limits),
+RUN_TESTS(T(tables_and_graphs_have_their_limits), T(options_have_their_ranges),
+          T(a_corpus_has_its_limits), T(a_vector_file_has_its_limits),
           T(a_matrix_and_its_uses_have_their_limits))

@@ -222,8 +222,11 @@ TEST(pairs_are_scored_with_tied_ranks) {
         WRITE("commas", "\xef\xbb\xbfWord 1,Word 2,Human "
                         "(mean)\r\n\"Man\",King,9.0\r\nwoman,queen,9\r\n\r\nman,woman,2\r\nman,"
                         "apple,4\r\nman,pear,1"),
-        WRITE("semicolons", "Rated pairs\nman;king;9,0;1\nwoman;queen;9;2\nman;woman;2,0;3\nman;apple;4,0;4\nman;pear;1,0;5\n"),
-        WRITE("indexed", ",w1,w2,mean,1\n0,man,king,9,1\n1,woman,queen,9,2\n2,man,woman,2,3\n3,man,apple,4,4\n4,man,pear,1,5\n")};
+        WRITE("semicolons", "Rated "
+                            "pairs\nman;king;9,0;1\nwoman;queen;9;2\nman;woman;2,0;3\nman;apple;4,"
+                            "0;4\nman;pear;1,0;5\n"),
+        WRITE("indexed", ",w1,w2,mean,1\n0,man,king,9,1\n1,woman,queen,9,2\n2,man,woman,2,3\n3,man,"
+                         "apple,4,4\n4,man,pear,1,5\n")};
     w2v_model *model = load(WRITE("v", ROYALS));
     w2v_evaluation result;
     for (size_t i = 0; i < W2V_COUNT(files); i++) {
@@ -235,11 +238,14 @@ TEST(pairs_are_scored_with_tied_ranks) {
         w2v_evaluation_clear(&result);
     }
     /* The first pair decides the columns, and a bad one is no title. */
-    const char *const faults[][2] = {{"man;king;;1\nman;woman;5;2\n", "line 1"}, {"man;king;9;1\nman;woman;NA;2\n", "line 2"},
-                                     {"man\tking\nman\twoman\t2\n", "line 1"}, {"man king high\nman woman 2\n", "line 1"},
+    const char *const faults[][2] = {{"man;king;;1\nman;woman;5;2\n", "line 1"},
+                                     {"man;king;9;1\nman;woman;NA;2\n", "line 2"},
+                                     {"man\tking\nman\twoman\t2\n", "line 1"},
+                                     {"man king high\nman woman 2\n", "line 1"},
                                      {"man,king,NA,1\nman,woman,5,2\n", "line 1"}};
     for (size_t i = 0; i < W2V_COUNT(faults); i++) {
-        assert_fails(w2v_evaluate(model, write_repeated("bad", faults[i][0], 1), 100, &result), W2V_ERROR_DATA, faults[i][1]);
+        assert_fails(w2v_evaluate(model, write_repeated("bad", faults[i][0], 1), 100, &result),
+                     W2V_ERROR_DATA, faults[i][1]);
         w2v_evaluation_clear(&result);
     }
     assert_fails(
@@ -255,7 +261,8 @@ TEST(pairs_are_scored_with_tied_ranks) {
 
 TEST(words_match_if_their_capitals_do) {
     WRITE("v", "ışık 1 0\nstraße 1 1\ngece 0 1\n");
-    assert_prints("2/2\n", "w2v eval v %s | head -n 1 | cut -f 7", WRITE("p", "Işık STRASSE 5\nIŞIK gece 1\n"));
+    assert_prints("2/2\n", "w2v eval v %s | head -n 1 | cut -f 7",
+                  WRITE("p", "Işık STRASSE 5\nIŞIK gece 1\n"));
 }
 
 TEST(a_first_line_is_a_header_a_row_or_an_error) {
@@ -268,7 +275,8 @@ TEST(a_first_line_is_a_header_a_row_or_an_error) {
     for (size_t i = 0; i < W2V_COUNT(files); i++) {
         char words[40] = "", *end = words;
         w2v_model *model = load(write_repeated("v", files[i][0], 1));
-        for (size_t row = 0; row < w2v_model_size(model); row++) end += sprintf(end, "%s|", w2v_model_word(model, row));
+        for (size_t row = 0; row < w2v_model_size(model); row++)
+            end += sprintf(end, "%s|", w2v_model_word(model, row));
         assert_string_equal(words, files[i][1]);
         w2v_model_destroy(model);
     }
@@ -278,11 +286,15 @@ TEST(a_first_line_is_a_header_a_row_or_an_error) {
 }
 
 TEST(a_blank_word_keeps_its_line_in_the_projector) {
-    assert_prints("a\n\\u00a0\n", "w2v convert %s -o p.tsv && cat p.metadata.tsv", WRITE("v", "2 1\na 1\n\u00a0 2\n"));
-    assert_prints("2 1\na 1.0\n\u00a0 2.0\n", "w2v convert p.tsv -o - | sed -E '2,$s/ ([12])$/ \\1.0/'");
+    assert_prints("a\n\\u00a0\n", "w2v convert %s -o p.tsv && cat p.metadata.tsv",
+                  WRITE("v", "2 1\na 1\n\u00a0 2\n"));
+    assert_prints("2 1\na 1.0\n\u00a0 2.0\n",
+                  "w2v convert p.tsv -o - | sed -E '2,$s/ ([12])$/ \\1.0/'");
 }
 
-RUN_TESTS(T(words_match_if_their_capitals_do), T(a_first_line_is_a_header_a_row_or_an_error), T(a_blank_word_keeps_its_line_in_the_projector), T(files_without_a_header_load), T(keys_keep_their_bytes_and_the_first_of_two_stays),
+RUN_TESTS(T(words_match_if_their_capitals_do), T(a_first_line_is_a_header_a_row_or_an_error),
+          T(a_blank_word_keeps_its_line_in_the_projector), T(files_without_a_header_load),
+          T(keys_keep_their_bytes_and_the_first_of_two_stays),
           T(every_format_reads_back_the_same_bits), T(any_float_reads_back_from_text),
           T(a_damaged_model_is_refused), T(files_as_people_save_them_load),
           T(binary_rows_need_no_newline), T(cosines_ignore_length_and_zero_vectors),

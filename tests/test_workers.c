@@ -8,7 +8,6 @@
 /* Open MPI keeps memory to the end, which is no leak of ours. */
 #define TRAIN "w2v train -q --min-count 1 --dim 8 --sample 0 --threads 1 "
 
-
 /* A machine with one GPU has no need of it. */
 static void need_nccl(void) {
     if (!is_shim() && !dlopen("libnccl.so.2", RTLD_LAZY | RTLD_LOCAL)) skip();

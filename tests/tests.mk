@@ -41,17 +41,23 @@ endif
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: test shim-tests device-tests sanitized-tests
+.PHONY: test test-extras shim-tests device-tests sanitized-tests
 .SECONDARY:
 shim-tests: $(addprefix $(BUILD)/shim/,w2v $(PLUGIN) $(TESTS))
 device-tests: $(addprefix $(BUILD)/device/,w2v $(PLUGIN) $(TESTS))
 sanitized-tests:
 	$(MAKE) shim-tests BUILD=$(BUILD)/sanitized CUDA=0 CFLAGS='$(SANITIZE)'
 
-# The package's tests run on the library of this build.
+# The package's tests run on the library of this build. Those of tables need what `make test-extras` fetches.
 PYTEST ?= $(shell command -v pytest-3)
 
 test: all $(if $(PYTEST),python-package) device-tests sanitized-tests $(NEON_CHECK)
 	@W2V_NEON_CHECK='$(if $(NEON_CHECK),qemu-aarch64 -cpu max $(abspath $(NEON_CHECK)))' \
-	    W2V_PYTEST='$(PYTEST)' PYTHONPATH=$(abspath $(BUILD)/python) \
+	    W2V_PYTEST='$(PYTEST)' W2V_COMMAND=$(abspath $(BUILD)/w2v) PYTHONPATH=$(abspath $(BUILD)/python $(BUILD)/extras) \
 	    tests/run $(BUILD)/device $(BUILD)/sanitized/shim
+
+test-extras:
+	$(PYTHON) -m pip install -q --no-deps --upgrade --target $(BUILD)/extras pyarrow==20.0.0 duckdb
+	micromamba create -y -q -p $(abspath $(BUILD))/duckdb -c conda-forge libduckdb
+
+export W2V_DUCKDB_FOLDER = $(abspath $(wildcard $(BUILD)/duckdb/lib))

@@ -78,7 +78,8 @@ w2v_status w2v_lines_read(const w2v_model *model, const char *path, const char *
 void w2v_lines_clear(w2v_lines *lines);
 
 /* Fills `k` matches for each line: the likeliest other items, by the model's output weights and
- * counts. A score is about the log of the item's chance. Places left over have the row SIZE_MAX. */
+ * counts. A score is a chance, scaled so that an item's ten best add up to 1. Places left over have
+ * the row SIZE_MAX. */
 w2v_status w2v_recommend(const w2v_model *model, const w2v_lines *lines, size_t k,
                          w2v_match *matches);
 

@@ -11,6 +11,10 @@
 #define W2V_CLAMP(x, low, high) W2V_MIN(W2V_MAX(x, low), high)
 #define W2V_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+/* For a function that only prefetches. GCC drops calls to one, as having no effect, unless it is
+ * inlined. */
+#define W2V_PREFETCHES __attribute__((always_inline)) static inline
+
 static inline size_t w2v_divide_up(size_t n, size_t unit) { return (n + unit - 1) / unit; }
 static inline size_t w2v_round_up(size_t n, size_t unit) { return w2v_divide_up(n, unit) * unit; }
 

@@ -29,12 +29,27 @@ static void add_entry(const builder *b, uint32_t from, uint32_t to, double weigh
         graph->targets[--graph->starts[from]] = to;
 }
 
+/* Fetches where a later edge's lists start, and for a nearer one where its entries go. */
+W2V_PREFETCHES void look_ahead(const builder *b, const w2v_pair *edge, const w2v_pair *end) {
+    enum { TO_ENTRY = 8, TO_START = 16 };
+    const w2v_graph *graph = b->graph;
+    for (int side = 0; side < 2 && end - edge > TO_START; side++) {
+        __builtin_prefetch(graph->starts + (side ? edge[TO_START].second : edge[TO_START].first),
+                           1);
+        if (!b->is_placing) continue;
+        uint64_t entry = graph->starts[side ? edge[TO_ENTRY].second : edge[TO_ENTRY].first];
+        __builtin_prefetch(b->has_weights ? (void *)(graph->sums + entry) : graph->targets + entry,
+                           1);
+    }
+}
+
 /* An edge that weighs nothing only names its nodes. */
 static w2v_status visit_edges(builder *b, const w2v_pairs *pairs) {
     for (size_t at = 0, count; at < pairs->count; at += count) {
         w2v_pair edges[W2V_PAIRS_AT_ONCE];
         W2V_CHECK(w2v_pairs_load(pairs, at, edges, &count));
         for (const w2v_pair *edge = edges; edge < edges + count; edge++) {
+            look_ahead(b, edge, edges + count);
             if (edge->value == 0) continue;
             if (b->first_weight == 0) b->first_weight = edge->value;
             b->has_weights |= edge->value != b->first_weight;

@@ -82,12 +82,9 @@ static w2v_status choose_nodes(const w2v_choice *choice, const uint64_t *visits,
     walks->rows = w2v_alloc(&status, names->size, sizeof *walks->rows);
     corpus->occurrences = w2v_alloc(&status, corpus->vocab.size, sizeof *corpus->occurrences);
     W2V_CHECK(status);
-#pragma omp parallel for num_threads(w2v_threads_for(&corpus->settings))
-    for (size_t node = 0; node < names->size; node++) {
-        uint32_t row = walks->rows[node] = w2v_vocab_find(
-            &corpus->vocab, w2v_vocab_word(names, node), w2v_vocab_word_size(names, node));
-        if (row != W2V_NO_WORD) corpus->occurrences[row] = visits[node];
-    }
+    w2v_vocab_find_all(&corpus->vocab, names, walks->rows);
+    for (size_t node = 0; node < names->size; node++)
+        if (walks->rows[node] != W2V_NO_WORD) corpus->occurrences[walks->rows[node]] = visits[node];
     w2v_vocab_free(names);
     return status;
 }

@@ -78,7 +78,7 @@ static w2v_status find_anchors(w2v_phraser *p, const w2v_text *words, size_t cou
 }
 
 /* Fetches the slots of the pair and the word that lie some way after anchor `i`. */
-static void look_ahead(const w2v_phraser *p, size_t i) {
+W2V_PREFETCHES void look_ahead(const w2v_phraser *p, size_t i) {
     enum { AHEAD = 12 };
     for (size_t k = i ? i + AHEAD : 0; k <= i + AHEAD && k < p->anchor_count && p->entries.size;
          k++) {

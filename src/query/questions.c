@@ -15,7 +15,8 @@ typedef struct {
     w2v_layout layout;
     w2v_questions *questions;
     uint32_t section;
-    size_t rows; /* comments aside */
+    size_t rows;     /* comments aside */
+    bool has_header; /* with a rating's name, in the layout; only pairs may follow */
 
     /* The first rated pair decides these for the whole file. `rating` is 0 until then. */
     size_t first_word, rating;
@@ -159,10 +160,15 @@ static w2v_status read_row(reader *r, char *line) {
         return add_pair(r);
     }
     if (line[0] == ':' && !strchr(line, '\t')) return start_section(r, w2v_trim(line + 1));
-    W2V_CHECK(split_in_any_way(r, text));
+    W2V_CHECK(r->has_header && strchr(line, r->layout.delimiter)
+                  ? split(r, text, r->layout.delimiter)
+                  : split_in_any_way(r, text));
     bool early = ++r->rows <= MAX_TITLE_ROWS + 1 && questions->sections.size == 0;
     if (early && (questions->count < 2 || field_count(r) == 3) && (r->rating = find_rating(r)))
         return start_pairs(r);
+    if (r->has_header && early && !is_header(r))
+        return expected(r, number, "two words and a rating");
+    r->has_header = early && r->layout.delimiter && field_count(r) == 3 && is_header(r);
     bool ends_in_rating =
         starts_with_digit(r, 3) && !starts_with_digit(r, 2) && !starts_with_digit(r, 1);
     if (field_count(r) == 4 && !ends_in_rating) {

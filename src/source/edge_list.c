@@ -42,7 +42,8 @@ static bool is_header(w2v_head *head, size_t row) {
         has_weights &= w2v_head_is_number(head, 2);
     }
     if (head->rows[row].width < 2 || w2v_head_parse(head, row).code != W2V_OK) return false;
-    if (w2v_cell_text(&head->parser.cells, 0, 0).size == 0) return head->rows[row].width > 2 && !w2v_head_is_number(head, 2); /* above an index */
+    if (w2v_cell_text(&head->parser.cells, 0, 0).size == 0)
+        return head->rows[row].width > 2 && !w2v_head_is_number(head, 2); /* above an index */
     if (is_named_again(head, row)) return false;
     if (w2v_names_ends(&head->parser.cells)) return true;
     if (are_numbered) return !w2v_head_is_number(head, 0) && !w2v_head_is_number(head, 1);
@@ -50,14 +51,18 @@ static bool is_header(w2v_head *head, size_t row) {
     return !w2v_means_missing(w2v_cell_text(&head->parser.cells, 2, 0));
 }
 
-/* Counts the titles and the header. Below the first row, none of those may follow what could be an edge. */
+/* Counts the titles and the header. Below the first row, none of those may follow what could be an
+ * edge. */
 static size_t rows_up_to_edges(w2v_head *head) {
     size_t count = 0, width = usual_width(head, 0);
     for (size_t row = 0; row < W2V_MIN(head->count, (size_t)W2V_MOST_TITLE_ROWS); row++) {
-        if (is_header(head, row))
+        if (is_header(head, row)) {
             count = row + 1;
-        else if (head->rows[row].width == width && (row > 0 || has_numbered_ends(head, row)))
+            if (w2v_head_parse(head, row).code == W2V_OK && w2v_names_ends(&head->parser.cells))
+                break;
+        } else if (head->rows[row].width == width && (row > 0 || has_numbered_ends(head, row))) {
             break;
+        }
     }
     return count;
 }

@@ -78,14 +78,14 @@ static w2v_status parse_piece(void *context, w2v_piece *piece, w2v_region *resul
 }
 
 /* A look-up goes to a slot and then to its word, so each of those is fetched some rows ahead. */
-static void look_ahead(const w2v_vocab *names, const parsed_row *row, const parsed_row *end,
-                       int side) {
+W2V_PREFETCHES void look_ahead(const w2v_vocab *names, const parsed_row *row, const parsed_row *end,
+                               int side) {
     enum { TO_WORD = 8, TO_SLOT = 16 };
     if (end - row <= TO_SLOT || names->size == 0) return;
     w2v_vocab_prefetch(names, &row[TO_SLOT].names[side]);
     uint32_t id =
         ((const w2v_slot *)names->slots.data)[row[TO_WORD].names[side].hash & names->mask].id;
-    __builtin_prefetch(names->tails + id);
+    if (row[TO_WORD].names[side].size > sizeof(uint64_t)) __builtin_prefetch(names->tails + id);
     __builtin_prefetch(names->counts + id, 1);
 }
 

@@ -62,8 +62,10 @@ static void load(void) {
     if (library) *(void **)&init = dlsym(library, "duckdb_adbc_init");
     if (init && init(ADBC_VERSION, &driver, &(adbc_error){0}) == 0) return;
     const char *why = dlerror();
-    loaded = W2V_BAD_DATA("reading it needs DuckDB 1.4 or later: with pip, install w2v[parquet]; otherwise install "
-                          "libduckdb, as from conda-forge, and put its folder on LD_LIBRARY_PATH (%.150s)", why ? why : "it is too old");
+    loaded = W2V_BAD_DATA(
+        "reading it needs DuckDB 1.4 or later: with pip, install w2v[parquet]; otherwise install "
+        "libduckdb, as from conda-forge, and put its folder on LD_LIBRARY_PATH (%.150s)",
+        why ? why : "it is too old");
 }
 
 /* ---- A file ---- */

@@ -18,6 +18,18 @@ uint32_t w2v_vocab_find(const w2v_vocab *vocab, const char *text, size_t size) {
     return slot->tag ? slot->id : W2V_NO_WORD;
 }
 
+void w2v_vocab_find_all(const w2v_vocab *vocab, const w2v_vocab *words, uint32_t *ids) {
+    w2v_key keys[AHEAD];
+    for (size_t id = 0; id < words->size + AHEAD; id++) {
+        w2v_key *key = &keys[id % AHEAD];
+        const w2v_slot *slot = id >= AHEAD ? w2v_vocab_slot(vocab, key) : NULL;
+        if (slot) ids[id - AHEAD] = slot->tag ? slot->id : W2V_NO_WORD;
+        if (id >= words->size) continue;
+        *key = w2v_key_of(w2v_vocab_word(words, id), w2v_vocab_word_size(words, id));
+        w2v_vocab_prefetch(vocab, key);
+    }
+}
+
 /* Words return in order of arrival, so the early, frequent ones keep their first slot. */
 static w2v_status make_room(w2v_vocab *vocab, size_t words) {
     if (2 * words <= vocab->mask) return w2v_ok();

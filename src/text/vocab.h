@@ -67,7 +67,7 @@ static inline uint32_t w2v_key_tag(const w2v_key *key) {
     return (uint32_t)(key->hash >> 32) << 5 | 16 | (uint32_t)W2V_MIN(key->size, (size_t)15);
 }
 
-static inline void w2v_vocab_prefetch(const w2v_vocab *vocab, const w2v_key *key) {
+W2V_PREFETCHES void w2v_vocab_prefetch(const w2v_vocab *vocab, const w2v_key *key) {
     __builtin_prefetch((w2v_slot *)vocab->slots.data + (key->hash & vocab->mask));
 }
 
@@ -76,7 +76,8 @@ static inline w2v_slot *w2v_vocab_slot(const w2v_vocab *vocab, const w2v_key *ke
     uint32_t tag = w2v_key_tag(key);
     for (size_t at = key->hash;; at++) {
         w2v_slot *slot = (w2v_slot *)vocab->slots.data + (at & vocab->mask);
-        if (slot->tag == tag && slot->head == key->head && vocab->tails[slot->id] == key->tail &&
+        if (slot->tag == tag && slot->head == key->head &&
+            (key->size <= sizeof key->head || vocab->tails[slot->id] == key->tail) &&
             (key->size < W2V_KEY_PADDING - 1 ||
              (w2v_vocab_word_size(vocab, slot->id) == key->size &&
               memcmp(w2v_vocab_word(vocab, slot->id), key->text, key->size) == 0)))
@@ -87,6 +88,9 @@ static inline w2v_slot *w2v_vocab_slot(const w2v_vocab *vocab, const w2v_key *ke
 
 /* The word's ID, or W2V_NO_WORD. */
 uint32_t w2v_vocab_find(const w2v_vocab *vocab, const char *text, size_t size);
+
+/* The same for every word of `words`, in a vocabulary that is not empty. */
+void w2v_vocab_find_all(const w2v_vocab *vocab, const w2v_vocab *words, uint32_t *ids);
 
 /* Adds to the word's count, entering it first if it is new. `id` may be NULL. */
 w2v_status w2v_vocab_add(w2v_vocab *vocab, const w2v_key *key, uint64_t count, uint32_t *id);

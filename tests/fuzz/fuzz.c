@@ -70,6 +70,24 @@ static void fuzz_corpus(size_t choice) {
     w2v_corpus_destroy(corpus);
 }
 
+static void fuzz_table(size_t choice) {
+    const w2v_source source = {(const char *[]){path}, 1};
+    w2v_settings settings = w2v_settings_default();
+    w2v_corpus *corpus;
+    w2v_means means;
+    settings.min_count = settings.threads = settings.walks = 1;
+    settings.walk_length = 4;
+    settings.plain_quotes = choice % 7 == 0;
+    settings.field = choice % 3 == 0 ? "text" : NULL;
+    w2v_embed(small_model(), &source, &settings, NULL, &means);
+    w2v_means_clear(&means);
+    settings.graph = choice % 3 == 1;
+    settings.q = settings.graph ? 4 : 1;
+    if (choice % 3 == 2) settings.group = "g", settings.item = "text", settings.order = "t";
+    w2v_corpus_create(&source, &settings, NULL, &corpus);
+    w2v_corpus_destroy(corpus);
+}
+
 static void fuzz_vocabulary(void) {
     w2v_vocab vocab = {0};
     w2v_vocab_load(path, false, &vocab);
@@ -123,6 +141,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         fuzz_model();
     else if (strcmp(parser, "corpus") == 0)
         fuzz_corpus(size);
+    else if (strcmp(parser, "table") == 0)
+        fuzz_table(size);
     else if (strcmp(parser, "vocabulary") == 0)
         fuzz_vocabulary();
     else if (strcmp(parser, "pairs") == 0)

@@ -3,7 +3,7 @@
 
 FUZZ_CC ?= clang-22
 FUZZ_SECONDS ?= 600
-PARSERS := vectors model fasttext market corpus vocabulary pairs options
+PARSERS := vectors model fasttext market corpus table vocabulary pairs options
 
 $(BUILD)/fuzzer: $(call objects,tests/fuzz/fuzz.c) $(filter-out %/main.c.o,$(CLI_OBJECTS)) $(BUILD)/libw2v.a
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(LIBS) $(CLI_LIBS) -o $@
@@ -11,7 +11,7 @@ $(BUILD)/fuzzer: $(call objects,tests/fuzz/fuzz.c) $(filter-out %/main.c.o,$(CLI
 .PHONY: fuzz fuzz-setup
 fuzz: $(addprefix fuzz/,$(PARSERS))
 fuzz-setup: $(BUILD)/w2v
-	$(MAKE) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CUDA=0 CC=$(FUZZ_CC) CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
+	$(MAKE) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CUDA=0 CC=$(FUZZ_CC) CXX=$(FUZZ_CC) CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
 	tests/fuzz/seeds $< $(BUILD)/fuzz/inputs
 
 fuzz/%: fuzz-setup
