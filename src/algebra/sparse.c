@@ -95,12 +95,12 @@ double w2v_sparse_dot(const w2v_sparse *matrix, size_t row_a, size_t row_b) {
 
 /* Adds to `sum`. Four entries at a time, so that the sums are loaded and stored a
  * quarter as often. */
-static void multiply_row(const w2v_sparse_entry *entry, const w2v_sparse_entry *end,
+__attribute__((always_inline)) static inline void multiply_row(const w2v_sparse_entry *entry, const w2v_sparse_entry *end,
                          const float *dense, size_t width, float *restrict sum) {
     for (; end - entry >= 4; entry += 4) {
         const float *rows[4];
         for (int k = 0; k < 4; k++) rows[k] = dense + entry[k].column * width;
-#pragma omp simd
+#pragma omp simd simdlen(16)
         for (size_t d = 0; d < width; d++)
             sum[d] += (entry[0].value * rows[0][d] + entry[1].value * rows[1][d]) +
                       (entry[2].value * rows[2][d] + entry[3].value * rows[3][d]);
@@ -111,7 +111,7 @@ static void multiply_row(const w2v_sparse_entry *entry, const w2v_sparse_entry *
 }
 
 /* A block of rows goes through the columns in bands, whose part of `dense` stays in the cache. */
-static void multiply_block(const w2v_sparse *matrix, size_t first, size_t count, const float *dense,
+W2V_VECTORISED static void multiply_block(const w2v_sparse *matrix, size_t first, size_t count, const float *dense,
                            size_t width, float *out) {
     enum { BAND_BYTES = 256 << 10, MOST_BANDS = 256 };
     const w2v_sparse_entry *next[BLOCK_ROWS];

@@ -1,5 +1,5 @@
 /* The distance between a matrix and a product of its factors. Subtracting the squares of the
- * singular values from the matrix's would lose most of float32's digits. */
+ * singular values from the matrix's serves only where much is lost, or few digits would be left. */
 #include "analysis/residual.h"
 
 enum { BLOCK = 1024 };
@@ -80,11 +80,14 @@ done:
 
 w2v_status w2v_svd_measure(w2v_algebra *algebra, const w2v_model *model, size_t rank,
                            w2v_svd *svd) {
-    double all = 0, lost = 0;
+    double all = 0, kept = 0, lost = 0;
     for (size_t row = 0; row < model->vocab.size; row++)
         if (model->inverse_lengths[row] != 0) all += pow(model->inverse_lengths[row], -2);
-    W2V_CHECK(model->sparse.starts ? sparse_squares(&model->sparse, svd, rank, &lost)
-                                   : dense_squares(algebra, model, svd, rank, &lost));
+    for (size_t k = 0; k < rank; k++) kept += pow(svd->sigma[k], 2);
+    if (kept < all / 2)
+        lost = all - kept;
+    else
+        W2V_CHECK(model->sparse.starts ? sparse_squares(&model->sparse, svd, rank, &lost) : dense_squares(algebra, model, svd, rank, &lost));
     svd->norm = sqrt(all);
     svd->error = sqrt(fmax(lost, 0));
     return w2v_ok();

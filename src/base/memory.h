@@ -11,6 +11,13 @@
 #define W2V_CLAMP(x, low, high) W2V_MIN(W2V_MAX(x, low), high)
 #define W2V_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+/* For a function with a hot loop. It is compiled for each width of vector, and chosen at run time. */
+#ifdef __x86_64__
+#define W2V_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define W2V_VECTORISED
+#endif
+
 /* For a function that only prefetches. GCC drops calls to one, as having no effect, unless it is
  * inlined. */
 #define W2V_PREFETCHES __attribute__((always_inline)) static inline

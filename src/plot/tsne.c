@@ -1,6 +1,6 @@
-/* Exact t-SNE (van der Maaten and Hinton, 2008) on squared cosine distances, from a PCA start, with
- * scikit-learn's schedule. Each point's sums have a fixed order, so threads do not
- * change the map. */
+/* t-SNE (van der Maaten and Hinton, 2008) on squared cosine distances, from a PCA start, with
+ * scikit-learn's schedule. Every pair repels, and all but the faintest attract. Each point's sums have a
+ * fixed order, so threads do not change the map. */
 #include "base/blas.h"
 #include "base/random.h"
 #include "query/search.h"
@@ -12,25 +12,20 @@ enum {
     SMALL_TRIES = 4 /* descents, of which a small map keeps the best */
 };
 
-#ifdef __x86_64__
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define VECTORISED
-#endif
-
 typedef struct {
     size_t n, dim;
     int threads;
     float *unit;            /* [n, dim] */
     float *p;               /* [n, n] cosines, then joint probabilities */
     float *y;               /* [2, n] */
-    float *exposure, *push; /* [2, n] */
+    float *pull, *push; /* [2, n] */
     float *velocity, *gain; /* [2, n] */
     float *closeness;       /* [n] each point's sum of 1 / (1 + distance^2) */
+    w2v_sparse near; /* the joint probabilities that attract */
 } tsne;
 
 /* The row's entropy, and its sum of weights, at precision `beta`. */
-VECTORISED static float entropy_at(const float *distances, size_t n, float beta, float *total) {
+W2V_VECTORISED static float entropy_at(const float *distances, size_t n, float beta, float *total) {
     float sum = 0, weighted = 0;
 #pragma omp simd reduction(+ : sum, weighted)
     for (size_t j = 0; j < n; j++) {
@@ -71,6 +66,27 @@ static void find_affinities(const tsne *t, float perplexity) {
                 (t->p[i * n + j] + t->p[j * n + i]) / (2 * (float)n);
 }
 
+/* Those below a hundredth of a typical neighbour's hold little, and the rest are scaled up for it. */
+static w2v_status keep_near(tsne *t, float perplexity) {
+    size_t n = t->n;
+    float least = 0.01F / perplexity / (float)n;
+    double total = 0;
+    w2v_status status = w2v_ok();
+    t->near = (w2v_sparse){n, n, .starts = w2v_alloc(&status, n + 1, sizeof(size_t))};
+    W2V_CHECK(status);
+    for (size_t i = 0; i < n; i++) {
+        for (size_t j = 0; j < n; j++) {
+            if (t->p[i * n + j] < least) continue;
+            W2V_CHECK(w2v_region_append(&t->near.entries, &(w2v_sparse_entry){(uint32_t)j, t->p[i * n + j]}, sizeof(w2v_sparse_entry)));
+            total += t->p[i * n + j];
+        }
+        t->near.starts[i + 1] = t->near.entries.used / sizeof(w2v_sparse_entry);
+    }
+    for (size_t i = 0; i < n; i++)
+        W2V_EACH_ENTRY(entry, &t->near, i) ((w2v_sparse_entry *)entry)->value /= (float)total;
+    return status;
+}
+
 static float dot(const float *a, const float *b, size_t n) {
     double sum = 0;
     for (size_t i = 0; i < n; i++) sum += (double)a[i] * b[i];
@@ -86,7 +102,7 @@ static void start_from_pca(const tsne *t, uint64_t seed, uint32_t attempt, float
         for (size_t i = 0; i < n; i++) mean += t->unit[i * dim + d] / (double)n;
         for (size_t i = 0; i < n; i++) t->unit[i * dim + d] -= (float)mean;
     }
-    float *noise = t->exposure, *x = t->y, *y = t->y + n;
+    float *noise = t->pull, *x = t->y, *y = t->y + n;
     for (size_t i = 0; i < 2 * n; i++)
         t->y[i] = noise[i] =
             (float)w2v_random(seed, W2V_DRAW_MAP, attempt, i, 0).v[0] * 0x1p-32F - 0.5F;
@@ -106,18 +122,25 @@ static void start_from_pca(const tsne *t, uint64_t seed, uint32_t attempt, float
         t->y[i] = t->y[i] * scale + noise[i] * (attempt ? 1e-4F : 1e-6F);
 }
 
-VECTORISED static void find_forces(const tsne *t, size_t i) {
+W2V_VECTORISED static void find_forces(const tsne *t, size_t i) {
     size_t n = t->n;
-    const float *x = t->y, *y = t->y + n, *p = t->p + i * n;
+    const float *x = t->y, *y = t->y + n;
+    const w2v_sparse_entry *near = w2v_sparse_row(&t->near, i);
+    size_t count = t->near.starts[i + 1] - t->near.starts[i];
     float pull_x = 0, pull_y = 0, push_x = 0, push_y = 0, closeness = 0;
-#pragma omp simd reduction(+ : pull_x, pull_y, push_x, push_y, closeness)
+#pragma omp simd reduction(+ : pull_x, pull_y) simdlen(8)
+    for (size_t k = 0; k < count; k++) {
+        float dx = x[i] - x[near[k].column], dy = y[i] - y[near[k].column];
+        float pull = near[k].value / (1 + dx * dx + dy * dy);
+        pull_x += pull * dx, pull_y += pull * dy;
+    }
+#pragma omp simd reduction(+ : push_x, push_y, closeness) simdlen(16)
     for (size_t j = 0; j < n; j++) {
         float dx = x[i] - x[j], dy = y[i] - y[j], q = 1 / (1 + dx * dx + dy * dy);
-        pull_x += p[j] * q * dx, pull_y += p[j] * q * dy;
         push_x += q * q * dx, push_y += q * q * dy;
         closeness += q;
     }
-    t->exposure[i] = pull_x, t->exposure[n + i] = pull_y;
+    t->pull[i] = pull_x, t->pull[n + i] = pull_y;
     t->push[i] = push_x, t->push[n + i] = push_y;
     t->closeness[i] = closeness - 1;
 }
@@ -138,7 +161,7 @@ static void descend(const tsne *t) {
         float total = (float)find_all_forces(t);
         for (size_t i = 0; i < 2 * t->n; i++) {
             if (step == 0 || step == EXAGGERATED_STEPS) t->velocity[i] = 0, t->gain[i] = 1;
-            float gradient = 4 * ((early ? 12.0F : 1.0F) * t->exposure[i] - t->push[i] / total);
+            float gradient = 4 * ((early ? 12.0F : 1.0F) * t->pull[i] - t->push[i] / total);
             t->gain[i] =
                 gradient * t->velocity[i] < 0 ? t->gain[i] + 0.2F : fmaxf(t->gain[i] * 0.8F, 0.01F);
             t->velocity[i] = (early ? 0.5F : 0.8F) * t->velocity[i] - rate * t->gain[i] * gradient;
@@ -187,6 +210,7 @@ w2v_status w2v_tsne(const w2v_model *model, const size_t *rows, size_t count, do
               lists + 10 * n};
     for (size_t i = 0; i < n; i++) w2v_add_unit_vector(model, rows[i], 1, t.unit + i * dim);
     find_affinities(&t, (float)perplexity);
+    W2V_TRY(keep_near(&t, (float)perplexity));
     for (uint32_t attempt = 0; attempt < (n < SMALL ? SMALL_TRIES : 1); attempt++) {
         start_from_pca(&t, seed, attempt, lists + 11 * n);
         descend(&t);
@@ -195,6 +219,8 @@ w2v_status w2v_tsne(const w2v_model *model, const size_t *rows, size_t count, do
         *divergence = reached;
         for (size_t i = 0; i < n; i++) points[i] = (w2v_point){t.y[i], t.y[n + i]};
     }
+done:
+    w2v_sparse_free(&t.near);
     free(memory);
     return status;
 }

@@ -29,7 +29,7 @@ static w2v_status add_row(worker *w, const char *word) {
 }
 
 /* The sum is in doubles, as a document may have millions of words. */
-static void take_mean(worker *w, const uint32_t *ids, size_t count, float *mean) {
+W2V_VECTORISED static void take_mean(worker *w, const uint32_t *ids, size_t count, float *mean) {
     enum { WIDTH = 1024 };
     const uint32_t *rows = (const uint32_t *)w->rows.data;
     size_t known = 0;
