@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """usage: bench/formats.py CORPUS
 
-Times the reading of one corpus in each format, through Python. It needs pandas, Polars, pyarrow and DuckDB.
+Times the reading of one corpus in each format. It needs pandas, Polars, pyarrow and DuckDB.
 """
 
 import sys

@@ -82,6 +82,9 @@ TEST(edge_lists_read_alike_however_they_were_saved) {
         "# A graph\n# from\tto\n1\t2\t.5\n\n2\t3\t2\n3\t1\t1\n3\t4\t1\n",
         "\xef\xbb\xbfMy graph\r\nVon;Nach;Gewicht\r\n1;2;0,5\r\n2;3;2\r\n;;\r\n3;1;1\r\n3;4;1\r\n",
         ",Weight,Target,Source,note\n0,0.5,2,1,x\n1,2,3,2,x\n2,1,1,3,x\n3,1,4,3,x\n",
+        "index,from_id,to_id,sentiment\n0,1,2.0,0.5\n1,2,3.0,2\n2,3,1.0,1\n3,3,4.0,1\n",
+        "1|2|0.5\n2|3|2\n3|1|1\n3|4|1\n",
+        "\"from\" \"to\" \"w\"\n\"1\" \"2\" 0,5\n2 3 2,0\n3 1 1,0\n3 4 1,0\n",
         "Exported on Monday\n  1  2  0.5\n  2  3  2\n  3  1  1\n  3  4  1\n",
         "{\"a\":1,\"b\":2,\"weight\":0.5}\n{\"a\":2,\"b\":3,\"weight\":2}\n{\"a\":3,\"b\":1,"
         "\"weight\":1}\n{\"a\":3,\"b\":4,\"weight\":1}"};
@@ -94,6 +97,10 @@ TEST(edge_lists_read_alike_however_they_were_saved) {
                   WRITE("e", "node1 node2\nnode2 node3\n"));
     assert_prints("New York\t#nyc\n#nyc\n", "w2v walk %s --directed --walks 1 -o -",
                   WRITE("e", "from,to,time\nNew York,#nyc,0\n"));
+    assert_prints("a b\nb\nu v\nv\n", "w2v walk %s --directed --walks 1 -o -",
+                  WRITE("e", "a,b\nu,v\n"));
+    assert_prints("source a\na\n", "w2v walk %s --directed --walks 1 -o -",
+                  WRITE("e", "source,target,id\nsource,a,0\n"));
     const char *const faults[][2] = {
         {"a b 1\nb c -1\n", "line 2: a weight must be 0, or"},
         {"a b\nb c 1\nc d 2\n", "line 1: it ends before the field 'weight'"},
@@ -203,6 +210,15 @@ TEST(recommendations_add_frequency_to_the_output_weights) {
                  "w2v convert shop.safetensors -o v.txt && w2v recommend v.txt tea");
 }
 
+TEST(the_last_item_of_a_session_counts_most) {
+    write_repeated("c", "a0,b0\na1,b1\na2,b2\n", 300);
+    assert_runs("w2v train c --config \"$W2V_SOURCE/configs/sessions.ini\" -o m.safetensors");
+    assert_prints("b0\n", "w2v recommend m.safetensors a1 a0 -k 1 | cut -f 1");
+    assert_prints("1.0000\n",
+                  "w2v eval m.safetensors %s --next-item -k 1 | grep 'recommend.hit' | cut -f 4",
+                  WRITE("held", "a1,a0,b0\na0,a2,b2\n"));
+}
+
 TEST(cuda_recommends_as_the_cpu_does) {
     need_gpu();
     w2v_model *model = shop();
@@ -219,4 +235,4 @@ RUN_TESTS(T(steps_have_node2vecs_exact_chances), T(edge_lists_read_alike_however
           T(training_takes_the_walks_that_are_written),
           T(a_graph_trains_alike_on_any_threads_and_on_ranks), T(a_graph_resumes_from_a_checkpoint),
           T(recommendations_add_frequency_to_the_output_weights),
-          T(cuda_recommends_as_the_cpu_does))
+          T(the_last_item_of_a_session_counts_most), T(cuda_recommends_as_the_cpu_does))

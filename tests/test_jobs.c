@@ -166,7 +166,27 @@ TEST(stored_models_and_checkpoints_still_open) {
     assert_near(strtod(read_text("out"), NULL), 0.872961, 0.05);
 }
 
-RUN_TESTS(T(a_silent_pipe_does_not_hold_up_a_signal), T(signals_and_kills_lose_nothing),
+TEST(version_1_keeps_its_way_of_splitting) {
+    assert_runs("cp \"$W2V_SOURCE\"/tests/fixtures/* .");
+    assert_prints("0.194487\n", "w2v similarity words-1.safetensors Straße KM");
+    assert_exits(0, "resuming from",
+                 "w2v train words.txt --config toy.ini --tokenize words --epochs 3000 --checkpoint "
+                 "words-1.safetensors -o m.safetensors");
+    assert_prints("strasse\n", "w2v train words.txt --init m.safetensors --tokenize words --epochs "
+                               "1 -o - | grep -o '^stra[^ ]*'");
+}
+
+TEST(files_of_version_2_still_open) {
+    assert_runs("cp \"$W2V_SOURCE\"/tests/fixtures/* .");
+    assert_prints("0.457594\n", "w2v similarity model-2.safetensors cat dog");
+    assert_prints("-0.879999\n", "w2v similarity checkpoint-2.safetensors cat dog");
+    assert_exits(0, "resuming from",
+                 "w2v train toy.txt --config toy.ini --epochs 3000 --checkpoint "
+                 "checkpoint-2.safetensors -o /dev/null");
+}
+
+RUN_TESTS(T(version_1_keeps_its_way_of_splitting), T(files_of_version_2_still_open),
+          T(a_silent_pipe_does_not_hold_up_a_signal), T(signals_and_kills_lose_nothing),
           T(a_time_limit_stops_with_a_checkpoint), T(times_and_sizes_read_as_people_write_them),
           T(vectors_do_not_replace_a_checkpoint),
           T(failures_name_their_cause_and_keep_earlier_files), T(a_failed_allocation_is_exit_1),

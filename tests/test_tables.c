@@ -44,6 +44,9 @@ TEST(tables_read_alike_however_they_were_saved) {
     for (size_t i = 0; i < W2V_COUNT(files); i++)
         assert_reads(write_repeated("c.CSV", files[i], 1), "", "a,|\"b\"\nc\n5\"|nail");
     assert_reads(WRITE("c", "id,text\n1,a b\n"), "", "a|b");
+    assert_reads(WRITE("c", "Review,\nid,review\n1,a b\n"), "field=review", "a|b");
+    assert_reads(WRITE("c.csv", "a,kind\nb,text\n"), "", "a,kind\nb,text");
+    assert_reads(WRITE("c", "[1,2]\n[3]\n"), "", "1|2\n3");
     assert_reads(WRITE("c", "text\na b\n"), "", "text\na|b");
     assert_reads(WRITE("c", "id,items\n1,\"a b,c\"\n"), "field=items separator=,", "a b|c");
     assert_refused(WRITE("c.csv", "id,text\n1,\"a\nb\"\n2,c,d\n"), "",
@@ -83,6 +86,8 @@ TEST(other_files_are_named_for_what_they_are) {
                  WRITE("c", "order,product\n1,a\n1,b\n"));
     assert_exits(0, "--graph", "w2v vocab %s --min-count 1 -o -",
                  WRITE("c", "# edges\n1 2\n2 3\n3 1\n"));
+    assert_exits(1, "pass --tokenize words", "w2v vocab %s -o -",
+                 WRITE("c", "我的电脑很好，我每天都用它来工作和学习。"));
     assert_runs("w2v vocab %s --min-count 1 -o -", WRITE("c", "a b, c\nd e f g\nh, i, j\n"));
     assert_null(strstr(read_text("err"), "looks like"));
 }
@@ -137,6 +142,7 @@ TEST(the_rows_of_a_group_make_a_line) {
     assert_reads("c", EVENTS " order=n", "jam|egg|Nuts, salted\ntea");
     assert_reads(WRITE("c", "{\"item\":7,\"user\":1}\n{\"user\":1,\"item\":\"x\"}\n"), EVENTS,
                  "7|x");
+    assert_reads(WRITE("c", "user,item\n#US1,a\n#N/A,b\n"), EVENTS, "a");
     assert_fails(try_reading("c", "group=user"), W2V_ERROR_USAGE, "both --group and --item");
 }
 
@@ -165,6 +171,10 @@ TEST(times_sort_as_people_mean_them) {
                    "ambiguous");
     assert_refused(write_times("13/2/2024", "2/13/2024", "3/3/2024"), EVENTS " order=time",
                    "line 4: some dates");
+    assert_refused(write_times("1", "2", "Dec 30 23:00:00"), EVENTS " order=time",
+                   "line 2: --order takes");
+    assert_refused(write_times("1", "2", "24-12-31"), EVENTS " order=time",
+                   "line 2: --order takes");
     assert_refused(write_times("5", "soon", "7"), EVENTS " order=time", "line 4: --order takes");
     assert_refused(write_times("5", "", "7"), EVENTS " order=time",
                    "line 4: the event has no value");

@@ -37,8 +37,11 @@ def test_train_writes_outputs_and_spares_other_files(corpus, tmp_path, capsys):
     assert "epoch 2/2" in capsys.readouterr().err
     assert json.loads(command("info", tmp_path / "v.bin", "--json"))["dim"] == 7
     assert len(w2v.train([["a1", "new"]] * 9, init=model).wv) == 21
-    with pytest.raises(FileExistsError):
-        w2v.train(corpus, output=corpus, format="text")
+    for name in ("output", "save_vocab", "report"):
+        with pytest.raises(FileExistsError):
+            w2v.train(corpus, format="text", **{name: corpus})
+    model.wv.vectors_lockf = np.zeros(1)
+    assert np.array_equal(w2v.train(corpus, init=model).wv.vectors, model.wv.vectors)
     with pytest.raises(ValueError, match="did you mean 'epochs'"):
         w2v.train(corpus, epoch=2)
 

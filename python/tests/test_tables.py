@@ -86,3 +86,13 @@ def test_embed_equals_a_numpy_mean(topics, corpus, tmp_path):
     (tmp_path / "held").write_text("a1 a2\nb1 new\n")
     scores = w2v.evaluate_next_item(model, tmp_path / "held", k=20)
     assert [(s["hit_rate"], s["coverage"]) for s in scores.values()] == [(1, 0.5)] * 3
+
+
+def test_an_update_keeps_the_kind_of_source_and_of_keys(tmp_path):
+    path = tmp_path / "m.safetensors"
+    w2v.train([(10, 20), (20, 30)], graph=True, dim=4, output=path)
+    (tmp_path / "edges").write_text("10 40\n")
+    for edges in ([(10, 40, 0.5)], tmp_path / "edges"):
+        updated = w2v.train(edges, init=path)
+        assert sorted(updated.wv.index_to_key) == [10, 20, 30, 40]
+        assert updated.report["tokens"] == 2 * 10 * 80

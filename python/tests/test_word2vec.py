@@ -112,6 +112,10 @@ def test_callbacks_see_every_epoch_and_its_loss(topics):
     losses = np.diff(seen.totals)
     assert len(losses) == 5
     assert losses[0] > losses[-1] > 0
+    resetting = Recorder()
+    resetting.on_epoch_begin = lambda model: setattr(model, "running_training_loss", 0)
+    Word2Vec(topics, callbacks=[resetting], **options)
+    assert resetting.totals[1:] == pytest.approx(losses)
     assert not np.array_equal(seen.vectors[0], seen.vectors[1])
     assert np.array_equal(model.wv.vectors, Word2Vec(topics, **options).wv.vectors)
 

@@ -23,15 +23,14 @@ def _edges(nodes: list[Any], sources: Any, targets: Any, weights: Any) -> Text:
     return text
 
 
-def _matrix(matrix: Any) -> Text:
-    """A symmetric matrix has each edge both ways already, so it is followed as it stands."""
+def _matrix(matrix: Any, is_directed: bool) -> Text:
+    """A symmetric matrix has each undirected edge twice."""
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"an adjacency matrix must be square, and this is {matrix.shape}")
     entries = matrix.tocoo()
-    text = _edges(list(range(matrix.shape[0])), entries.row, entries.col, entries.data)
-    if (matrix != matrix.T).nnz == 0:
-        text.options["directed"] = True
-    return text
+    kept = (entries.row <= entries.col) | (is_directed or (matrix != matrix.T).nnz > 0)
+    nodes = list(range(matrix.shape[0]))
+    return _edges(nodes, entries.row[kept], entries.col[kept], entries.data[kept])
 
 
 def _networkx(graph: Any) -> Text:
@@ -73,10 +72,12 @@ def text_from(data: Data, options: dict[str, Any]) -> Text:
         return Text(paths)
     if hasattr(data, "with_format"):  # Hugging Face's Dataset
         data = data.with_format("arrow")[:]
+    if hasattr(data, "to_frame") and any(isinstance(value, str) for value in data.head(100)):
+        data = data.to_frame(options.get("field") or "text")
     if hasattr(data, "__arrow_c_stream__"):
         return _table(data, options)
     if hasattr(data, "tocoo"):
-        return _matrix(data)
+        return _matrix(data, bool(options.get("directed")))
     if hasattr(data, "is_directed"):
         return _networkx(data)
     return _edge_rows(data) if options.get("graph") else text_of(data)

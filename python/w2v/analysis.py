@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ._content import INPUT, Content
 from ._data import Data
 from ._files import readable_path
+from ._guard import guard
 from ._library import (
     FilePath,
     Floats,
@@ -73,6 +74,8 @@ def cooccur(
     _need("smoothing", smoothing, 0, 1)
     _need("shift", shift, 1e-9, 1e9)
     weighting = _choice("weight", weight, ["count", "ppmi"]), smoothing, shift
+    if not options.pop("force", False):
+        guard(output, lib.W2V_FILE_COUNTS)
     corpus, settings = read_corpus(data, {"window_weights": "flat", "sample": 0, **options})
     entries = ffi.new("uint64_t *")
     check(lib.w2v_cooccur_save(corpus, settings, weighting, encode_path(output), entries))

@@ -58,7 +58,8 @@ def recommend(model: Word2Vec, lines: Iterable[Iterable[Key]], k: int = 10) -> l
     for line in lines:
         if isinstance(line, str):
             raise TypeError("each basket must be a list of items, not a str")
-        known += (wv.key_to_index[item] for item in line if item in wv.key_to_index)
+        keys = (item if item in wv.key_to_index else wv._folded(item) for item in line)
+        known += (wv.key_to_index[key] for key in keys if key in wv.key_to_index)
         starts.append(len(known))
     matches = np.empty((len(starts) - 1, max(min(k, len(wv)), 0)), MATCH)
     arrays = ffi.new("uint64_t[]", starts), ffi.new("uint32_t[]", known)

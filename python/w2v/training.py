@@ -8,6 +8,7 @@ from typing import Any
 from ._content import Content, record_of
 from ._data import Data, text_from
 from ._files import write_bytes
+from ._guard import guard, guard_vectors
 from ._library import (
     FilePath,
     Handle,
@@ -18,11 +19,14 @@ from ._library import (
     ffi,
     lib,
     make_settings,
+    pointer_to,
 )
 from ._progress import showing_progress
 from ._text import Text
-from ._words import are_text
+from ._words import Key, plain
 from .models import KeyedVectors, Word2Vec
+from .models._weights import repeated
+from .models.keyedvectors import read_content
 
 
 def with_config(options: dict[str, Any]) -> dict[str, Any]:
@@ -39,27 +43,39 @@ def with_config(options: dict[str, Any]) -> dict[str, Any]:
     return {**keys, **options, "config": None}
 
 
-def settings_for(text: Text, options: dict[str, Any]) -> tuple[Handle, Any]:
-    """Return the settings, and the text's source. `init` may be a file, a model or vectors."""
-    init = options.get("init")
-    if init is not None and text.keys and text.weights is None:
-        text.options.setdefault("graph", False)  # these are sentences, whatever the model's were
-    if not isinstance(init, Word2Vec | KeyedVectors):
-        return make_settings({**text.options, **options}), text.source()
-    start = init._saved_content().assemble()
-    known = (init.wv if isinstance(init, Word2Vec) else init).key_to_index
-    return make_settings({**text.options, **options, "init": None}, start), text.source(known)
+class Start:
+    """What `init` names: a file, a model or vectors; or nothing."""
 
+    def __init__(self, init: Any) -> None:
+        is_held = isinstance(init, Word2Vec | KeyedVectors)
+        self.content = (
+            init._saved_content() if is_held else None if init is None else read_content(init)
+        )
+        self.keys = self.content.keys if self.content else []
+        self.kinds = {type(plain(key)) for key in self.keys}
 
-def _guard(path: FilePath, format_name: Any) -> None:
-    """As the command does, lose no file that holds more, or something else."""
-    plan, name = ffi.new("w2v_save_plan *"), encode_path(path)
-    check(lib.w2v_plan_save(name, format_name, ffi.NULL, plan))
-    most = lib.W2V_FILE_MODEL if plan.holds_model else lib.W2V_FILE_VECTORS
-    exists = os.path.isfile(path) and os.path.getsize(path) > 0
-    if exists and not lib.W2V_FILE_VECTORS <= lib.w2v_file_kind_of(name) <= most:
-        raise FileExistsError(f"{path} holds more than this output would; pass force=True")
-    os.stat(os.path.dirname(name))
+    def take(self, data: Data, options: dict[str, Any]) -> tuple[Text, Handle, Any]:
+        """Return the text, the settings and the text's source."""
+        record = self.content.record if self.content else {}
+        of_source = ("graph", "directed", "field", "group", "item", "order")
+        text = text_from(data, {**{name: record.get(name) for name in of_source}, **options})
+        if not self.content:
+            return text, make_settings({**text.options, **options}), text.source()
+        settings = make_settings({**text.options, **options, "init": None}, self.content.assemble())
+        if (lock := self.content.note.get("locks", {}).get("vectors_lockf")) is not None:
+            self._paces = repeated(lock, len(self.keys))
+            settings.paces, settings.pace_count = pointer_to(self._paces, "float"), len(self.keys)
+        return text, settings, text.source(set(self.keys) if len(self.kinds) > 1 else None)
+
+    def keys_named(self, names: list[str], text: Text, has_numbers: bool) -> list[Key]:
+        """IDs are all integers or all text if the model's are, whatever form the new data has."""
+        new = names[len(self.keys) :]
+        are_ints = all(
+            name.removeprefix("-").isdecimal() and str(int(name)) == name for name in new
+        )
+        if are_ints and (self.kinds == {int} or (has_numbers and not self.keys)):
+            return [*self.keys, *map(int, new)]
+        return [*self.keys, *(new if self.kinds == {str} else text.keys_named(new))]
 
 
 def _report_of(report: Any, model: Handle) -> dict[str, Any]:
@@ -73,18 +89,6 @@ def _report_of(report: Any, model: Handle) -> dict[str, Any]:
         "loss": list(report.loss[0:epochs]),
         "seconds": {"setup": report.setup_seconds, "train": report.train_seconds},
     }
-
-
-def _model_of(trained: Handle, text: Text, init: object, has_numbers: bool) -> Word2Vec:
-    content = Content.of(trained, for_training=True)
-    content.keys = text.keys_named(content.keys)
-    old = init.wv if isinstance(init, Word2Vec) else init
-    had_text = isinstance(old, KeyedVectors) and are_text(old.index_to_key)
-    if has_numbers and not had_text and all(key.lstrip("-").isdecimal() for key in content.keys):
-        content.keys = list(map(int, content.keys))
-    if isinstance(old, KeyedVectors) and not had_text:
-        content.keys[: len(old)] = old.index_to_key
-    return Word2Vec._from_content(content)
 
 
 def train(data: Data, **options: Any) -> Word2Vec:
@@ -101,10 +105,13 @@ def train(data: Data, **options: Any) -> Word2Vec:
     outputs: Sequence[FilePath] = (
         [output] if isinstance(output, str | os.PathLike) else output or []
     )
-    for path in outputs if not force else ():
-        _guard(path, format_name.encode() if format_name else ffi.NULL)
-    text = text_from(data, options)
-    settings, source = settings_for(text, options)
+    if not force:
+        for path in outputs:
+            guard_vectors(path, format_name)
+        guard(vocab_path, lib.W2V_FILE_VOCABULARY)
+        guard(report_path, lib.W2V_FILE_REPORT)
+    start = Start(options.get("init"))
+    text, settings, source = start.take(data, options)
     with showing_progress(quiet) as monitor:
         trainer = create("trainer", lib.w2v_trainer_create, settings, monitor)
         try:
@@ -118,7 +125,9 @@ def train(data: Data, **options: Any) -> Word2Vec:
             size = lib.w2v_corpus_size(corpus)
         finally:
             ffi.release(trainer)
-    model = _model_of(trained, text, options.get("init"), size.has_numbers)
+    content = Content.of(trained, for_training=True)
+    content.keys = start.keys_named(content.keys, text, size.has_numbers)
+    model = Word2Vec._from_content(content)
     model.report, model.corpus_count, model.corpus_total_words = report, size.lines, size.tokens
     for path in outputs:
         model._saved_content().save(path, format_name)
@@ -130,8 +139,8 @@ def train(data: Data, **options: Any) -> Word2Vec:
 def read_corpus(data: Data, options: dict[str, Any]) -> tuple[Handle, Handle]:
     """Return the corpus and the settings."""
     options = with_config(options)
-    quiet, text = options.pop("quiet", None), text_from(data, options)
-    settings, source = settings_for(text, options)
+    quiet, start = options.pop("quiet", None), Start(options.get("init"))
+    _text, settings, source = start.take(data, options)  # the source lives in the text
     with showing_progress(quiet) as monitor:
         return create("corpus", lib.w2v_corpus_create, source, settings, monitor), settings
 

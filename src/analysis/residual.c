@@ -87,7 +87,8 @@ w2v_status w2v_svd_measure(w2v_algebra *algebra, const w2v_model *model, size_t 
     if (kept < all / 2)
         lost = all - kept;
     else
-        W2V_CHECK(model->sparse.starts ? sparse_squares(&model->sparse, svd, rank, &lost) : dense_squares(algebra, model, svd, rank, &lost));
+        W2V_CHECK(model->sparse.starts ? sparse_squares(&model->sparse, svd, rank, &lost)
+                                       : dense_squares(algebra, model, svd, rank, &lost));
     svd->norm = sqrt(all);
     svd->error = sqrt(fmax(lost, 0));
     return w2v_ok();

@@ -11,7 +11,8 @@
 #define W2V_CLAMP(x, low, high) W2V_MIN(W2V_MAX(x, low), high)
 #define W2V_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-/* For a function with a hot loop. It is compiled for each width of vector, and chosen at run time. */
+/* For a function with a hot loop. It is compiled for each width of vector, and chosen at run time.
+ */
 #ifdef __x86_64__
 #define W2V_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else

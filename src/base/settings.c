@@ -13,7 +13,7 @@ const w2v_option w2v_text_options[] = {
     {OPTION("tokenize", CHOICE, tokenize), "space|words|letters", "space",
      "split at white space; or in lower case, at Unicode's word boundaries or at all punctuation", .recorded = true},
     {OPTION("unicode-spaces", FLAG, unicode_spaces), NULL, NULL,
-     "white space includes no-break and other Unicode spaces, as in Python"},
+     "white space includes no-break and other Unicode spaces, as in Python", .recorded = true},
     {OPTION("separator", TEXT, separator), "CHAR", NULL,
      "split at this character or 'tab'; items may then hold spaces", .recorded = true},
     {OPTION("plain-quotes", FLAG, plain_quotes), NULL, NULL,

@@ -38,12 +38,13 @@ bool w2v_parse_decimal(w2v_text text, double *value) {
 }
 
 bool w2v_means_missing(w2v_text text) {
-    const char *const names[] = {"",     "nan", "na",       "n/a", "null",
-                                 "none", "inf", "infinity", "-",   "?"};
+    const char *const names[] = {"",        "nan",      "na",    "n/a",    "null",  "none",
+                                 "inf",     "infinity", "-",     "?",      "#n/a",  "#div/0!",
+                                 "#value!", "#ref!",    "#num!", "#name?", "#null!"};
     for (size_t i = 0; i < W2V_COUNT(names); i++)
         if (strlen(names[i]) == text.size && strncasecmp(text.text, names[i], text.size) == 0)
             return true;
-    return text.size > 1 && text.text[0] == '#' && isupper((unsigned char)text.text[1]);
+    return false;
 }
 
 /* The size of the first character; negative if it is not UTF-8. */

@@ -46,6 +46,7 @@ static inline uint64_t w2v_hash_known_words(const w2v_vocab *known) {
 static inline void w2v_corpus_hand_down(const w2v_corpus *corpus, w2v_settings *settings) {
     settings->tokenize = corpus->settings.tokenize;
     settings->separator = corpus->settings.separator;
+    settings->unicode_spaces = corpus->settings.unicode_spaces;
     settings->plain_quotes = corpus->settings.plain_quotes;
     settings->field = corpus->settings.field;
     settings->group = corpus->settings.group;

@@ -124,6 +124,17 @@ static w2v_status build(const w2v_pairs *pairs, const w2v_settings *settings, w2
     return status;
 }
 
+/* What was taken for a header is a guess, so the user hears of it. */
+static void note_columns(const w2v_source_file *file, const w2v_monitor *monitor) {
+    const w2v_columns *columns = &file->start.layout.columns;
+    if (file->start.lines_skipped > 0)
+        w2v_note(monitor,
+                 "the edges start after line %" PRIu64 ", and go from '%.60s' to '%.60s'%s%.60s%s",
+                 file->start.lines_skipped, columns->names[0], columns->names[1],
+                 columns->count > 2 ? ", weighted by '" : "",
+                 columns->count > 2 ? columns->names[2] : "", columns->count > 2 ? "'" : "");
+}
+
 w2v_status w2v_graph_read(const w2v_source *source, const w2v_settings *settings,
                           const w2v_monitor *monitor, w2v_graph *out) {
     w2v_pairs pairs = {0};
@@ -134,6 +145,7 @@ w2v_status w2v_graph_read(const w2v_source *source, const w2v_settings *settings
     } else {
         W2V_TRY(w2v_pieces_create(source, settings, W2V_WANTS_EDGES, &pieces));
         W2V_TRY(w2v_pairs_read(pieces, W2V_WANTS_EDGES, settings, monitor, &pairs));
+        note_columns(w2v_pieces_first(pieces), monitor);
         out->has_numbers = w2v_pieces_have_numbers(pieces);
     }
     out->names = pairs.names[0];

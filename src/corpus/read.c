@@ -35,6 +35,22 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_choice *ch
     return status;
 }
 
+/* Chinese, Japanese and Thai put no spaces between words, so whole clauses would pass for those. */
+static void doubt_long_words(const w2v_counting *counting) {
+    enum { LONG_WORD_BYTES = 32 };
+    const w2v_settings *settings = counting->settings;
+    size_t bytes = 0, words = 0;
+    for (const w2v_segment *segment = counting->segments;
+         segment < counting->segments + counting->count; segment++) {
+        bytes += segment->starts[W2V_PARTITIONS];
+        words += segment->id_count - W2V_MIN(segment->id_count, (size_t)W2V_FIRST_WORD_ID);
+    }
+    if (bytes > words * w2v_record_size(LONG_WORD_BYTES) &&
+        settings->tokenize == W2V_TOKENIZE_SPACE && !settings->separator)
+        w2v_warn(counting->monitor,
+                 "the words are very long; for Chinese, Japanese or Thai, pass --tokenize words");
+}
+
 static w2v_status count_lines(w2v_counting *counting) {
     const w2v_reader *reader = counting->reader;
     w2v_status status = w2v_ok();
@@ -54,6 +70,7 @@ static w2v_status read_lines(w2v_counting *counting, const w2v_choice *choice, w
     w2v_status status;
     W2V_TRY(count_lines(counting));
     if (pieces) w2v_pieces_note_doubts(pieces, counting->monitor);
+    if (counting->reader == &w2v_text_reader) doubt_long_words(counting);
     corpus->has_numbers = pieces && w2v_pieces_have_numbers(pieces);
     W2V_TRY(choose_vocabulary(counting, choice, corpus));
     W2V_TRY(w2v_corpus_renumber(corpus, counting));

@@ -1,6 +1,6 @@
 /* t-SNE (van der Maaten and Hinton, 2008) on squared cosine distances, from a PCA start, with
- * scikit-learn's schedule. Every pair repels, and all but the faintest attract. Each point's sums have a
- * fixed order, so threads do not change the map. */
+ * scikit-learn's schedule. Every pair repels, and all but the faintest attract. Each point's sums
+ * have a fixed order, so threads do not change the map. */
 #include "base/blas.h"
 #include "base/random.h"
 #include "query/search.h"
@@ -18,10 +18,10 @@ typedef struct {
     float *unit;            /* [n, dim] */
     float *p;               /* [n, n] cosines, then joint probabilities */
     float *y;               /* [2, n] */
-    float *pull, *push; /* [2, n] */
+    float *pull, *push;     /* [2, n] */
     float *velocity, *gain; /* [2, n] */
     float *closeness;       /* [n] each point's sum of 1 / (1 + distance^2) */
-    w2v_sparse near; /* the joint probabilities that attract */
+    w2v_sparse near;        /* the joint probabilities that attract */
 } tsne;
 
 /* The row's entropy, and its sum of weights, at precision `beta`. */
@@ -66,7 +66,8 @@ static void find_affinities(const tsne *t, float perplexity) {
                 (t->p[i * n + j] + t->p[j * n + i]) / (2 * (float)n);
 }
 
-/* Those below a hundredth of a typical neighbour's hold little, and the rest are scaled up for it. */
+/* Those below a hundredth of a typical neighbour's hold little, and the rest are scaled up for it.
+ */
 static w2v_status keep_near(tsne *t, float perplexity) {
     size_t n = t->n;
     float least = 0.01F / perplexity / (float)n;
@@ -77,7 +78,9 @@ static w2v_status keep_near(tsne *t, float perplexity) {
     for (size_t i = 0; i < n; i++) {
         for (size_t j = 0; j < n; j++) {
             if (t->p[i * n + j] < least) continue;
-            W2V_CHECK(w2v_region_append(&t->near.entries, &(w2v_sparse_entry){(uint32_t)j, t->p[i * n + j]}, sizeof(w2v_sparse_entry)));
+            W2V_CHECK(w2v_region_append(&t->near.entries,
+                                        &(w2v_sparse_entry){(uint32_t)j, t->p[i * n + j]},
+                                        sizeof(w2v_sparse_entry)));
             total += t->p[i * n + j];
         }
         t->near.starts[i + 1] = t->near.entries.used / sizeof(w2v_sparse_entry);

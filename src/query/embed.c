@@ -110,6 +110,7 @@ static w2v_settings complete(const w2v_model *model, w2v_settings settings) {
     if (!says_how ||
         (settings.tokenize == W2V_TOKENIZE_WORDS && own.tokenize == W2V_TOKENIZE_LETTERS))
         settings.tokenize = own.tokenize;
+    settings.unicode_spaces |= own.unicode_spaces;
     settings.plain_quotes |= own.plain_quotes && own.separator;
     return settings;
 }

@@ -20,7 +20,9 @@ static void add_question(const w2v_model *model, const uint32_t *rows, size_t co
     uint64_t start = contexts->starts[contexts->count], end = start;
     out->total += count >= 2;
     if (count < 2 || !is_usable(model, rows[count - 1])) return;
-    for (size_t i = count - 1; i-- > 0 && end - start < most;)
+    size_t first = count - 1;
+    for (size_t known = 0; first > 0 && known < most;) known += is_usable(model, rows[--first]);
+    for (size_t i = first; i + 1 < count; i++)
         if (is_usable(model, rows[i])) contexts->rows[end++] = rows[i];
     if (end == start) return;
     out->covered++;

@@ -20,6 +20,7 @@ typedef struct {
 
     /* The first rated pair decides these for the whole file. `rating` is 0 until then. */
     size_t first_word, rating;
+    size_t named_rating;  /* the column that a header has named so; or 0 */
     size_t doubtful_line; /* a title that may be a pair without its rating; or 0 */
     char doubtful_delimiter;
 } reader;
@@ -104,19 +105,23 @@ static bool mentions(w2v_text text, const char *const *words) {
     return false;
 }
 
-/* As in `word1 word2 ...`, or `a b score`. */
-static bool is_header(const reader *r) {
+/* The first column whose name speaks of a rating; or 0. */
+static size_t find_named_rating(const reader *r) {
     static const char *const ratings[] = {"score", "sim",  "rating", "relat", "human",
                                           "mean",  "gold", "value",  "label", NULL};
+    for (size_t place = 2 + (field(r, 0).size == 0); place < field_count(r); place++)
+        if (mentions(field(r, place), ratings)) return place;
+    return 0;
+}
+
+/* As in `word1 word2 ...`, or `a b score`. */
+static bool is_header(const reader *r) {
     size_t first = field(r, 0).size == 0;
     w2v_text a = field(r, first), b = field(r, first + 1);
     if (is_number(r, first + 2)) return false;
-    if (a.size > 1 && a.size == b.size && memcmp(a.text, b.text, a.size - 1) == 0 &&
-        strchr("1aA", a.text[a.size - 1]))
-        return true;
-    for (size_t place = first + 2; place < field_count(r); place++)
-        if (mentions(field(r, place), ratings)) return true;
-    return false;
+    return find_named_rating(r) ||
+           (a.size > 1 && a.size == b.size && memcmp(a.text, b.text, a.size - 1) == 0 &&
+            strchr("1aA", a.text[a.size - 1]));
 }
 
 /* SimLex-999 and WordSim-353 come with more columns, of which the first number is the rating. A row
@@ -126,6 +131,8 @@ static size_t find_rating(reader *r) {
     r->first_word = is_wide && is_number(r, 0) && !is_number(r, 1) && !is_number(r, 2);
     if (is_header(r) || (is_wide && (!r->layout.delimiter || is_number(r, r->first_word))))
         return 0;
+    if (r->named_rating >= r->first_word + 2 && is_number(r, r->named_rating))
+        return r->named_rating;
     for (size_t place = r->first_word + 2; place < field_count(r); place++)
         if (is_number(r, place) || (!is_wide && starts_with_digit(r, place)) ||
             w2v_means_missing(field(r, place)))
@@ -169,6 +176,7 @@ static w2v_status read_row(reader *r, char *line) {
     if (r->has_header && early && !is_header(r))
         return expected(r, number, "two words and a rating");
     r->has_header = early && r->layout.delimiter && field_count(r) == 3 && is_header(r);
+    r->named_rating = r->layout.delimiter ? find_named_rating(r) : 0;
     bool ends_in_rating =
         starts_with_digit(r, 3) && !starts_with_digit(r, 2) && !starts_with_digit(r, 1);
     if (field_count(r) == 4 && !ends_in_rating) {

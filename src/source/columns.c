@@ -8,13 +8,16 @@
 
 #define NOWHERE SIZE_MAX
 
-static const char *const sources[] = {"source", "src",     "from", "source_id", "fromnodeid",
-                                      "node1",  "node_1",  "id1",  "id_1",      "u",
-                                      "user",   "user_id", NULL};
+static const char *const sources[] = {"source",     "src",    "from", "source_id", "from_id",
+                                      "fromnodeid", "node_1", "id1",  "id_1",      "user_id",
+                                      "user",       "node1",  "u",    NULL};
 static const char *const targets[] = {
-    "target", "dst",    "tgt", "dest", "destination", "to",   "target_id", "tonodeid",
-    "node2",  "node_2", "id2", "id_2", "v",           "item", "item_id",   NULL};
+    "target", "dst", "tgt",  "dest",    "destination", "to",    "target_id", "to_id", "tonodeid",
+    "node_2", "id2", "id_2", "item_id", "item",        "node2", "v",         NULL};
 static const char *const weights[] = {"weight", "weights", "w", NULL};
+static const char *const indexes[] = {"", "index", "id", "unnamed: 0", "__index_level_0__", NULL};
+static const char *const not_weights[] = {"key",  "year",     "time", "timestamp", "ts",
+                                          "date", "datetime", "type", "label",     NULL};
 
 static void copy_name(const w2v_cells *names, size_t place, char out[W2V_MAX_NAME_BYTES + 1]) {
     w2v_text name = w2v_cell_text(names, place, 0);
@@ -79,21 +82,18 @@ static w2v_status take_named(const w2v_cells *names, const char *option, const c
     return w2v_ok();
 }
 
-/* Without the usual names, the ends are the first two columns but for a nameless index. A single
- * column after them is the weight, unless its name says that it is a time. */
+/* Without the usual names, the ends are the first two columns but for an index. A single column
+ * after them is the weight, unless its name says otherwise. */
 static w2v_status take_edges(const w2v_cells *names, w2v_columns *out) {
-    size_t first = names->rows > 2 && w2v_cell_text(names, 0, 0).size == 0;
+    size_t first = names->rows > 2 && find_any(names, indexes) == 0;
     if (names->rows < 2) return W2V_BAD_DATA("an edge list needs two columns, and this has one");
     bool is_usual = w2v_names_ends(names);
     take(names, is_usual ? find_any(names, sources) : first, out);
     take(names, is_usual ? find_any(names, targets) : first + 1, out);
     size_t weight = find_any(names, weights), next = W2V_MAX(out->places[0], out->places[1]) + 1;
-    if (weight == NOWHERE && next + 1 == names->rows) {
-        char name[W2V_MAX_NAME_BYTES + 1];
-        copy_name(names, next, name);
-        if (!strcasestr(name, "time") && !strcasestr(name, "date") && !strstr(name, "index"))
-            weight = next;
-    }
+    if (weight == NOWHERE && next + 1 == names->rows && find_any(names, indexes) != next &&
+        find_any(names, not_weights) != next)
+        weight = next;
     if (weight != NOWHERE && weight != out->places[0] && weight != out->places[1])
         take(names, weight, out);
     return w2v_ok();

@@ -2,6 +2,8 @@
 
 #include "base/strings.h"
 
+#include <strings.h>
+
 /* The width that most rows from `first` on have; the larger on a tie. */
 static size_t usual_width(const w2v_head *head, size_t first) {
     size_t best = 0, best_count = 0;
@@ -51,26 +53,45 @@ static bool is_header(w2v_head *head, size_t row) {
     return !w2v_means_missing(w2v_cell_text(&head->parser.cells, 2, 0));
 }
 
-/* Counts the titles and the header. Below the first row, none of those may follow what could be an
- * edge. */
+/* The usual names leave no doubt, but for `u v` and `node1 node2`, which may be a toy graph's
+ * nodes. */
+static bool is_sure_header(w2v_head *head, size_t row) {
+    if (w2v_head_parse(head, row).code != W2V_OK || !w2v_names_ends(&head->parser.cells))
+        return false;
+    w2v_text first = w2v_cell_text(&head->parser.cells, 0, 0);
+    return first.size != 1 && strncasecmp(first.text, "node1", strlen("node1")) != 0 &&
+           (row == 0 || !is_named_again(head, row));
+}
+
+/* Counts the titles and the header. Only a sure one may follow what could be an edge. */
 static size_t rows_up_to_edges(w2v_head *head) {
-    size_t count = 0, width = usual_width(head, 0);
-    for (size_t row = 0; row < W2V_MIN(head->count, (size_t)W2V_MOST_TITLE_ROWS); row++) {
-        if (is_header(head, row)) {
-            count = row + 1;
-            if (w2v_head_parse(head, row).code == W2V_OK && w2v_names_ends(&head->parser.cells))
-                break;
-        } else if (head->rows[row].width == width && (row > 0 || has_numbered_ends(head, row))) {
-            break;
-        }
+    size_t count = 0, width = usual_width(head, 0),
+           most = W2V_MIN(head->count, (size_t)W2V_MOST_TITLE_ROWS);
+    for (size_t row = 0; row < most; row++)
+        if (is_sure_header(head, row)) return row + 1;
+    for (size_t row = 0; row < most; row++) {
+        if (is_header(head, row)) count = row + 1;
+        if (head->rows[row].width == width) break;
     }
     return count;
 }
 
+static bool ends_in_weight(w2v_head *head) {
+    return usual_width(head, 0) == 3 && w2v_head_parse(head, head->count - 1).code == W2V_OK &&
+           w2v_head_is_number(head, 2);
+}
+
+/* Spaces go before commas where those are decimal ones. Bars may be part of names. */
 static void choose_delimiter(w2v_head *head) {
-    for (const char *delimiter = "\t;,"; *delimiter; delimiter++) {
+    w2v_head_split(head, W2V_SPACED, '\0');
+    bool has_decimal_commas =
+        ends_in_weight(head) && w2v_head_parse(head, head->count - 1).code == W2V_OK &&
+        !memchr(head->parser.cells.bytes.data, ',', w2v_cell_at(&head->parser.cells, 2, 0)->start);
+    for (const char *delimiter = "\t;,|"; *delimiter; delimiter++) {
         w2v_head_split(head, W2V_DELIMITED, *delimiter);
-        if (usual_width(head, 0) >= 2) return;
+        size_t width = usual_width(head, 0);
+        if (*delimiter == ',' && width == 2 && has_decimal_commas) continue;
+        if (*delimiter == '|' ? width == 2 || ends_in_weight(head) : width >= 2) return;
     }
     w2v_head_split(head, W2V_SPACED, '\0');
 }

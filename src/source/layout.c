@@ -20,7 +20,8 @@ static w2v_status try_json(w2v_head *head, w2v_input *input, bool *is_json) {
     char second = first[*first ? 1 + strspn(first + 1, spaces) : 0];
     *is_json |= w2v_is_named_as(head->name, ".json") || (*first == '[' && second == '{') ||
                 (*first == '{' && second == '"');
-    if (!*is_json && second != '"') return w2v_ok();
+    bool may_be_list = *first == '[' && first[strspn(first, "[0123456789 ")] == ',';
+    if (!*is_json && second != '"' && !may_be_list) return w2v_ok();
     for (size_t size = HEAD_BYTES;
          w2v_head_split(head, W2V_JSON_LINES, '\0'), head->count == 0 && !head->is_whole_file;) {
         if (size > W2V_MAX_RECORD_BYTES) return w2v_record_too_long(head->name, 1);
@@ -42,23 +43,38 @@ static w2v_status choose_in_row(w2v_head *head, size_t row, w2v_wanted wanted,
     return w2v_head_place(head, row, status);
 }
 
-/* The header is the first row with the wanted names. A failure lists those of the widest row. */
+/* A row that is as wide as one above it is a record, unless an option has named what to look for.
+ */
+static bool may_be_header(const w2v_head *head, size_t row, bool is_asked_for) {
+    for (size_t above = 0; above < row && !is_asked_for; above++)
+        if (head->rows[above].width > 1 && head->rows[above].width >= head->rows[row].width)
+            return false;
+    return true;
+}
+
+/* The header is the first row with the wanted names, but a title may be such a name alone. A
+ * failure lists the names of the widest row. */
 static w2v_status find_header(w2v_head *head, size_t rows_to_try, w2v_wanted wanted,
                               const w2v_settings *settings, size_t *first_record) {
     w2v_status failure =
         W2V_BAD_DATA("%s has no header in its first %d KB", head->name, HEAD_BYTES >> 10);
-    size_t widest = 0;
-    for (size_t row = 0; row < rows_to_try; row++) {
-        for (const char *delimiter = ",\t;|"; *delimiter; delimiter++) {
-            w2v_head_split(head, W2V_DELIMITED, *delimiter);
-            if (row >= head->count) continue;
-            w2v_status status = choose_in_row(head, row, wanted, settings);
-            *first_record = row + 1;
-            /* With a single column, nothing delimits. */
-            if (head->parser.cells.rows == 1) head->layout.delimiter = '\n';
-            if (status.code == W2V_OK) return status;
-            if (head->layout.width > widest && (widest < 2 || *delimiter == ',')) failure = status;
-            widest = W2V_MAX(widest, head->layout.width);
+    bool is_asked_for = wanted == W2V_WANTS_EVENTS || w2v_is_named(settings->field);
+    for (size_t least_width = 2, widest = 0; least_width > 0; least_width--) {
+        for (size_t row = 0; row < rows_to_try; row++) {
+            for (const char *delimiter = ",\t;|"; *delimiter; delimiter++) {
+                w2v_head_split(head, W2V_DELIMITED, *delimiter);
+                if (row >= head->count || head->rows[row].width < least_width ||
+                    !may_be_header(head, row, is_asked_for))
+                    continue;
+                w2v_status status = choose_in_row(head, row, wanted, settings);
+                *first_record = row + 1;
+                if (head->parser.cells.rows == 1)
+                    head->layout.delimiter = '\n'; /* so that nothing delimits */
+                if (status.code == W2V_OK) return status;
+                if (head->layout.width > widest && (widest < 2 || *delimiter == ','))
+                    failure = status;
+                widest = W2V_MAX(widest, head->layout.width);
+            }
         }
     }
     return failure;

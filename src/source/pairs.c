@@ -40,13 +40,22 @@ static w2v_status parse_weight(w2v_text text, w2v_moment *out) {
         *copy == '{' ? "; give NetworkX's write_edgelist data=False or data=['weight']" : "");
 }
 
+/* pandas writes the ID 7 as 7.0 if another in its column is missing. */
+static w2v_text name_at(const w2v_cells *cells, size_t row, size_t column) {
+    w2v_text name = w2v_cell_text(cells, row, column);
+    if (name.size > 2 && name.text[name.size - 2] == '.' && name.text[name.size - 1] == '0' &&
+        strspn(name.text, "0123456789") == name.size - 2)
+        name.size -= 2;
+    return name;
+}
+
 /* `is_kept` is false for a row that is to be skipped. */
 static w2v_status parse_row(const w2v_cells *cells, size_t row, bool are_edges, parsed_row *out,
                             bool *is_kept) {
     for (size_t column = 0; column < cells->columns; column++)
         if (w2v_cell_at(cells, row, column)->is_list)
             return W2V_BAD_DATA("expected a single value, and found a list");
-    w2v_text first = w2v_cell_text(cells, row, 0), second = w2v_cell_text(cells, row, 1);
+    w2v_text first = name_at(cells, row, 0), second = name_at(cells, row, 1);
     *is_kept = first.size > 0 && second.size > 0 && (are_edges || !w2v_means_missing(first));
     if (!*is_kept)
         return are_edges && first.size + second.size > 0

@@ -220,6 +220,8 @@ void w2v_pieces_note_doubts(const w2v_pieces *pieces, const w2v_monitor *monitor
         w2v_warn(monitor, "%.100s is read as plain text, unlike the tables beside it", plain->path);
 }
 
+const w2v_source_file *w2v_pieces_first(const w2v_pieces *pieces) { return &pieces->entries->file; }
+
 bool w2v_pieces_have_numbers(const w2v_pieces *pieces) {
     return pieces->count > 0 && pieces->entries->file.has_numbers;
 }

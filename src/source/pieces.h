@@ -28,6 +28,7 @@ w2v_status w2v_pieces_scan(w2v_pieces *pieces, w2v_row_steps steps, const w2v_mo
 
 /* Once all have been read: notes on files that may not be what they were taken for. */
 void w2v_pieces_note_doubts(const w2v_pieces *pieces, const w2v_monitor *monitor);
+const w2v_source_file *w2v_pieces_first(const w2v_pieces *pieces);
 bool w2v_pieces_have_numbers(const w2v_pieces *pieces);
 
 /* The share that has been read; negative if it is not known. */

@@ -111,7 +111,9 @@ static void split_at_spaces(w2v_text record, record_fields *fields) {
     for (size_t at = 0, end; at < record.size; at = end + 1) {
         for (end = at; end < record.size && record.text[end] != ' ' && record.text[end] != '\t';)
             end++;
-        if (end > at) take_field((char *)record.text + at, end - at, fields);
+        size_t quotes = end - at > 2 && record.text[at] == '"' && record.text[end - 1] == '"' &&
+                        !fields->layout->plain_quotes;
+        if (end > at) take_field((char *)record.text + at + quotes, end - at - 2 * quotes, fields);
     }
 }
 

@@ -60,6 +60,8 @@ static bool take_numeric_date(const char **at, date *d, w2v_moment_kind *kind) {
     bool is_year_first = next - *at == 4;
     char mark = *next++;
     if (!take_digits(&next, &b) || *next++ != mark || !take_digits(&next, &c)) return false;
+    if (mark == '-' && !is_year_first && c < 100)
+        return false; /* 24-12-31 may start with its year */
     *at = next;
     if (!is_year_first && mark != '.')
         *kind = a > MONTHS ? W2V_DAY_FIRST : b > MONTHS ? W2V_MONTH_FIRST : W2V_EITHER_FIRST;
@@ -76,7 +78,8 @@ static bool take_spelt_date(const char **at, date *d, double *seconds) {
     for (size_t i = 0; i < W2V_COUNT(formats); i++) {
         struct tm parts = {0};
         const char *end = strptime_l(*at, formats[i], &parts, w2v_c_locale());
-        if (!end) continue;
+        if (!end || (*end == ':' && parts.tm_year < 100 - 1900))
+            continue; /* that "year" is an hour */
         *at = end;
         *d = (date){full_year(parts.tm_year + 1900), parts.tm_mon + 1, parts.tm_mday};
         *seconds =

@@ -190,8 +190,11 @@ class Store:
 
     def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
         self.allocate_vecattrs([attr], [type(val)])
-        if not self.expandos[attr].flags.writeable:
-            self.expandos[attr] = self.expandos[attr].copy()
+        values = self.expandos[attr]
+        if values.dtype.kind in "iub" and isinstance(val, float) and not val.is_integer():
+            self.expandos[attr] = values.astype(float)
+        elif not values.flags.writeable:
+            self.expandos[attr] = values.copy()
         self.expandos[attr][self.get_index(key)] = val
 
     # ---- Adding and ordering keys ----
@@ -218,6 +221,10 @@ class Store:
         """Keys that are here already keep their vectors, unless `replace` is set."""
         keys = [keys] if isinstance(keys, _SINGLE_KEYS) else list(keys)
         vectors = np.asarray(weights, self.vectors.dtype)
+        if vectors.size and vectors.shape[-1] != self.vectors.shape[1]:
+            raise ValueError(
+                f"vectors need {self.vectors.shape[1]} values, not {vectors.shape[-1]}"
+            )
         vectors = vectors.reshape(len(keys), self.vectors.shape[1])
         index, old_size = self.key_to_index, len(self)
         added = [key for key in dict.fromkeys(keys) if key not in index]

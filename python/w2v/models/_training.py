@@ -21,6 +21,7 @@ _TOKENS_FOR_A_WORD, _TOKENS_FOR_A_RUN = 4, 4000
 
 class Training(Vocabulary):
     running_training_loss = 0.0
+    _loss_so_far = 0.0  # of the last run, even if a callback resets the sum above
     train_count = 0
     total_train_time = 0.0
 
@@ -96,7 +97,7 @@ class Training(Vocabulary):
         options, paces, watch = self._options(), self._paces(laid_out).copy(), Watch()
         settings = make_settings(options)
         settings.paces, settings.pace_count = pointer_to(paces, "float"), len(paces)
-        laid_out.updater = None
+        laid_out.updater, self._loss_so_far = None, 0.0
         with watch.monitor() as monitor:
             start = lib.w2v_trainer_create_in_place
             trainer = create("trainer", start, laid_out.model, settings, monitor)
@@ -108,7 +109,8 @@ class Training(Vocabulary):
                         self._check_unchanged(laid_out, options, paces)
                     check(lib.w2v_trainer_run(trainer, 1 if callbacks else lib.W2V_AUTO))
                     check(lib.w2v_trainer_model(trainer, ffi.new("w2v_model **")))
-                    self.running_training_loss = watch.loss_sum
+                    self.running_training_loss += watch.loss_sum - self._loss_so_far
+                    self._loss_so_far = watch.loss_sum
                     laid_out.content.record = record_of(laid_out.model)
                     self._show(laid_out.content)
                     self._call(callbacks, "on_epoch_end")

@@ -155,7 +155,7 @@ class _Joiner:
         write_bytes(fname_or_handle, json.dumps({"format": "w2v-phrases", **state}).encode())
 
     @classmethod
-    def load(cls: type[Loaded], fname: File) -> Loaded:
+    def load(cls: type[Loaded], fname: File, mmap: str | None = None) -> Loaded:
         """Read what `save` wrote, or gensim did."""
         with readable_path(fname) as path:
             state = (

@@ -90,7 +90,7 @@ class Word2Vec(Training):
             return
         text = text_of(sentences, corpus_file)
         self._train(text, self._build(text, False, trim_rule), callbacks or ())
-        if not self.running_training_loss:
+        if not (self.running_training_loss or self._loss_so_far):
             raise ValueError(
                 f"nothing was trained: sample={sample} left no sentence with two words"
             )
