@@ -8,7 +8,7 @@
 KIT ?= $(BUILD)/gpu-kit.tar.xz
 REPORT ?= $(BUILD)/gpu-check.txt
 CORPUS ?= $(DEMO_CORPUS)
-KIT_PROGRAMS := $(addprefix $(BUILD)/device/,w2v test_kernels test_worked test_training test_resuming test_continuing test_search test_analysis test_bench test_workers test_subwords test_quality test_library)
+KIT_PROGRAMS := $(addprefix $(BUILD)/device/,w2v test_kernels test_worked test_training test_resuming test_continuing test_search test_analysis test_bench test_workers test_subwords test_quality test_library test_graphs)
 CAN_BUILD = $(shell $(CC) -E -include Random123/philox.h -include ini.h -x c /dev/null >/dev/null 2>&1 && echo yes)
 
 .PHONY: gpu-kit gpu-check

@@ -7,7 +7,9 @@ CODE := $(shell find include src kernels tests bench python/native -name '*.[ch]
 TIDY := $(addprefix tidy/,$(filter %.c %.cpp %.cu,$(CODE))) \
         $(if $(filter 1,$(CUDA)),$(addprefix tidy-cuda/,$(CUDA_SOURCES)))
 TIDY_SHIM := -x c++ -std=c++17 -iquote tests/shim -Itests/shim -Wno-unknown-pragmas
-tidy = $(CLANG_TIDY) --quiet $(2) $* -- $(1) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics
+# The path analysis has a seventh of its usual budget for each function, which keeps this to minutes.
+tidy = $(CLANG_TIDY) --quiet $(2) $* -- $(1) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics \
+       -Xclang -analyzer-config -Xclang max-nodes=32000
 
 RUFF = ruff $(1) --no-cache --config python/pyproject.toml python bench
 

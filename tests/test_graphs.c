@@ -86,8 +86,8 @@ TEST(edge_lists_read_alike_however_they_were_saved) {
         "1|2|0.5\n2|3|2\n3|1|1\n3|4|1\n",
         "\"from\" \"to\" \"w\"\n\"1\" \"2\" 0,5\n2 3 2,0\n3 1 1,0\n3 4 1,0\n",
         "Exported on Monday\n  1  2  0.5\n  2  3  2\n  3  1  1\n  3  4  1\n",
-        "{\"a\":1,\"b\":2,\"weight\":0.5}\n{\"a\":2,\"b\":3,\"weight\":2}\n{\"a\":3,\"b\":1,"
-        "\"weight\":1}\n{\"a\":3,\"b\":4,\"weight\":1}"};
+        ("{\"a\":1,\"b\":2,\"weight\":0.5}\n{\"a\":2,\"b\":3,\"weight\":2}\n{\"a\":3,\"b\":1,"
+         "\"weight\":1}\n{\"a\":3,\"b\":4,\"weight\":1}")};
     uint64_t first = hash_of(write_repeated("e", files[0], 1), "graph=yes");
     for (size_t i = 1; i < W2V_COUNT(files); i++)
         require(hash_of(write_repeated("e", files[i], 1), "graph=yes") == first, "file %zu differs",

@@ -39,7 +39,7 @@ $(NEON_CHECK): tests/emulated.c tests/steps.c tests/reference.c kernels/cpu/tile
 	$(NEON_CC) -DW2V_ISA=neon $(ISA_neon) -static $(filter %.c,$^) $@-bf16.o -lm -o $@
 endif
 
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: test test-extras shim-tests device-tests sanitized-tests
 .SECONDARY:
@@ -53,7 +53,7 @@ PYTEST ?= $(shell command -v pytest-3)
 
 test: all $(if $(PYTEST),python-package) device-tests sanitized-tests $(NEON_CHECK)
 	@W2V_NEON_CHECK='$(if $(NEON_CHECK),qemu-aarch64 -cpu max $(abspath $(NEON_CHECK)))' \
-	    W2V_PYTEST='$(PYTEST)' W2V_COMMAND=$(abspath $(BUILD)/w2v) PYTHONPATH=$(abspath $(BUILD)/python $(BUILD)/extras) \
+	    W2V_PYTEST='$(PYTEST)' W2V_COMMAND=$(abspath $(BUILD)/w2v) PYTHONPATH=$(abspath $(BUILD))/python:$(abspath $(BUILD))/extras \
 	    tests/run $(BUILD)/device $(BUILD)/sanitized/shim
 
 test-extras:

@@ -115,27 +115,28 @@ static w2v_settings complete(const w2v_model *model, w2v_settings settings) {
     return settings;
 }
 
-w2v_status w2v_embed(const w2v_model *model, const w2v_source *source, const w2v_settings *given,
+w2v_status w2v_embed(const w2v_model *model, const w2v_source *source, const w2v_settings *settings,
                      const w2v_monitor *monitor, w2v_means *out) {
     *out = (w2v_means){.dim = model->dim};
-    const w2v_settings settings = complete(model, *given);
-    W2V_CHECK(w2v_settings_check_ranges(&settings));
-    W2V_CHECK(w2v_encoding_check(settings.encoding));
-    if (settings.graph || w2v_is_named(settings.group) || model->sparse.starts)
+    const w2v_settings own = complete(model, *settings);
+    settings = &own;
+    W2V_CHECK(w2v_settings_check_ranges(settings));
+    W2V_CHECK(w2v_encoding_check(settings->encoding));
+    if (settings->graph || w2v_is_named(settings->group) || model->sparse.starts)
         return W2V_BAD_USAGE("means are taken of lines or records of text, with dense vectors");
-    int threads = w2v_threads_for(&settings);
+    int threads = w2v_threads_for(settings);
     w2v_region means = {0};
     w2v_status status = w2v_ok();
     embedding e = {w2v_alloc(&status, threads, sizeof(worker)),
-                   {w2v_memory_budget_for(&settings) / 2}};
+                   {w2v_memory_budget_for(settings) / 2}};
     if (!e.workers) return status;
     for (worker *w = e.workers; w < e.workers + threads; w++) {
         w->host = *model;
         w->host.unseen = &w->unseen;
-        W2V_TRY(w2v_tokenizer_init(&w->tokenizer, &settings));
+        W2V_TRY(w2v_tokenizer_init(&w->tokenizer, settings));
     }
     W2V_TRY(source->tokens ? embed_tokens(&e, source->tokens)
-                           : embed_rows(&e, source, &settings, monitor));
+                           : embed_rows(&e, source, settings, monitor));
     status = w2v_store_take(&e.means, &means);
     *out = (w2v_means){(const float *)means.data, e.means.size / sizeof(float) / model->dim,
                        model->dim, 0, means.capacity};
