@@ -205,6 +205,13 @@ TEST(ranks_and_a_resumed_run_read_every_record_once) {
     }
 }
 
+/* The first fault lies near the end of a piece, and the next piece starts with another. */
+TEST(the_first_of_many_faults_is_named) {
+    assert_runs("{ echo id,text; yes 1,a | head -n 130000; yes 2 | head -n 900000; } >c.csv");
+    for (int attempt = 0; attempt < 5; attempt++)
+        assert_exits(1, "line 130002:", "w2v vocab c.csv --threads 4 -o -");
+}
+
 /* ---- Means ---- */
 
 TEST(each_line_or_record_gets_its_mean) {
@@ -227,4 +234,5 @@ RUN_TESTS(T(json_lines_give_their_field), T(tables_read_alike_however_they_were_
           T(other_files_are_named_for_what_they_are), T(an_arrow_stream_is_a_source),
           T(the_rows_of_a_group_make_a_line), T(times_sort_as_people_mean_them),
           T(events_are_grouped_alike_within_a_small_budget),
-          T(ranks_and_a_resumed_run_read_every_record_once), T(each_line_or_record_gets_its_mean))
+          T(ranks_and_a_resumed_run_read_every_record_once), T(the_first_of_many_faults_is_named),
+          T(each_line_or_record_gets_its_mean))

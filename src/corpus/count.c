@@ -59,14 +59,30 @@ typedef struct {
     double until;
     atomic_bool paused;
     w2v_status failure, stop;
+    size_t failed_file;
+    uint64_t failed_piece;
 } stretch;
 
-static w2v_status read_pieces(w2v_counting *counting, stretch *shared) {
+/* A fault can make what follows it look wrong too, so the earliest is kept, and not the first that
+ * a thread comes upon. */
+static void keep_earliest_failure(stretch *shared, const w2v_piece *piece, w2v_status status) {
+    if (status.code == W2V_OK) return;
+    shared->paused = true;
+#pragma omp critical(w2v_reading)
+    if (shared->failure.code == W2V_OK || piece->file < shared->failed_file ||
+        (piece->file == shared->failed_file && piece->number < shared->failed_piece)) {
+        shared->failure = status;
+        shared->failed_file = piece->file;
+        shared->failed_piece = piece->number;
+    }
+}
+
+static void read_pieces(w2v_counting *counting, stretch *shared) {
     w2v_segment segment = {0};
     w2v_reading_thread thread = {0};
     w2v_status status;
     W2V_TRY(w2v_tokenizer_init(&thread.tokenizer, counting->settings));
-    while (!shared->paused && !w2v_status_failed(&shared->failure)) {
+    while (!shared->paused) {
         bool more;
         size_t before = segment.ids.used;
         W2V_TRY(counting->reader->read(counting->source, &thread, &segment, &more));
@@ -80,16 +96,16 @@ static w2v_status read_pieces(w2v_counting *counting, stretch *shared) {
     }
     status = retire(counting, &segment, false);
 done:
+    keep_earliest_failure(shared, &thread.piece, status);
     w2v_piece_free(&thread.piece);
     w2v_tokenizer_free(&thread.tokenizer);
     w2v_segment_free(&segment);
-    return status;
 }
 
 w2v_status w2v_counting_read(w2v_counting *counting, double seconds, bool *finished) {
     stretch shared = {.until = w2v_seconds() + seconds};
 #pragma omp parallel num_threads(counting->threads)
-    w2v_status_share(&shared.failure, read_pieces(counting, &shared));
+    read_pieces(counting, &shared);
     *finished = !shared.paused;
     return shared.failure.code != W2V_OK ? shared.failure : shared.stop;
 }
