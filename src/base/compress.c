@@ -9,6 +9,7 @@
 #include <isa-l/igzip_lib.h>
 #include <lzma.h>
 #include <string.h>
+#include <strings.h>
 #include <zstd.h>
 
 typedef struct encoder encoder;
@@ -109,6 +110,11 @@ static const encoding *encoding_of(const char *path) {
 
 size_t w2v_uncompressed_name_size(const char *path) {
     return strlen(path) - (encoding_of(path) ? strlen(encoding_of(path)->extension) : 0);
+}
+
+bool w2v_is_named_as(const char *path, const char *extension) {
+    size_t size = w2v_uncompressed_name_size(path), length = strlen(extension);
+    return size >= length && strncasecmp(path + size - length, extension, length) == 0;
 }
 
 /* Sets errno on failure. */

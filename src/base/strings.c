@@ -1,6 +1,5 @@
 #include "base/strings.h"
 
-#include "base/compress.h"
 #include "base/memory.h"
 
 #include <ctype.h>
@@ -85,11 +84,6 @@ char *w2v_escape(const char *text, char *out, size_t out_size) {
 bool w2v_has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
-}
-
-bool w2v_is_named_as(const char *path, const char *extension) {
-    size_t size = w2v_uncompressed_name_size(path), length = strlen(extension);
-    return size >= length && strncasecmp(path + size - length, extension, length) == 0;
 }
 
 char *w2v_trim(char *text) {

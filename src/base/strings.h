@@ -28,9 +28,6 @@ char *w2v_escape(const char *text, char *out, size_t out_size);
 /* `extension` starts with its dot. Letter case is ignored. */
 bool w2v_has_extension(const char *path, const char *extension);
 
-/* The same, but a further .gz, .zst, .xz or .bz2 may follow. */
-bool w2v_is_named_as(const char *path, const char *extension);
-
 /* Removes spaces and tabs from both ends, in place. */
 char *w2v_trim(char *text);
 

@@ -1,4 +1,5 @@
 /* The embed command. */
+#include "base/compress.h"
 #include "base/output.h"
 #include "base/strings.h"
 #include "cli/guard.h"

@@ -1,5 +1,6 @@
 #include "source/layout.h"
 
+#include "base/compress.h"
 #include "base/settings.h"
 #include "base/strings.h"
 #include "source/edge_list.h"
