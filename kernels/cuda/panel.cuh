@@ -74,19 +74,15 @@ template <int SPANS> struct panel_mover {
     }
 
     __device__ __forceinline__ void add(uint32_t row, float size, const panel &change) const {
-        uint32_t rows[4];
-        float sizes[4];
         float4 quads[SPANS];
-#pragma unroll
-        for (int k = 0; k < 4; k++) rows[k] = of_row(row, k), sizes[k] = of_row(size, k);
         if (step.pending.sums) {
 #pragma unroll
             for (int k = 0; k < 4; k++)
-                change.get_row(k, sizes[k], quads), columns.add_later(rows[k], quads);
+                change.get_row(k, of_row(size, k), quads), columns.add_later(of_row(row, k), quads);
         } else {
 #pragma unroll
             for (int k = 0; k < 4; k++)
-                change.get_row(k, sizes[k], quads), columns.add_now(rows[k], quads);
+                change.get_row(k, of_row(size, k), quads), columns.add_now(of_row(row, k), quads);
         }
     }
 
