@@ -30,7 +30,7 @@ INCLUDES := -Iinclude -iquote src -iquote .
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 # Loops with comparisons, square roots or multiply-adds vectorise only with these three.
 MATH := -fno-math-errno -fno-trapping-math -ffp-contract=fast
-C_FLAGS = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
+C_FLAGS = -std=gnu23 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
           $(MATH) -fopenmp -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LIBS := -fopenmp -ljansson -linih -licuuc -lcsv -lsimdjson -lstdc++ -lisal -lzstd -llzma -lbz2 -ldl -lm
 CLI_LIBS := -ledit
@@ -67,10 +67,18 @@ HOST_SOURCES := $(filter-out src/cli/% src/mpi/%,$(wildcard src/*/*.c src/*/*.cp
 HOST_OBJECTS := $(call objects,$(HOST_SOURCES)) $(STEP_OBJECTS)
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
 
+.PHONY: compilers
+$(HOST_OBJECTS) $(CLI_OBJECTS): | compilers
+compilers:
+	@for compiler in '$(CC)' '$(CXX)'; do version=$$($$compiler -dumpversion) && [ $${version%%.*} -ge 16 ] || \
+	    { echo "w2v needs GCC 16 or later, and $$compiler is $${version:-missing}; set CC and CXX" >&2; exit 1; }; done
+
 # ---- CUDA ----
 
 CUDA_SOURCES := $(wildcard kernels/cuda/*.cu)
 ifeq ($(CUDA),1)
+# CUDA 13.0 knows C++20 and refuses GCC 16, so nvcc gets an older one for its own files.
+export NVCC_CCBIN ?= $(firstword $(shell for name in g++-15 g++-14 g++-13 g++-12; do command -v $$name; done) $(CXX))
 CUDA_ROOT := $(abspath $(dir $(realpath $(NVCC)))..)
 CUDA_ARCHS ?= $(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)),75 80 86 89 90 100 120)
 GENCODE := $(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
@@ -89,7 +97,7 @@ PLUGIN := $(if $(filter 1,$(MPI)),libw2v-mpi.so)
 
 %/libw2v-mpi.so: src/mpi/plugin.c src/base/mpi_table.h
 	@mkdir -p $(@D)
-	$(MPICC) -std=gnu11 $(INCLUDES) $(WARNINGS) -O2 -fPIC -shared $(CPPFLAGS) $(LDFLAGS) $< -o $@
+	$(MPICC) -std=gnu23 $(INCLUDES) $(WARNINGS) -O2 -fPIC -shared $(CPPFLAGS) $(LDFLAGS) $< -o $@
 
 .PHONY: all clean deps demo
 .DEFAULT_GOAL := all
@@ -102,11 +110,11 @@ $(BUILD)/obj/%.c.o: %.c Makefile
 
 $(BUILD)/obj/src/%.cpp.o: src/%.cpp Makefile
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -fno-exceptions $(INCLUDES) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+	$(CXX) -std=c++23 -fno-exceptions $(INCLUDES) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
 $(BUILD)/obj/%.cu.o: %.cu Makefile
 	@mkdir -p $(@D)
-	$(NVCC) -std=c++17 -O3 -lineinfo $(NVCC_MATH) $(GENCODE) -Iinclude -Isrc -I. $(if $(WERROR),-Werror all-warnings) \
+	$(NVCC) -std=c++20 -O3 -lineinfo $(NVCC_MATH) $(GENCODE) -Iinclude -Isrc -I. $(if $(WERROR),-Werror all-warnings) \
 	    -Xcompiler -fPIC,-fvisibility=hidden -MMD -MP -c $< -o $@
 
 # Allowing for subnormal numbers would nearly double the instructions of a sigmoid.
@@ -135,7 +143,7 @@ PACKAGES := build-essential librandom123-dev libxxhash-dev libicu-dev libcsv-dev
             libinih-dev libisal-dev libzstd-dev liblzma-dev libbz2-dev libopenblas-dev liblapacke-dev \
             libopenmpi-dev dict-gcide
 TEST_PACKAGES := openmpi-bin libcmocka-dev python3-pytest python3-numpy python3-cffi python3-dev python3-tqdm python3-scipy zstd xz-utils bzip2 \
-                 $(if $(filter x86_64,$(MACHINE)),gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+                 $(if $(filter x86_64,$(MACHINE)),clang-22 gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 deps:

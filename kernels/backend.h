@@ -11,11 +11,11 @@
 extern "C" {
 #endif
 
-enum { W2V_MAX_GPUS = 64 }; /* in one process */
+constexpr int W2V_MAX_GPUS = 64; /* in one process */
 
 /* Batches that a GPU holds. While the host refills its shuffle buffer, the queued ones keep the GPU
  * busy. */
-enum { W2V_GPU_BUFFERS = 4 };
+constexpr int W2V_GPU_BUFFERS = 4;
 
 /* Everything here is borrowed for the life of the backend. */
 typedef struct {

@@ -226,7 +226,7 @@ W2V_SHARED w2v_example w2v_example_at(const w2v_job *job, const w2v_batch *batch
     example.noise = batch->noise + (size_t)unit * job->negative;
     example.target = batch->targets[unit];
     example.terms = example.sampled_terms = job->sampled ? 1 + job->negative : 0;
-    example.path = NULL;
+    example.path = nullptr;
     example.code = 0;
     if (job->tree) {
         const uint64_t *start = job->path_starts + example.target;

@@ -9,15 +9,14 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    W2V_TILE = 16,     /* centres in a tile, which is the height of a matrix instruction */
-    W2V_RUN_TILES = 4, /* tiles in a run */
-    W2V_RUN = 64, /* centres in a run, which share one draw of noise and are trained together */
-    W2V_ROW_ALIGN = 16,    /* rows are padded with zeros to a multiple of this many floats */
-    W2V_MAX_SHARED = 1024, /* noise rows of a run */
-    W2V_MAX_BAND = W2V_RUN + 2 * W2V_MAX_WINDOW,
-    W2V_MAX_DEPTH = 63 /* of the Huffman tree */
-};
+constexpr int W2V_TILE = 16; /* centres in a tile, which is the height of a matrix instruction */
+constexpr int W2V_RUN_TILES = 4; /* tiles in a run */
+constexpr int W2V_RUN =
+    64; /* centres in a run, which share one draw of noise and are trained together */
+constexpr int W2V_ROW_ALIGN = 16; /* rows are padded with zeros to a multiple of this many floats */
+constexpr int W2V_MAX_SHARED = 1024; /* noise rows of a run */
+constexpr int W2V_MAX_BAND = W2V_RUN + 2 * W2V_MAX_WINDOW;
+constexpr int W2V_MAX_DEPTH = 63; /* of the Huffman tree */
 
 /* What holds one row's steps back. */
 typedef struct __attribute__((aligned(8))) {
@@ -130,7 +129,7 @@ W2V_SHARED float w2v_noise_weight(const w2v_job *job) {
 /* The overlap of a set of rows says how far a step against one of them moves the scores of the
  * others. It is the root mean square of W2V_PROBES dot products: of row k with row
  * w2v_probe_partner(k), both taken modulo the number of rows. */
-enum { W2V_PROBES = 16 };
+constexpr int W2V_PROBES = 16;
 W2V_SHARED int w2v_probe_partner(int k) { return k + 7; }
 
 /* The rate for one row. Terms that are computed from the same stale value all push the same way,

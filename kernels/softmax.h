@@ -57,7 +57,7 @@ W2V_SHARED float w2v_round_rate(const w2v_job *job, const w2v_batch *batch, uint
 W2V_SHARED w2v_centre w2v_round_centre(const w2v_job *job, const w2v_batch *batch, uint32_t round,
                                        size_t index, const uint32_t **token) {
     uint32_t unit = (uint32_t)(index / W2V_RUN) * w2v_round_count(job, batch) + round;
-    w2v_run run = {batch->tokens, NULL, 0, 0, 0, 0, 0};
+    w2v_run run = {batch->tokens, nullptr, 0, 0, 0, 0, 0};
     if (unit < batch->units) run = w2v_run_with_margins(job, batch, unit);
     *token = run.centres + index % W2V_RUN;
     return w2v_centre_at(job, &run, (int)(index % W2V_RUN));

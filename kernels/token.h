@@ -2,7 +2,6 @@
 #ifndef W2V_KERNELS_TOKEN_H
 #define W2V_KERNELS_TOKEN_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,7 +12,7 @@
 #define W2V_SHARED static inline
 #endif
 
-#define W2V_LINE_START 0x80000000U
+constexpr uint32_t W2V_LINE_START = 0x80000000U;
 
 W2V_SHARED uint32_t w2v_token_word(uint32_t token) { return token & ~W2V_LINE_START; }
 

@@ -8,16 +8,16 @@
 extern const w2v_cpu_shape w2v_tiles_neon, w2v_tiles_neonbf16, w2v_examples_neon;
 
 /* Each array arrives as its size and its bytes. */
-static char *receive(void) {
+static char *receive() {
     size_t size;
-    if (fread(&size, sizeof size, 1, stdin) != 1) return NULL;
-    char *data = size < 1U << 30 ? malloc(size + 1) : NULL;
+    if (fread(&size, sizeof size, 1, stdin) != 1) return nullptr;
+    char *data = size < 1U << 30 ? malloc(size + 1) : nullptr;
     if (!data || fread(data, 1, size, stdin) != size) abort();
     return data;
 }
 
 static const void *moved(const void *array, const void *old_base, const char *base) {
-    return array ? base + ((const char *)array - (const char *)old_base) : NULL;
+    return array ? base + ((const char *)array - (const char *)old_base) : nullptr;
 }
 
 /* Returns the worst error as a share of its tolerance. */
@@ -40,7 +40,7 @@ static double check(char *const parts[7]) {
                 cpu_step_error(&w2v_tiles_neonbf16, job, batch) / BF16_TOLERANCE);
 }
 
-int main(void) {
+int main() {
     int count = 0;
     double worst = 0;
     for (char *parts[7]; (parts[0] = receive()); count++) {

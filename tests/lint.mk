@@ -6,7 +6,7 @@ CLANG_TIDY ?= clang-tidy-22
 CODE := $(shell find include src kernels tests bench python/native -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
 TIDY := $(addprefix tidy/,$(filter %.c %.cpp %.cu,$(CODE))) \
         $(if $(filter 1,$(CUDA)),$(addprefix tidy-cuda/,$(CUDA_SOURCES)))
-TIDY_SHIM := -x c++ -std=c++17 -iquote tests/shim -Itests/shim -Wno-unknown-pragmas
+TIDY_SHIM := -x c++ -std=c++23 -iquote tests/shim -Itests/shim -Wno-unknown-pragmas
 # The path analysis has a seventh of its usual budget for each function, which keeps this to minutes.
 tidy = $(CLANG_TIDY) --quiet $(2) $* -- $(1) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics \
        -Xclang -analyzer-config -Xclang max-nodes=32000
@@ -26,7 +26,7 @@ lint-python:
 # The vector code once more, for each instruction set with branches of its own.
 TIDY_ISAS := $(if $(filter x86_64,$(MACHINE)),avx2 avx512bf16,neon neonbf16)
 tidy-isa/%:
-	@$(CLANG_TIDY) --quiet --checks='-clang-analyzer-*,-portability-simd-intrinsics' kernels/cpu/tile.c -- -std=gnu11 \
+	@$(CLANG_TIDY) --quiet --checks='-clang-analyzer-*,-portability-simd-intrinsics' kernels/cpu/tile.c -- -std=gnu23 \
 	    -D_GNU_SOURCE -fopenmp -DW2V_ISA=$* $(ISA_$*) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics
 
 lint: $(TIDY) $(TIDY_ISAS:%=tidy-isa/%) lint-python
@@ -34,7 +34,7 @@ lint: $(TIDY) $(TIDY_ISAS:%=tidy-isa/%) lint-python
 	$(CLANG_FORMAT) --dry-run --Werror $(CODE)
 
 tidy/%:
-	@$(call tidy,$(if $(filter %.c,$*),-std=gnu11 -D_GNU_SOURCE -fopenmp -DW2V_ISA=plain $(ISA_plain),$(TIDY_SHIM)))
+	@$(call tidy,$(if $(filter %.c,$*),-std=gnu23 -D_GNU_SOURCE -fopenmp -DW2V_ISA=plain $(ISA_plain),$(TIDY_SHIM)))
 
 tidy/src/mpi/%: INCLUDES += $(addprefix -isystem ,$(shell $(MPICC) --showme:incdirs))
 
@@ -42,7 +42,7 @@ tidy/python/%: INCLUDES += -isystem $(PYTHON_INCLUDE)
 
 tidy-cuda/%:
 	@$(call tidy,-x cuda --cuda-path=$(CUDA_ROOT) --cuda-host-only -nocudalib --cuda-gpu-arch=sm_80 \
-	    -std=c++17 -Wno-unknown-cuda-version,--checks='-clang-analyzer-*')
+	    -std=c++20 -Wno-unknown-cuda-version,--checks='-clang-analyzer-*')
 
 sass: $(call objects,kernels/cuda/tile.cu)
 	tests/sass $<

@@ -126,7 +126,7 @@ static double window_weight(const w2v_job *job, w2v_run_head head, const uint32_
 
 static void run_centre(unit *u, w2v_run_head head, const uint32_t *centre, const uint32_t *noise) {
     const w2v_job *job = u->job;
-    hidden h = {0};
+    hidden h = {};
     double pairs = 0;
     if (!w2v_mixes_inputs(job)) add_input(&h, *centre & ~W2V_LINE_START, 1);
     for (int offset = -job->left; w2v_mixes_inputs(job) && offset <= job->right; offset++)
@@ -168,8 +168,7 @@ static void run_tile(unit *u, const w2v_batch *batch, uint32_t run, int tile) {
     if (job->shrinks && w2v_mixes_inputs(job) && !job->objective.sum)
         u->input_haste = (job->left - head.left_cut + job->right - head.right_cut) / mean_width - 1;
     w2v_run whole = w2v_run_at(job, batch, run);
-    w2v_tile_nodes list =
-        job->tree ? w2v_nodes_at(job, batch, run, &whole, 0) : (w2v_tile_nodes){0};
+    w2v_tile_nodes list = job->tree ? w2v_nodes_at(job, batch, run, &whole, 0) : (w2v_tile_nodes){};
     const double *rows[16];
     int count = 0;
     for (; count < 16 && count < (job->sampled ? job->shared : list.count); count++)
@@ -184,7 +183,7 @@ static void run_example(unit *u, const w2v_batch *batch, uint32_t index) {
     const w2v_job *job = u->job;
     size_t width = w2v_mixes_inputs(job) ? job->left + job->right : 1;
     const uint32_t *inputs = batch->inputs + index * width;
-    hidden h = {0};
+    hidden h = {};
     for (size_t k = 0; k < width && inputs[k] != W2V_NO_INPUT; k++) add_input(&h, inputs[k], 1);
     forward(u, &h);
     double before = u->loss.terms;
@@ -250,7 +249,7 @@ w2v_loss reference_batch(const w2v_job *job, const w2v_batch *batch, const doubl
     double *load = calloc(job->rows, sizeof(double));
     if (!gradient || !load) abort();
     double *composed = compose(job, tables);
-    w2v_loss loss = {0};
+    w2v_loss loss = {};
     uint32_t steps = job->softmax ? w2v_round_count(job, batch) : batch->units;
     for (uint32_t step = 0; step < steps; step++) {
         unit u = {job, composed, gradient, load, .loss = loss};

@@ -7,8 +7,8 @@
 #include "reference.h"
 
 /* Floats, with 4e-6 in the sigmoid; and bf16 operands, which are cut short by up to 8e-3. */
-#define CPU_TOLERANCE 1e-4
-#define BF16_TOLERANCE 1.5e-2
+constexpr double CPU_TOLERANCE = 1e-4;
+constexpr double BF16_TOLERANCE = 1.5e-2;
 
 /* Values that give scores of about 1; padding stays zero. */
 void fill_tables(const w2v_job *job, float *tables);

@@ -12,22 +12,17 @@
 
 static char folder[PATH_MAX];
 
-int enter_scratch_folder(void **state) {
-    (void)state;
+int enter_scratch_folder(void **) {
     const char *base = getenv("TMPDIR");
     snprintf(folder, sizeof folder, "%s/w2v-test-XXXXXX", base ? base : "/tmp");
     return mkdtemp(folder) ? chdir(folder) : -1;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk) {
-    (void)info, (void)type, (void)walk;
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 
-int leave_scratch_folder(void **state) {
-    (void)state;
-    return nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-}
+int leave_scratch_folder(void **) { return nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
 
 static FILE *open_file(const char *path, const char *mode) {
     FILE *file = fopen(path, mode);
@@ -89,7 +84,7 @@ const char *read_text(const char *path) {
 }
 
 double printed(const char *key) {
-    json_t *document = json_load_file("out", 0, NULL), *value = json_object_get(document, key);
+    json_t *document = json_load_file("out", 0, nullptr), *value = json_object_get(document, key);
     require(json_is_number(value), "no number '%s' in: %s", key, read_text("out"));
     double number = json_number_value(value);
     json_decref(document);
@@ -126,14 +121,14 @@ w2v_settings settings_from(const char *format, ...) {
 
 w2v_corpus *read_corpus(const char *path, const w2v_settings *settings) {
     w2v_corpus *corpus;
-    assert_ok(w2v_corpus_read(&path, 1, settings, NULL, &corpus));
+    assert_ok(w2v_corpus_read(&path, 1, settings, nullptr, &corpus));
     return corpus;
 }
 
 w2v_model *train_on(const char *path, w2v_settings settings, w2v_report *report) {
     w2v_corpus *corpus = read_corpus(path, &settings);
     w2v_model *model;
-    assert_ok(w2v_train(corpus, &settings, NULL, &model, report));
+    assert_ok(w2v_train(corpus, &settings, nullptr, &model, report));
     w2v_corpus_destroy(corpus);
     return model;
 }
@@ -141,9 +136,9 @@ w2v_model *train_on(const char *path, w2v_settings settings, w2v_report *report)
 w2v_status try_training(const char *path, w2v_settings settings) {
     w2v_corpus *corpus;
     w2v_model *model;
-    W2V_CHECK(w2v_corpus_read(&path, 1, &settings, NULL, &corpus));
-    w2v_status status = w2v_train(corpus, &settings, NULL, &model, NULL);
-    assert_true((model != NULL) == (status.code == W2V_OK));
+    W2V_CHECK(w2v_corpus_read(&path, 1, &settings, nullptr, &corpus));
+    w2v_status status = w2v_train(corpus, &settings, nullptr, &model, nullptr);
+    assert_true((model != nullptr) == (status.code == W2V_OK));
     w2v_model_destroy(model);
     w2v_corpus_destroy(corpus);
     return status;
@@ -168,8 +163,8 @@ bool same_tables(const w2v_model *a, const w2v_model *b) {
 
 void batches_start(batches *b, w2v_corpus *corpus, w2v_settings settings) {
     *b = (batches){.corpus = corpus};
-    assert_ok(w2v_start_load(&b->start, &settings, NULL));
-    assert_ok(w2v_inherit_settings(b->start.init, NULL, &settings));
+    assert_ok(w2v_start_load(&b->start, &settings, nullptr));
+    assert_ok(w2v_inherit_settings(b->start.init, nullptr, &settings));
     assert_ok(w2v_plan_init(&b->plan, corpus, &settings, &b->start));
     w2v_plan_set_in_flight(&b->plan, settings.in_flight > 0 ? settings.in_flight : 2);
     assert_ok(w2v_feed_init(&b->feed, &b->plan, w2v_threads(settings.threads)));
@@ -190,12 +185,12 @@ void batches_free(batches *b) {
     w2v_corpus_destroy(b->corpus);
 }
 
-void need_gpu(void) {
+void need_gpu() {
     int count;
     if (w2v_gpu_count(&count).code != W2V_OK) skip();
 }
 
-bool is_shim(void) {
+bool is_shim() {
     w2v_gpu gpu;
     return w2v_gpu_describe(0, &gpu).code == W2V_OK && strcmp(gpu.name, "shim") == 0;
 }
@@ -225,7 +220,7 @@ void assert_reads(const char *path, const char *options, const char *expected) {
 w2v_status try_reading(const char *path, const char *options) {
     w2v_settings settings = settings_from("%s", options);
     w2v_corpus *corpus;
-    w2v_status status = w2v_corpus_read(&path, 1, &settings, NULL, &corpus);
+    w2v_status status = w2v_corpus_read(&path, 1, &settings, nullptr, &corpus);
     w2v_corpus_destroy(corpus);
     return status;
 }
@@ -238,7 +233,7 @@ uint64_t hash_of(const char *path, const char *options) {
     return hash;
 }
 
-void need_mpi(void) {
+void need_mpi() {
     if (shell("mpirun --version | grep -q 'Open MPI' && test -e \"$(dirname \"$(command -v "
               "w2v)\")/libw2v-mpi.so\"") != 0)
         skip();

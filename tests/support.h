@@ -15,7 +15,7 @@
 #include "train/planner.h"
 #include "train/terms.h"
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
+#define TEST(name) static void name(void **)
 #define RUN_TESTS(...)                                                                             \
     int main(int argc, char **argv) {                                                              \
         const struct CMUnitTest tests[] = {__VA_ARGS__};                                           \
@@ -85,10 +85,10 @@ const char *read_text(const char *path);
 double printed(const char *key);
 
 /* Runs a shell command and returns its exit code. Its output is in the files `out` and `err`. */
-__attribute__((format(printf, 1, 2))) int shell(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] int shell(const char *format, ...);
 
 /* From "name=value name=value", over min-count=1 sample=0 device=cpu. */
-__attribute__((format(printf, 1, 2))) w2v_settings settings_from(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] w2v_settings settings_from(const char *format, ...);
 
 w2v_corpus *read_corpus(const char *path, const w2v_settings *settings);
 
@@ -127,10 +127,10 @@ void batches_free(batches *b);
     "--mca btl self,vader --mca pml ob1 --mca odls_base_sigkill_timeout 0 "
 
 /* Skips the test unless that works. */
-void need_mpi(void);
+void need_mpi();
 
 /* Skips the test unless there is a GPU, real or the shim's. */
-void need_gpu(void);
-bool is_shim(void);
+void need_gpu();
+bool is_shim();
 
 #endif

@@ -8,7 +8,7 @@ static unsigned short dice[3] = {7, 8, 9};
 
 static void expect_tensor(const char *path, const char *kind, w2v_tensor tensor,
                           const float *wanted, size_t count) {
-    w2v_region memory = {0};
+    w2v_region memory = {};
     assert_ok(w2v_bundle_load(path, kind, &tensor, 1, &memory));
     assert_int_equal(tensor.rows * tensor.columns, count);
     for (size_t i = 0; i < count; i++)
@@ -16,7 +16,7 @@ static void expect_tensor(const char *path, const char *kind, w2v_tensor tensor,
     w2v_region_free(&memory);
 }
 
-#define MATRIX(name) w2v_matrix_tensor(name, NULL, 0, 0, 0)
+#define MATRIX(name) w2v_matrix_tensor(name, nullptr, 0, 0, 0)
 
 static void check_svd(const char *device) {
     WRITE("d", "a 3 0\nb 0 1\n");
@@ -49,7 +49,8 @@ static void check_autoencoder(const char *device) {
 }
 
 static void check_gradient(const char *device) {
-    enum { DIM = 5, ROWS = 3 };
+    constexpr int DIM = 5;
+    constexpr int ROWS = 3;
     w2v_algebra algebra;
     w2v_autoencoder *net;
     float rows[ROWS * DIM], gradient[200];
@@ -63,9 +64,9 @@ static void check_gradient(const char *device) {
     for (size_t i = 0; i < net->count; i++) {
         const float h = 0x1p-8F, value = net->parameters[i];
         net->parameters[i] = value + h;
-        double above = w2v_autoencoder_loss(net, rows, ROWS, NULL);
+        double above = w2v_autoencoder_loss(net, rows, ROWS, nullptr);
         net->parameters[i] = value - h;
-        double below = w2v_autoencoder_loss(net, rows, ROWS, NULL);
+        double below = w2v_autoencoder_loss(net, rows, ROWS, nullptr);
         net->parameters[i] = value;
         assert_near(gradient[i], (above - below) / (2 * h), 2e-3 * (1 + fabsf(gradient[i])));
     }

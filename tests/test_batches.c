@@ -25,7 +25,7 @@ TEST(a_basket_gives_every_ordered_pair_once) {
     batches b;
     start_on(&b, WRITE("c", "i1 i2 i3 i4 i5 i6\nj1 j2\n"),
              settings_from("window=line batching=examples"));
-    int seen[8][8] = {0};
+    int seen[8][8] = {};
     for (uint32_t e = 0; e < b.batch.units; e++) seen[b.batch.inputs[e]][b.batch.targets[e]]++;
     for (int i = 0; i < 8; i++)
         for (int j = 0; j < 8; j++) assert_int_equal(seen[i][j], i != j && (i < 6) == (j < 6));
@@ -61,11 +61,15 @@ static const char *write_numbers(int count) {
     return "numbers";
 }
 
-static int place(const batches *b, uint32_t token) { return (int)strtol(word(b, token), NULL, 10); }
+static int place(const batches *b, uint32_t token) {
+    return (int)strtol(word(b, token), nullptr, 10);
+}
 
 /* Whatever stays must see its true neighbours among those that stay, across runs and blocks. */
 TEST(margins_hold_the_neighbours_that_stay) {
-    enum { TOKENS = 20000, LEFT = 7, RIGHT = 3 };
+    constexpr int TOKENS = 20000;
+    constexpr int LEFT = 7;
+    constexpr int RIGHT = 3;
     const char *const samples[] = {"0", "1e-5", "1e-7"};
     for (size_t s = 0; s < W2V_COUNT(samples); s++) {
         batches b;
@@ -120,7 +124,7 @@ TEST(runs_are_shuffled_anew_each_epoch) {
 TEST(a_linear_window_is_shrunk_uniformly) {
     batches b;
     start_on(&b, write_numbers(20000), settings_from("window=4 batching=examples"));
-    double pairs[5] = {0};
+    double pairs[5] = {};
     for (bool more = true; more; batches_next(&b)) {
         for (uint32_t e = 0; e < b.batch.units; e++)
             pairs[abs(place(&b, b.batch.inputs[e]) - place(&b, b.batch.targets[e]))]++;
@@ -135,7 +139,7 @@ TEST(subsampling_follows_word2vec) {
     batches b;
     write_repeated("c", "the the the the the the the the the oak\n", 10000);
     start_on(&b, "c", settings_from("sample=0.01"));
-    double chance[] = {sqrt(0.01 / 0.9) + 0.01 / 0.9, sqrt(0.01 / 0.1) + 0.01 / 0.1}, kept[2] = {0};
+    double chance[] = {sqrt(0.01 / 0.9) + 0.01 / 0.9, sqrt(0.01 / 0.1) + 0.01 / 0.1}, kept[2] = {};
     for (uint32_t unit = 0; unit < b.batch.units; unit++) {
         w2v_run run = w2v_run_at(&b.plan.job, &b.batch, unit);
         for (int i = 0; i < run.count; i++) kept[w2v_token_word(run.centres[i])]++;
@@ -147,7 +151,7 @@ TEST(subsampling_follows_word2vec) {
 
 /* The share of word 1 in 400,000 draws. */
 static double second_noise_share(const char *corpus, w2v_settings settings) {
-    enum { DRAWS = 400000 };
+    constexpr int DRAWS = 400000;
     static uint32_t words[DRAWS];
     batches b;
     start_on(&b, corpus, settings);

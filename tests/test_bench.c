@@ -6,7 +6,7 @@
 #define BENCH "w2v bench -q --tokens 2000 --max-vocab 50 --dim 8 --repeats 2 --seconds 0 "
 
 static json_t *load_results(const char *path, json_t **document) {
-    *document = json_load_file(path, 0, NULL);
+    *document = json_load_file(path, 0, nullptr);
     return json_object_get(*document, "benchmarks");
 }
 
@@ -66,7 +66,7 @@ TEST(mistakes_are_refused_before_any_timing) {
 /* One line of 16 words at window 1 has 30 pairs, and each centre meets the 8 noise rows. */
 TEST(work_counts_the_terms_with_a_weight) {
     batches b;
-    w2v_work work = {0};
+    w2v_work work = {};
     w2v_settings settings = settings_from("dim=10 window=1 negative=2");
     batches_start(&b, read_corpus(WRITE("c", "a b c d e f g h i j k l m n o p\n"), &settings),
                   settings);

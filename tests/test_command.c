@@ -9,7 +9,7 @@
 #define TRAIN "w2v train -q --min-count 1 --dim 8 "
 
 static json_t *read_json(const char *path) {
-    json_t *document = json_load_file(path, 0, NULL);
+    json_t *document = json_load_file(path, 0, nullptr);
     require(document, "not JSON: %s", read_text(path));
     return document;
 }
@@ -45,13 +45,13 @@ TEST(the_report_has_the_documented_fields) {
     write_repeated("c", "oak elm ash\n", 50);
     assert_runs(TRAIN "c -o r.bin --epochs 3 --report report.json --json");
     assert_string_equal(read_text("err"), "");
-    assert_near(number_at("out", NULL, "tokens"), 150, 0);
-    assert_near(number_at("report.json", NULL, "vocabulary"), 3, 0);
+    assert_near(number_at("out", nullptr, "tokens"), 150, 0);
+    assert_near(number_at("report.json", nullptr, "vocabulary"), 3, 0);
     assert_near(number_at("report.json", "settings", "lr"), 0.05, 0);
     assert_true(number_at("report.json", "seconds", "total") >=
                 number_at("report.json", "seconds", "train"));
-    assert_true(number_at("report.json", NULL, "words_per_second") > 0);
-    assert_true(number_at("report.json", NULL, "peak_memory_bytes") > 1e6);
+    assert_true(number_at("report.json", nullptr, "words_per_second") > 0);
+    assert_true(number_at("report.json", nullptr, "peak_memory_bytes") > 1e6);
     json_t *report = read_json("report.json");
     assert_int_equal(json_array_size(json_object_get(report, "loss")), 3);
     json_decref(report);
@@ -90,7 +90,7 @@ TEST(flags_override_a_config_file) {
     assert_runs("w2v train c --epochs 4 --config job.ini -o config.bin --json");
     assert_near(number_at("out", "settings", "dim"), 12, 0);
     assert_near(number_at("out", "settings", "epochs"), 4, 0);
-    assert_near(number_at("out", NULL, "vocabulary"), 3, 0);
+    assert_near(number_at("out", nullptr, "vocabulary"), 3, 0);
     assert_int_not_equal(access("unused.bin", F_OK), 0);
     assert_exits(2, "bad.ini, line 3: unknown key 'epoch'; did you mean 'epochs'?",
                  "w2v train c --config %s", WRITE("bad.ini", "dim=3\n\nepoch=2\n"));

@@ -13,10 +13,10 @@ static bool same_row(const w2v_model *a, const w2v_model *b, w2v_table_kind tabl
 
 TEST(init_adds_new_words_and_keeps_old_ones) {
     w2v_model *old =
-        train_on(write_repeated("c", "oak elm ash\n", 200), settings_from("dim=8"), NULL);
+        train_on(write_repeated("c", "oak elm ash\n", 200), settings_from("dim=8"), nullptr);
     assert_ok(w2v_model_save(old, "old.safetensors"));
     w2v_model *new = train_on(write_repeated("c", "oak fir\n", 200),
-                              settings_from("init=old.safetensors"), NULL);
+                              settings_from("init=old.safetensors"), nullptr);
     assert_int_equal(w2v_model_size(new), 4);
     assert_memory_equal(new->vocab.counts, ((uint64_t[]){200, 200, 400, 200}),
                         4 * sizeof(uint64_t));
@@ -60,7 +60,7 @@ static void check_freezing(const char *device) {
     for (size_t i = 0; i < W2V_COUNT(options); i++) {
         w2v_settings settings =
             settings_from("freeze=frozen epochs=1 device=%s %s", device, options[i]);
-        w2v_model *new = train_on(write_repeated("c", "oak fir\n", 200), settings, NULL);
+        w2v_model *new = train_on(write_repeated("c", "oak fir\n", 200), settings, nullptr);
         assert_true(same_row(old, new, W2V_INPUT, "oak"));
         assert_false(same_row(old, new, W2V_INPUT, "fir"));
         w2v_model_destroy(new);
@@ -89,7 +89,7 @@ TEST(a_frozen_row_takes_steps_of_zero) {
 }
 
 static void save_trained(const char *corpus, const char *options) {
-    w2v_model *model = train_on(corpus, settings_from("%s", options), NULL);
+    w2v_model *model = train_on(corpus, settings_from("%s", options), nullptr);
     assert_ok(w2v_model_save(model, "old.safetensors"));
     w2v_model_destroy(model);
 }
@@ -146,8 +146,8 @@ TEST(random_draws_go_on_from_the_last_training) {
 
 TEST(counts_add_up_when_the_tree_is_built_anew) {
     save_trained(write_repeated("c", "oak elm\n", 9), "loss=hs");
-    w2v_model *model =
-        train_on(write_repeated("c", "oak fir\n", 5), settings_from("init=old.safetensors"), NULL);
+    w2v_model *model = train_on(write_repeated("c", "oak fir\n", 5),
+                                settings_from("init=old.safetensors"), nullptr);
     assert_string_equal(w2v_model_word(model, 1), "oak");
     assert_memory_equal(model->vocab.counts, ((uint64_t[]){9, 14, 5}), 3 * sizeof(uint64_t));
     assert_memory_equal(w2v_model_tree_counts(model), model->vocab.counts, 3 * sizeof(uint64_t));

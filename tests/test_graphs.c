@@ -3,7 +3,7 @@
 
 #include "corpus/walk.h"
 
-enum { NODES = 7 };
+constexpr int NODES = 7;
 
 /* Node 0 is a hub, 2 has a loop, and 6 is a leaf or a dead end. Two edges are repeated. */
 static const int edges[][3] = {{0, 1, 1}, {0, 2, 3}, {0, 3, 1}, {4, 0, 8}, {0, 5, 2},
@@ -49,9 +49,10 @@ static void check_walks(weight_table weights, bool is_directed, double p, double
     w2v_settings settings = settings_from(
         "graph=yes directed=%d p=%g q=%g walks=1000 walk-length=12", is_directed, p, q);
     static uint32_t tokens[NODES * 1000 * 12 + 1];
-    double counts[NODES][NODES][NODES] = {0};
+    double counts[NODES][NODES][NODES] = {};
     w2v_walks *walks;
-    assert_ok(w2v_walks_create(&(w2v_source){(const char *[]){"e"}, 1}, &settings, NULL, &walks));
+    assert_ok(
+        w2v_walks_create(&(w2v_source){(const char *[]){"e"}, 1}, &settings, nullptr, &walks));
     size_t size = w2v_walk(walks, 0, 0, walks->count, tokens);
     for (size_t at = 2; at < size; at++) {
         int nodes[3];
@@ -117,7 +118,7 @@ TEST(edge_lists_read_alike_however_they_were_saved) {
 }
 
 /* Two cliques, named as write_topics names its words, with one edge between them. */
-static void write_cliques(void) {
+static void write_cliques() {
     assert_runs("awk 'BEGIN { print \"a0 b0\"; for (i = 0; i < 20; i++) for (j = 0; j < i; j++) "
                 "print \"a\" i, \"a\" j \"\\nb\" i, \"b\" j }' >e");
 }
@@ -145,7 +146,7 @@ TEST(a_graph_trains_alike_on_any_threads_and_on_ranks) {
             settings_from(
                 "graph=yes dim=16 epochs=2 walk-length=1500 walks=1 deterministic=yes threads=%d",
                 1 + 2 * i),
-            NULL);
+            nullptr);
     assert_true(same_tables(models[0], models[1]));
     for (int i = 0; i < 2; i++) w2v_model_destroy(models[i]);
     assert_runs(
@@ -157,21 +158,20 @@ TEST(a_graph_trains_alike_on_any_threads_and_on_ranks) {
     w2v_model_destroy(models[0]);
 }
 
-static bool stop_in_second_epoch(const w2v_progress *progress, void *context) {
-    (void)context;
+static bool stop_in_second_epoch(const w2v_progress *progress, void *) {
     return progress->epoch < 2;
 }
 
 TEST(a_graph_resumes_from_a_checkpoint) {
     write_cliques();
     w2v_settings settings = settings_from("graph=yes dim=8 epochs=3 p=2 deterministic=yes");
-    w2v_model *whole = train_on("e", settings, NULL), *resumed;
+    w2v_model *whole = train_on("e", settings, nullptr), *resumed;
     w2v_corpus *corpus = read_corpus("e", &settings);
     settings.checkpoint = "k.safetensors";
     assert_int_equal(
-        w2v_train(corpus, &settings, &(w2v_monitor){stop_in_second_epoch}, &resumed, NULL).code,
+        w2v_train(corpus, &settings, &(w2v_monitor){stop_in_second_epoch}, &resumed, nullptr).code,
         W2V_STOPPED);
-    resumed = train_on("e", settings, NULL);
+    resumed = train_on("e", settings, nullptr);
     assert_true(same_tables(whole, resumed));
     w2v_model_destroy(resumed);
     w2v_model_destroy(whole);
@@ -180,7 +180,7 @@ TEST(a_graph_resumes_from_a_checkpoint) {
 
 /* ---- Recommending ---- */
 
-static w2v_model *shop(void) {
+static w2v_model *shop() {
     static float inputs[] = {1, 0, 0, 1, 1, 1, -1, 0}, outputs[] = {0, 0, 2, 0, 0, 3, 0, 0};
     static const uint64_t counts[] = {1, 1, 1, 5};
     w2v_content content = {
@@ -225,7 +225,7 @@ TEST(cuda_recommends_as_the_cpu_does) {
     w2v_match matches[2];
     assert_ok(w2v_model_set_device(model, "cuda", W2V_AUTO));
     assert_ok(
-        w2v_recommend(model, &(w2v_lines){1, (uint64_t[]){0, 1}, (uint32_t[]){0}}, 2, matches));
+        w2v_recommend(model, &(w2v_lines){1, (uint64_t[]){0, 1}, (uint32_t[]){}}, 2, matches));
     assert_int_equal(matches[1].row, 3);
     assert_near(matches[0].score, 0.552, 1e-2);
     w2v_model_destroy(model);

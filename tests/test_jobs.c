@@ -15,7 +15,7 @@ static int interrupt_job(int signal_number, useconds_t delay) {
     if (job == 0) {
         execl("/bin/sh", "sh", "-c",
               "exec " JOB "--checkpoint k --checkpoint-every 0.001 -o broken.safetensors 2>log",
-              NULL);
+              nullptr);
         _exit(127);
     }
     int result = 0;
@@ -163,7 +163,7 @@ TEST(stored_models_and_checkpoints_still_open) {
     assert_contains(read_text("err"), "resuming from");
     assert_runs("w2v similarity resumed.safetensors cat dog");
     /* Versions may share noise among centres in other ways. */
-    assert_near(strtod(read_text("out"), NULL), 0.872961, 0.05);
+    assert_near(strtod(read_text("out"), nullptr), 0.872961, 0.05);
 }
 
 TEST(version_1_keeps_its_way_of_splitting) {

@@ -7,9 +7,9 @@
 #include <sys/mman.h>
 
 /* f16 operands round at 5e-4. tests/steps.h has the CPU's tolerances. */
-#define CUDA_TOLERANCE 2e-3
-#define TF32_TOLERANCE 5e-3
-#define TRADE_TOLERANCE 1e-2
+constexpr double CUDA_TOLERANCE = 2e-3;
+constexpr double TF32_TOLERANCE = 5e-3;
+constexpr double TRADE_TOLERANCE = 1e-2;
 
 /* With 25 words every run repeats rows and has noise words among its contexts. Lines of up to 40
  * tokens break within tiles, and 151 tokens leave a run of one tile and an odd part of another. 300
@@ -120,8 +120,7 @@ TEST(sixteen_lanes_match_reference) {
                                                     .examples = &w2v_examples_wide});
 }
 
-static void send_case(const batches *b, const char *options, const void *context) {
-    (void)options;
+static void send_case(const batches *b, const char *, const void *context) {
     const w2v_job *job = &b->plan.job;
     if (job->softmax || job->parts) return;
     size_t leaves = job->tree ? job->words : 0;
@@ -155,7 +154,7 @@ TEST(neon_matches_reference) {
 }
 
 /* The best instruction set that works in floats throughout. */
-static const char *float_isa(void) {
+static const char *float_isa() {
     const w2v_cpu_kernels *const *variant = w2v_cpu_variants;
     while (!(*variant)->supported() || strstr((*variant)->name, "bf16")) variant++;
     return (*variant)->name;
@@ -168,7 +167,7 @@ static void check_backend(const batches *b, const char *options, const void *con
     size_t values = (size_t)job->rows * job->stride;
     float *tables = calloc(2 * values, sizeof(float));
     fill_tables(job, tables);
-    w2v_loss loss = {0};
+    w2v_loss loss = {};
     assert_ok(
         w2v_probe_batch(context,
                         (w2v_backend_setup){.tables = tables,
@@ -221,8 +220,7 @@ TEST(cuda_softmax_works_in_blocks) {
     check_softmax_in_blocks(&w2v_backend_cuda);
 }
 
-static void check_finite_differences(const batches *b, const char *options, const void *context) {
-    (void)context;
+static void check_finite_differences(const batches *b, const char *options, const void *) {
     const w2v_job *job = &b->plan.job;
     if (job->dim > 50 || job->left + job->right > 20) return;
     size_t values = (size_t)job->rows * job->stride;
@@ -234,9 +232,9 @@ static void check_finite_differences(const batches *b, const char *options, cons
     for (size_t row = 0; row < job->rows; row += 4) {
         size_t i = row * job->stride + row % job->dim;
         tables[i] = start[i] + h;
-        double above = reference_batch(job, &b->batch, tables, REFERENCE_GRADIENT, NULL).sum;
+        double above = reference_batch(job, &b->batch, tables, REFERENCE_GRADIENT, nullptr).sum;
         tables[i] = start[i] - h;
-        double below = reference_batch(job, &b->batch, tables, REFERENCE_GRADIENT, NULL).sum;
+        double below = reference_batch(job, &b->batch, tables, REFERENCE_GRADIENT, nullptr).sum;
         tables[i] = start[i];
         require_close(b, options,
                       fabs((below - above) / (2 * h) - gradient[i]) / (1 + fabs(gradient[i])),
@@ -246,7 +244,7 @@ static void check_finite_differences(const batches *b, const char *options, cons
     free(start);
 }
 
-TEST(reference_passes_finite_differences) { for_each_case(check_finite_differences, NULL); }
+TEST(reference_passes_finite_differences) { for_each_case(check_finite_differences, nullptr); }
 
 /* Enough runs to fill a GPU, with the widest rows and with deep trees. */
 TEST(large_cuda_batches_match_reference) {
@@ -280,7 +278,7 @@ static double error_of_two_threads(const batches *b) {
     float *tables = calloc(2 * values, sizeof(float)), *changes = tables + values;
     fill_tables(job, tables);
     fill_tables(job, changes);
-    w2v_loss loss = {0};
+    w2v_loss loss = {};
     assert_ok(w2v_probe_batch(
         &w2v_backend_cpu, (w2v_backend_setup){.tables = changes, .threads = 2, .isa = float_isa()},
         &b->plan, &loss));
@@ -313,7 +311,7 @@ TEST(copies_of_busy_rows_reach_the_tables) {
 
 TEST(trades_in_turn_lose_no_change) {
     const w2v_cpu_kernels *kernels;
-    assert_ok(w2v_cpu_select(NULL, &kernels));
+    assert_ok(w2v_cpu_select(nullptr, &kernels));
     float row[16] = {10}, copies[2][16] = {{10}, {10}}, bases[2][16] = {{10}, {10}};
     for (int turn = 0; turn < 5; turn++) {
         copies[turn % 2][0] += (float)(1 << turn);
@@ -326,7 +324,7 @@ TEST(trades_in_turn_lose_no_change) {
 
 static float *untouched_floats(size_t count) {
     require(count > 0, "there is nothing to map");
-    void *memory = mmap(NULL, count * sizeof(float), PROT_READ | PROT_WRITE,
+    void *memory = mmap(nullptr, count * sizeof(float), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory != MAP_FAILED) return memory;
     skip();
@@ -350,12 +348,12 @@ static void train_far_rows(const w2v_backend *backend, const batches *b, uint32_
     memcpy(tables, result, table * sizeof(float));
     memcpy(outputs, result + table, table * sizeof(float));
 
-    w2v_feed feed = {0};
+    w2v_feed feed = {};
     w2v_batch batch;
     void *state, *memory;
     assert_ok(w2v_feed_init(&feed, &b->plan, 1));
     w2v_status status =
-        backend->create(&(w2v_backend_setup){&job, tables, NULL, feed.batch_bytes, 1}, &state);
+        backend->create(&(w2v_backend_setup){&job, tables, nullptr, feed.batch_bytes, 1}, &state);
     if (strstr(status.message, "GB free")) skip();
     assert_ok(status);
     assert_ok(backend->upload(state, 0, job.words));

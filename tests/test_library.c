@@ -14,8 +14,7 @@ static w2v_trainer *start_on(const char *path, w2v_settings settings, const w2v_
     return trainer;
 }
 
-static bool always_stop(const w2v_progress *progress, void *context) {
-    (void)context;
+static bool always_stop(const w2v_progress *progress, void *) {
     return progress->event != W2V_EVENT_EPOCH;
 }
 
@@ -23,7 +22,7 @@ static void check_steps(const char *device) {
     write_topics("c", 60, false);
     w2v_settings settings =
         settings_from("dim=8 epochs=3 deterministic=yes subwords=2,3 device=%s", device);
-    w2v_model *whole = train_on("c", settings, NULL), *model;
+    w2v_model *whole = train_on("c", settings, nullptr), *model;
     w2v_trainer *trainer = start_on("c", settings, &(w2v_monitor){always_stop});
     for (int epoch = 0; epoch < 3; epoch++) {
         assert_int_equal(w2v_trainer_epochs_left(trainer), 3 - epoch);
@@ -50,7 +49,7 @@ TEST(cuda_runs_in_steps_too) {
 
 static void train_in_place(w2v_model *model, w2v_settings settings) {
     w2v_trainer *trainer;
-    assert_ok(w2v_trainer_create_in_place(model, &settings, NULL, &trainer));
+    assert_ok(w2v_trainer_create_in_place(model, &settings, nullptr, &trainer));
     assert_ok(w2v_trainer_read(trainer, &(w2v_source){(const char *[]){"c"}, 1}));
     assert_ok(w2v_trainer_run(trainer, W2V_AUTO));
     w2v_trainer_destroy(trainer);
@@ -62,15 +61,15 @@ TEST(training_in_place_gives_what_a_copy_does) {
     for (size_t i = 0; i < W2V_COUNT(jobs); i++) {
         w2v_settings settings = settings_from("dim=5 deterministic=yes %s", jobs[i]),
                      next = settings;
-        w2v_model *model = train_on("c", settings, NULL);
+        w2v_model *model = train_on("c", settings, nullptr);
         assert_ok(w2v_model_save(model, "m.safetensors"));
         w2v_model_destroy(model);
         assert_ok(w2v_model_load("m.safetensors", &model));
         next.init_model = model;
         next.keep_vocab = true;
-        const float *vectors = NULL;
+        const float *vectors = nullptr;
         for (int round = 0; round < 2; round++) {
-            w2v_model *copy = train_on("c", next, NULL);
+            w2v_model *copy = train_on("c", next, nullptr);
             train_in_place(model, settings);
             assert_true(same_tables(model, copy));
             assert_true(round == 0 || vectors == w2v_model_vector(model, 0));
@@ -111,7 +110,7 @@ TEST(a_model_of_arrays_answers_in_batches) {
     w2v_matrix_similarities(&matrix, (size_t[]){0, 0}, (size_t[]){1, 2}, 2, cosines);
     assert_near(cosines[0], M_SQRT1_2, 1e-6);
     assert_near(cosines[1], 1, 1e-6);
-    assert_int_equal(w2v_model_find(model, "d", &(size_t){0}).kind, W2V_FAILURE_NOT_FOUND);
+    assert_int_equal(w2v_model_find(model, "d", &(size_t){}).kind, W2V_FAILURE_NOT_FOUND);
     w2v_status status = w2v_model_save(model, "absent/m.bin");
     assert_true(status.kind == W2V_FAILURE_IO && status.system_error == ENOENT);
     w2v_model_destroy(model);
@@ -119,7 +118,7 @@ TEST(a_model_of_arrays_answers_in_batches) {
 
 TEST(every_call_works_after_a_fork) {
     w2v_settings settings = settings_from("dim=8 threads=2");
-    w2v_model_destroy(train_on(write_topics("c", 300, false), settings, NULL));
+    w2v_model_destroy(train_on(write_topics("c", 300, false), settings, nullptr));
     pid_t child = fork();
     if (child == 0) {
         alarm(60);
@@ -138,7 +137,7 @@ TEST(a_host_keeps_its_blas_threads) {
     set(3);
     int before = get();
     w2v_model_destroy(
-        train_on(write_topics("c", 30, false), settings_from("dim=8 loss=softmax"), NULL));
+        train_on(write_topics("c", 30, false), settings_from("dim=8 loss=softmax"), nullptr));
     assert_int_equal(get(), before);
 }
 
@@ -156,7 +155,7 @@ TEST(products_do_not_hang_for_want_of_address_space) {
 }
 
 TEST(a_loaded_model_outlasts_its_file) {
-    w2v_model *model = train_on(write_topics("c", 30, false), settings_from("dim=8"), NULL),
+    w2v_model *model = train_on(write_topics("c", 30, false), settings_from("dim=8"), nullptr),
               *loaded;
     assert_ok(w2v_model_save(model, "held.safetensors"));
     assert_ok(w2v_model_load("held.safetensors", &loaded));
@@ -177,7 +176,7 @@ TEST(a_model_records_how_its_corpus_was_split) {
     w2v_settings reading = settings_from("tokenize=words"), training = settings_from("dim=4");
     w2v_corpus *corpus = read_corpus(write_repeated("c", "Oak, elm!\n", 9), &reading);
     w2v_model *model;
-    assert_ok(w2v_train(corpus, &training, NULL, &model, NULL));
+    assert_ok(w2v_train(corpus, &training, nullptr, &model, nullptr));
     assert_ptr_equal(vector_of(model, "OAK"), vector_of(model, "oak"));
     w2v_model_destroy(model);
     w2v_corpus_destroy(corpus);
@@ -198,7 +197,7 @@ TEST(a_report_outlasts_its_model_and_settings) {
 
 TEST(a_link_does_not_get_round_the_lock) {
     w2v_trainer *trainer =
-        start_on(write_repeated("c", "oak elm\n", 9), settings_from("checkpoint=locked"), NULL);
+        start_on(write_repeated("c", "oak elm\n", 9), settings_from("checkpoint=locked"), nullptr);
     assert_exits(
         1, "another job is using",
         "mkdir links && ln -s ../locked links/k && w2v train c --checkpoint links/k -o m.bin");
@@ -211,7 +210,7 @@ TEST(unordered_lines_meet_every_pair_alike) {
     w2v_settings settings = settings_from("unordered=yes window=1 batching=examples threads=3");
     batches_start(&b, read_corpus(write_repeated("c", "a b c d\ne f g\n", 6000), &settings),
                   settings);
-    int pairs[7][7] = {0};
+    int pairs[7][7] = {};
     for (;; batches_next(&b)) {
         for (uint32_t unit = 0; unit < b.batch.units; unit++)
             pairs[b.batch.inputs[unit]][b.batch.targets[unit]]++;

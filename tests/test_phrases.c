@@ -3,7 +3,7 @@
 #define PHRASES "w2v phrases -q --min-count 1 "
 
 /* Of 12 words, `new york` is 3 of 4 and 3, and `york city` 2 of 3 and 2. */
-static void write_cities(void) {
+static void write_cities() {
     WRITE("c", "new york city\n\nnew york city is\nnew\nyork\nin new york");
 }
 

@@ -8,7 +8,7 @@
 
 #define DICTIONARY "/usr/share/dictd/gcide.dict.dz"
 
-static void need_speed(void) {
+static void need_speed() {
 #ifdef __SANITIZE_ADDRESS__
     skip();
 #endif
@@ -41,14 +41,14 @@ static void write_planted(planted p) {
 
 /* The share of each word's four nearest neighbours that are of its topic. */
 static double purity_of(const w2v_model *model, int topics) {
-    enum { NEIGHBOURS = 4 };
+    constexpr int NEIGHBOURS = 4;
     size_t own = 0, size = w2v_model_size(model);
     for (size_t row = 0; row < size; row++) {
         w2v_match matches[NEIGHBOURS];
         assert_ok(w2v_nearest_rows(model, &row, 1, NEIGHBOURS, matches));
         for (int k = 0; k < NEIGHBOURS; k++)
-            own += strtol(w2v_model_word(model, matches[k].row), NULL, 10) % topics ==
-                   strtol(w2v_model_word(model, row), NULL, 10) % topics;
+            own += strtol(w2v_model_word(model, matches[k].row), nullptr, 10) % topics ==
+                   strtol(w2v_model_word(model, row), nullptr, 10) % topics;
     }
     return (double)own / (double)(NEIGHBOURS * size);
 }

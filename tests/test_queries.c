@@ -1,7 +1,7 @@
 /* The commands that use vectors, as a shell runs them. */
 #include "support.h"
 
-static void write_drinks(void) {
+static void write_drinks() {
     WRITE("v", "word\tbottle\tlikes\tdrunk\tcorn\ntezguino\t1\t1\t1\t1\nloud\t0\t0\t0\t0\nmotor "
                "oil\t1\t0\t0\t1\ntortillas\t0\t1\t0\t1\nwine\t1\t1\t1\t0\n");
 }

@@ -139,7 +139,7 @@ TEST(no_word_or_line_crosses_files) {
 
 /* 20 MB, so that pieces end within lines, and among dropped words. */
 TEST(any_thread_count_gives_the_stream_that_was_written) {
-    enum { TOKENS = 3000000 };
+    constexpr int TOKENS = 3000000;
     unsigned short random[3] = {1, 2, 3};
     static uint32_t expected[TOKENS];
     size_t count = 0;
@@ -165,7 +165,7 @@ TEST(any_thread_count_gives_the_stream_that_was_written) {
         for (size_t i = 0; i < count; i++) {
             uint32_t token = w2v_corpus_tokens(corpus)[i];
             uint32_t word = (uint32_t)strtol(
-                w2v_vocab_word(&corpus->vocab, w2v_token_word(token)) + 1, NULL, 10);
+                w2v_vocab_word(&corpus->vocab, w2v_token_word(token)) + 1, nullptr, 10);
             require((word | (token & W2V_LINE_START)) == expected[i], "token %zu with %d threads",
                     i, threads);
         }

@@ -20,9 +20,9 @@ static bool count_down(const w2v_progress *progress, void *context) {
 }
 
 static w2v_status run(const char *path, w2v_settings settings, countdown *stop, w2v_model **model) {
-    w2v_monitor monitor = {count_down, stop ? stop : &(countdown){0}};
+    w2v_monitor monitor = {count_down, stop ? stop : &(countdown){}};
     w2v_trainer *trainer;
-    w2v_model *result = NULL;
+    w2v_model *result = nullptr;
     w2v_status status = w2v_trainer_create(&settings, &monitor, &trainer);
     if (status.code == W2V_OK) status = w2v_trainer_read(trainer, &(w2v_source){&path, 1});
     if (status.code == W2V_OK) status = w2v_trainer_run(trainer, W2V_AUTO);
@@ -36,8 +36,8 @@ static w2v_status run(const char *path, w2v_settings settings, countdown *stop, 
 /* Stops after every batch, and changes the thread count each time. */
 static void check_exact_resume(const char *options, int least_stops) {
     unlink("k");
-    w2v_model *whole = train_on("c", settings_from("deterministic=yes %s", options), NULL),
-              *resumed = NULL;
+    w2v_model *whole = train_on("c", settings_from("deterministic=yes %s", options), nullptr),
+              *resumed = nullptr;
     int stops = 0;
     for (; !resumed; stops++) {
         countdown stop = {.left = 1};
@@ -59,21 +59,22 @@ TEST(divergence_leaves_the_last_good_checkpoint) {
     const char *const job = "dim=8 epochs=30 sample=auto deterministic=yes checkpoint=diverging";
     w2v_model *model;
     write_topics("c", 4000, false);
-    assert_fails(run("c", settings_from("%s lr=0.2", job), &(countdown){.left = 1}, NULL),
+    assert_fails(run("c", settings_from("%s lr=0.2", job), &(countdown){.left = 1}, nullptr),
                  W2V_STOPPED, "on request");
     /* A run that starts well seldom diverges, so this one is told that it began at a wild rate. */
     json_t *progress;
     w2v_output *output;
-    assert_ok(w2v_model_read("diverging", (w2v_open_options){0}, &model, &progress));
+    assert_ok(w2v_model_read("diverging", (w2v_open_options){}, &model, &progress));
     json_object_set_new(model->recorded, "lr", json_real(30));
     assert_ok(w2v_output_create("diverging", &output));
     assert_ok(w2v_output_finish(output, w2v_safetensors_write(model, progress, output)));
     json_decref(progress);
     w2v_model_destroy(model);
     assert_runs("cp diverging before");
-    assert_fails(run("c", settings_from("%s", job), NULL, NULL), W2V_ERROR_DIVERGED, "rate of 30");
+    assert_fails(run("c", settings_from("%s", job), nullptr, nullptr), W2V_ERROR_DIVERGED,
+                 "rate of 30");
     assert_runs("cmp diverging before");
-    assert_ok(run("c", settings_from("%s lr=0.2", job), NULL, &model));
+    assert_ok(run("c", settings_from("%s lr=0.2", job), nullptr, &model));
     assert_true(topic_purity(model) > 0.95);
     w2v_model_destroy(model);
 }
@@ -111,35 +112,35 @@ TEST(cuda_resumes_a_run_from_the_cpu) {
     need_gpu();
     write_topics("c", 200, false);
     w2v_model *model;
-    assert_fails(
-        run("c", settings_from("dim=16 epochs=3 checkpoint=moved"), &(countdown){.left = 2}, NULL),
-        W2V_STOPPED, "stopped at 66.7%");
+    assert_fails(run("c", settings_from("dim=16 epochs=3 checkpoint=moved"),
+                     &(countdown){.left = 2}, nullptr),
+                 W2V_STOPPED, "stopped at 66.7%");
     assert_ok(
-        run("c", settings_from("dim=16 epochs=3 checkpoint=moved device=cuda"), NULL, &model));
+        run("c", settings_from("dim=16 epochs=3 checkpoint=moved device=cuda"), nullptr, &model));
     assert_true(topic_purity(model) > 0.99);
     w2v_model_destroy(model);
 }
 
 TEST(only_the_same_job_resumes) {
     write_repeated("c", "oak elm ash fir\n", 100);
-    assert_fails(run("c", settings_from("checkpoint=j"), &(countdown){.left = 2}, NULL),
+    assert_fails(run("c", settings_from("checkpoint=j"), &(countdown){.left = 2}, nullptr),
                  W2V_STOPPED, "run the same command");
-    assert_fails(run("c", settings_from("checkpoint=j window=2 min-count=2"), NULL, NULL),
+    assert_fails(run("c", settings_from("checkpoint=j window=2 min-count=2"), nullptr, nullptr),
                  W2V_ERROR_DATA, "--min-count was 1 and is now 2, --window was 5 and is now 2");
-    assert_fails(run("c", settings_from("checkpoint=j lr=0.2"), NULL, NULL), W2V_ERROR_DATA,
+    assert_fails(run("c", settings_from("checkpoint=j lr=0.2"), nullptr, nullptr), W2V_ERROR_DATA,
                  "lowered but not raised");
     assert_fails(run(write_repeated("c", "oak ash elm fir\n", 100), settings_from("checkpoint=j"),
-                     NULL, NULL),
+                     nullptr, nullptr),
                  W2V_ERROR_DATA, "the corpus has changed");
     write_repeated("elsewhere", "oak  elm ash fir\r\n", 100);
-    assert_ok(run("elsewhere", settings_from("checkpoint=j lr=0.01 dim=100"), NULL, NULL));
+    assert_ok(run("elsewhere", settings_from("checkpoint=j lr=0.01 dim=100"), nullptr, nullptr));
 
-    countdown watch = {0};
-    assert_ok(run("elsewhere", settings_from("checkpoint=j lr=0.01"), &watch, NULL));
+    countdown watch = {};
+    assert_ok(run("elsewhere", settings_from("checkpoint=j lr=0.01"), &watch, nullptr));
     assert_true(watch.words_read == 0 && watch.left == 0); /* neither read nor trained */
-    assert_fails(run("c", settings_from("checkpoint=j lr=0.01"), NULL, NULL), W2V_ERROR_DATA,
+    assert_fails(run("c", settings_from("checkpoint=j lr=0.01"), nullptr, nullptr), W2V_ERROR_DATA,
                  "the corpus has changed");
-    assert_fails(run("elsewhere", settings_from("checkpoint=j lr=0.001"), NULL, NULL),
+    assert_fails(run("elsewhere", settings_from("checkpoint=j lr=0.001"), nullptr, nullptr),
                  W2V_ERROR_DATA, "--lr was 0.01");
 }
 
@@ -156,23 +157,24 @@ static void flip_byte(const char *path, long offset) {
 TEST(a_changed_starting_model_is_refused) {
     w2v_settings settings =
         settings_from("init=%s checkpoint=i", WRITE("v.txt", "1 2\noak 0.3 0.4\n"));
-    assert_fails(run(write_repeated("c", "oak elm\n", 10), settings, &(countdown){.left = 2}, NULL),
-                 W2V_STOPPED, "stopped");
+    assert_fails(
+        run(write_repeated("c", "oak elm\n", 10), settings, &(countdown){.left = 2}, nullptr),
+        W2V_STOPPED, "stopped");
     WRITE("v.txt", "1 2\noak 0.4 0.3\n");
-    assert_fails(run("c", settings, NULL, NULL), W2V_ERROR_DATA, "the vectors of --init");
+    assert_fails(run("c", settings, nullptr, nullptr), W2V_ERROR_DATA, "the vectors of --init");
 }
 
 TEST(damage_is_never_trained_on) {
     w2v_settings settings = settings_from("deterministic=yes checkpoint=d");
-    w2v_model *whole =
-                  train_on(write_topics("c", 100, false), settings_from("deterministic=yes"), NULL),
+    w2v_model *whole = train_on(write_topics("c", 100, false), settings_from("deterministic=yes"),
+                                nullptr),
               *resumed;
-    assert_fails(run("c", settings, &(countdown){.left = 2}, NULL), W2V_STOPPED, "stopped");
+    assert_fails(run("c", settings, &(countdown){.left = 2}, nullptr), W2V_STOPPED, "stopped");
     flip_byte("d", -1000);
-    assert_fails(run("c", settings, NULL, NULL), W2V_ERROR_DATA, "checksum");
+    assert_fails(run("c", settings, nullptr, nullptr), W2V_ERROR_DATA, "checksum");
     flip_byte("d", -1000);
     flip_byte("d.w2v-tokens/tokens", 400);
-    assert_ok(run("c", settings, NULL, &resumed));
+    assert_ok(run("c", settings, nullptr, &resumed));
     assert_true(same_tables(whole, resumed));
     w2v_model_destroy(resumed);
     w2v_model_destroy(whole);
@@ -181,13 +183,13 @@ TEST(damage_is_never_trained_on) {
 TEST(a_corpus_that_was_read_apart_resumes_too) {
     w2v_settings settings = settings_from("deterministic=yes checkpoint=apart");
     w2v_model *whole =
-        train_on(write_topics("c", 100, false), settings_from("deterministic=yes"), NULL);
+        train_on(write_topics("c", 100, false), settings_from("deterministic=yes"), nullptr);
     w2v_corpus *corpus = read_corpus("c", &settings);
     w2v_model *resumed;
     assert_fails(w2v_train(corpus, &settings, &(w2v_monitor){count_down, &(countdown){.left = 2}},
-                           &resumed, NULL),
+                           &resumed, nullptr),
                  W2V_STOPPED, "stopped at");
-    assert_ok(w2v_train(corpus, &settings, NULL, &resumed, NULL));
+    assert_ok(w2v_train(corpus, &settings, nullptr, &resumed, nullptr));
     assert_true(same_tables(whole, resumed));
     w2v_model_destroy(resumed);
     w2v_model_destroy(whole);
@@ -198,14 +200,14 @@ TEST(a_checkpoint_serves_one_job_at_a_time) {
     w2v_settings settings = settings_from("checkpoint=l");
     w2v_trainer *holder;
     write_repeated("c", "oak elm\n", 10);
-    assert_ok(w2v_trainer_create(&settings, NULL, &holder));
-    assert_fails(run("c", settings, NULL, NULL), W2V_ERROR_DATA, "another job is using");
+    assert_ok(w2v_trainer_create(&settings, nullptr, &holder));
+    assert_fails(run("c", settings, nullptr, nullptr), W2V_ERROR_DATA, "another job is using");
     w2v_trainer_destroy(holder);
-    assert_ok(run("c", settings, NULL, NULL));
+    assert_ok(run("c", settings, nullptr, nullptr));
 }
 
 /* 200,000 one-off IDs among 1,000 `oak` and 500 `elm`, in each of three files of 2 MB. */
-static void write_shards(void) {
+static void write_shards() {
     assert_runs("mkdir -p shards && for s in 1 2 3; do awk -v s=$s 'BEGIN { for (i = 0; i < "
                 "200000; i++) { printf \"id%%d-%%d \", s, i; "
                 "if (i %% 200 == 0) printf \"oak \"; if (i %% 400 == 0) print \"elm\" } }' "
@@ -236,9 +238,9 @@ TEST(counts_stay_exact_within_a_small_budget) {
 TEST(a_corpus_on_disk_trains_to_the_same_bytes) {
     write_topics("c", 30000, false);
     w2v_model *in_memory =
-        train_on("c", settings_from("dim=4 window=1 epochs=1 deterministic=yes"), NULL);
-    w2v_model *on_disk =
-        train_on("c", settings_from("dim=4 window=1 epochs=1 deterministic=yes memory=1M"), NULL);
+        train_on("c", settings_from("dim=4 window=1 epochs=1 deterministic=yes"), nullptr);
+    w2v_model *on_disk = train_on(
+        "c", settings_from("dim=4 window=1 epochs=1 deterministic=yes memory=1M"), nullptr);
     assert_true(same_tables(in_memory, on_disk));
     w2v_model_destroy(on_disk);
     w2v_model_destroy(in_memory);
@@ -252,7 +254,8 @@ TEST(a_job_stopped_while_reading_keeps_what_it_read) {
     w2v_trainer *resumed;
     for (int damaged = 0; damaged < 2; damaged++) {
         countdown first = {true, 4}, second = {true, -1};
-        assert_fails(run("shards", settings, &first, NULL), W2V_STOPPED, "stopped while reading");
+        assert_fails(run("shards", settings, &first, nullptr), W2V_STOPPED,
+                     "stopped while reading");
         assert_true(first.words_read > whole->words_read / 3);
         if (damaged) flip_byte("r.w2v-tokens/segments", 100);
         assert_ok(w2v_trainer_create(&settings, &(w2v_monitor){count_down, &second}, &resumed));

@@ -102,7 +102,7 @@ TEST(a_loss_is_judged_against_the_base_rate) {
     write_cycle(16, 10, 1);
     plan_with(&b, "");
     assert_near(w2v_base_rate_loss(&b.plan.job), 0.450561, 1e-6); /* the entropy of 1 in 6 */
-    w2v_loss_watch watch = {0};
+    w2v_loss_watch watch = {};
     assert_int_equal(watch_mean(&watch, &b, 0.40), W2V_LOSS_IS_SOUND);
     assert_int_equal(watch_mean(&watch, &b, 0.45), W2V_LOSS_IS_SOUND);
     assert_int_equal(watch_mean(&watch, &b, 0.50), W2V_LOSS_CLIMBS);
@@ -115,7 +115,7 @@ TEST(a_loss_is_judged_against_the_base_rate) {
     batches_free(&b);
 
     plan_with(&b, "offset=0"); /* it starts at ln 2 */
-    watch = (w2v_loss_watch){0};
+    watch = (w2v_loss_watch){};
     assert_int_equal(watch_mean(&watch, &b, 0.65), W2V_LOSS_IS_SOUND);
     assert_int_equal(watch_mean(&watch, &b, 0.46), W2V_LOSS_IS_SOUND);
     assert_int_equal(watch_mean(&watch, &b, 0.50), W2V_LOSS_CLIMBS);

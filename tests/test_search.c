@@ -2,10 +2,13 @@
 #include "query/search.h"
 #include "support.h"
 
-enum { WORDS = 2500, DIM = 12, K = 7, GROUPS = 5 };
+constexpr int WORDS = 2500;
+constexpr int DIM = 12;
+constexpr int K = 7;
+constexpr int GROUPS = 5;
 
 /* Words w0.. around five directions; w3 is a zero vector. */
-static w2v_model *random_model(void) {
+static w2v_model *random_model() {
     unsigned short random[3] = {3, 2, 1};
     FILE *file = fopen("v", "w");
     require(file, "cannot write");
@@ -22,7 +25,7 @@ static w2v_model *random_model(void) {
 }
 
 static void check_batches(const char *device) {
-    enum { QUERIES = 300 };
+    constexpr int QUERIES = 300;
     static w2v_match matches[QUERIES * K];
     size_t rows[QUERIES];
     w2v_model *model = random_model();
@@ -55,7 +58,7 @@ TEST(cuda_batches_find_the_best_rows) {
 }
 
 TEST(a_map_keeps_groups_together_and_follows_its_seed) {
-    enum { POINTS = 201 };
+    constexpr int POINTS = 201;
     size_t rows[POINTS];
     w2v_point points[3][POINTS];
     double divergence;

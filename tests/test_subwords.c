@@ -68,7 +68,7 @@ TEST(fasttext_models_load_with_unseen_words) {
 
 #define TRAIN "w2v train -q --min-count 1 --dim 16 --sample 0 --subwords 2,4 "
 
-static void write_stems(void) {
+static void write_stems() {
     write_topics("t", 400, false);
     assert_runs("sed 's/a/oak/g; s/b/elm/g' t >c");
 }

@@ -94,13 +94,12 @@ TEST(other_files_are_named_for_what_they_are) {
 
 /* ---- An Arrow stream of one batch: "skip", "a b", null, "c", from the second on. ---- */
 
-static void release_schema(struct ArrowSchema *schema) { schema->release = NULL; }
-static void release_array(struct ArrowArray *array) { array->release = NULL; }
-static void release_stream(struct ArrowArrayStream *stream) { stream->release = NULL; }
+static void release_schema(struct ArrowSchema *schema) { schema->release = nullptr; }
+static void release_array(struct ArrowArray *array) { array->release = nullptr; }
+static void release_stream(struct ArrowArrayStream *stream) { stream->release = nullptr; }
 
-static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
+static int get_schema(struct ArrowArrayStream *, struct ArrowSchema *out) {
     static struct ArrowSchema column = {"u", "body"}, *columns[] = {&column};
-    (void)stream;
     *out = (struct ArrowSchema){"+s", .n_children = 1, columns, .release = release_schema};
     return 0;
 }
@@ -114,19 +113,19 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
                                1,
                                .n_children = 1,
                                .children = columns,
-                               .release = stream->private_data ? NULL : release_array};
+                               .release = stream->private_data ? nullptr : release_array};
     stream->private_data = stream;
     return 0;
 }
 
 TEST(an_arrow_stream_is_a_source) {
-    struct ArrowArrayStream stream = {get_schema, get_next, NULL, release_stream};
+    struct ArrowArrayStream stream = {get_schema, get_next, nullptr, release_stream};
     w2v_settings settings = settings_from("threads=2");
     w2v_corpus *corpus;
-    assert_fails(w2v_corpus_create(&(w2v_source){.table = &stream}, &settings, NULL, &corpus),
+    assert_fails(w2v_corpus_create(&(w2v_source){.table = &stream}, &settings, nullptr, &corpus),
                  W2V_ERROR_DATA, "choose among 'body'");
     settings.field = "body";
-    assert_ok(w2v_corpus_create(&(w2v_source){.table = &stream}, &settings, NULL, &corpus));
+    assert_ok(w2v_corpus_create(&(w2v_source){.table = &stream}, &settings, nullptr, &corpus));
     assert_string_equal(spell(corpus), "a|b\nc");
     w2v_corpus_destroy(corpus);
 }

@@ -64,14 +64,14 @@ TEST(deterministic_runs_agree_on_any_thread_count) {
     for (size_t i = 0; i < W2V_COUNT(objectives); i++) {
         const char *format =
             "dim=20 epochs=2 sample=auto deterministic=yes in-flight=5 seed=%d threads=%d %s";
-        w2v_model *first = train_on("c", settings_from(format, 7, 1, objectives[i]), NULL);
+        w2v_model *first = train_on("c", settings_from(format, 7, 1, objectives[i]), nullptr);
         for (int threads = 2; threads <= 5; threads += 3) {
             w2v_model *again =
-                train_on("c", settings_from(format, 7, threads, objectives[i]), NULL);
+                train_on("c", settings_from(format, 7, threads, objectives[i]), nullptr);
             assert_true(same_tables(first, again));
             w2v_model_destroy(again);
         }
-        w2v_model *other = train_on("c", settings_from(format, 8, 2, objectives[i]), NULL);
+        w2v_model *other = train_on("c", settings_from(format, 8, 2, objectives[i]), nullptr);
         assert_false(same_tables(first, other));
         w2v_model_destroy(other);
         w2v_model_destroy(first);
@@ -108,13 +108,13 @@ TEST(no_thread_skips_an_epoch) {
     assert_all_trained("c", 2000, 2);
 
     /* At a steady rate the first epochs of a longer run are those of a shorter one. */
-    float before[2] = {0};
+    float before[2] = {};
     for (int epochs = 1; epochs <= 5; epochs++) {
         w2v_model *model = train_on(
             "c",
             settings_from(
                 "dim=2 threads=2 deterministic=yes in-flight=2 lr=0.01 lr-end=1 epochs=%d", epochs),
-            NULL);
+            nullptr);
         assert_memory_not_equal(vector_of(model, "ash"), before, sizeof before);
         memcpy(before, vector_of(model, "ash"), sizeof before);
         w2v_model_destroy(model);
@@ -154,7 +154,7 @@ static void check_divergence(const char *device) {
         w2v_model *model;
         int epochs = 0;
         assert_fails(
-            w2v_train(corpus, &settings, &(w2v_monitor){count_epochs, &epochs}, &model, NULL),
+            w2v_train(corpus, &settings, &(w2v_monitor){count_epochs, &epochs}, &model, nullptr),
             W2V_ERROR_DIVERGED, "diverged at a learning rate of 1e+30");
         assert_null(model);
         assert_int_equal(epochs, 0);
@@ -174,8 +174,9 @@ TEST(a_monitor_can_stop_the_run) {
     w2v_corpus *corpus = read_corpus(write_repeated("c", "oak elm ash\n", 50), &settings);
     w2v_model *model;
     int epochs = 0;
-    assert_fails(w2v_train(corpus, &settings, &(w2v_monitor){count_epochs, &epochs}, &model, NULL),
-                 W2V_STOPPED, "stopped");
+    assert_fails(
+        w2v_train(corpus, &settings, &(w2v_monitor){count_epochs, &epochs}, &model, nullptr),
+        W2V_STOPPED, "stopped");
     assert_int_equal(epochs, 3);
     w2v_corpus_destroy(corpus);
 }
@@ -209,9 +210,9 @@ TEST(cuda_leaves_behind_the_tables_that_are_not_wanted) {
     need_gpu();
     w2v_settings settings =
         settings_from("dim=16 device=cuda loss=ns+hs epochs=1 deterministic=yes");
-    w2v_model *whole = train_on(write_topics("c", 30, false), settings, NULL);
+    w2v_model *whole = train_on(write_topics("c", 30, false), settings, nullptr);
     settings.vectors_only = true;
-    w2v_model *bare = train_on("c", settings, NULL);
+    w2v_model *bare = train_on("c", settings, nullptr);
     assert_memory_equal(w2v_model_vector(bare, 0), w2v_model_vector(whole, 0),
                         16 * sizeof(float) * w2v_model_size(whole));
     assert_null(bare->tables[W2V_OUTPUT].values);
@@ -238,7 +239,7 @@ TEST(predictions_are_the_corpus_probabilities) {
                                   "loss=ns window=0,1"};
     write_repeated("c", "oak elm\noak elm\noak elm\noak ash\nfir yew\n", 300);
     for (size_t i = 0; i < W2V_COUNT(models); i++) {
-        w2v_model *model = train_on("c", settings_from("dim=8 %s", models[i]), NULL);
+        w2v_model *model = train_on("c", settings_from("dim=8 %s", models[i]), nullptr);
         w2v_match matches[5];
         size_t found;
         bool probabilities;
@@ -261,8 +262,8 @@ TEST(predictions_are_the_corpus_probabilities) {
 }
 
 TEST(clusters_follow_the_topics) {
-    w2v_model *model =
-        train_on(write_topics("c", 2000, false), settings_from("dim=16 deterministic=yes"), NULL);
+    w2v_model *model = train_on(write_topics("c", 2000, false),
+                                settings_from("dim=16 deterministic=yes"), nullptr);
     uint32_t labels[40];
     assert_ok(w2v_cluster(model, 2, 10, labels));
     for (size_t row = 0; row < 40; row++)
@@ -276,16 +277,17 @@ TEST(settings_from_a_program_are_checked) {
     w2v_corpus *corpus = read_corpus(WRITE("c", "oak elm\n"), &good);
     w2v_model *model;
     bad.dim = 1025;
-    assert_fails(w2v_train(corpus, &bad, NULL, &model, NULL), W2V_ERROR_USAGE, "from 1 to 1024");
+    assert_fails(w2v_train(corpus, &bad, nullptr, &model, nullptr), W2V_ERROR_USAGE,
+                 "from 1 to 1024");
     bad = good;
     bad.lr = NAN;
-    assert_fails(w2v_train(corpus, &bad, NULL, &model, NULL), W2V_ERROR_USAGE, "--lr");
+    assert_fails(w2v_train(corpus, &bad, nullptr, &model, nullptr), W2V_ERROR_USAGE, "--lr");
     w2v_corpus_destroy(corpus);
 }
 
 static void assert_finds_topics(int lines, bool runs, const char *options) {
     w2v_model *model =
-        train_on(write_topics("c", lines, runs), settings_from("dim=16 %s", options), NULL);
+        train_on(write_topics("c", lines, runs), settings_from("dim=16 %s", options), nullptr);
     require(topic_purity(model) >= 0.99, "%s: %.3f of the neighbours are in their topic", options,
             topic_purity(model));
     w2v_model_destroy(model);

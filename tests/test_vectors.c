@@ -20,7 +20,7 @@ TEST(every_format_reads_back_the_same_bits) {
     const char *const paths[] = {"m.safetensors", "m.bin", "m.txt", "m.VEC", "m.npy", "m.tsv"};
     for (int dim = 1; dim <= 50; dim += dim < 3 ? 1 : 47) {
         w2v_model *model =
-            train_on(write_topics("c", 100, false), settings_from("dim=%d", dim), NULL);
+            train_on(write_topics("c", 100, false), settings_from("dim=%d", dim), nullptr);
         for (size_t i = 0; i < 2 * W2V_COUNT(paths); i++) {
             assert_ok(w2v_model_save(model, paths[i / 2]));
             assert_int_equal(shell("%s <%s >misnamed.bin", i % 2 ? "gzip" : "cat", paths[i / 2]),
@@ -51,19 +51,19 @@ TEST(any_float_reads_back_from_text) {
         memcpy(&value, &bits, sizeof value);
         if (!isfinite(value)) continue;
         if (i % 2 == 0)
-            value = ldexpf(frexpf(value, &(int){0}), i % 50 - 25); /* as vectors have them */
+            value = ldexpf(frexpf(value, &(int){}), i % 50 - 25); /* as vectors have them */
         char text[W2V_FLOAT_BYTES + 1];
         *w2v_format_float(value, text) = '\0';
         char *end;
         back = w2v_parse_float(text, &end);
         assert_memory_equal(&back, &value, sizeof value);
-        back = strtof(text, NULL);
+        back = strtof(text, nullptr);
         assert_memory_equal(&back, &value, sizeof value);
     }
 }
 
 TEST(a_damaged_model_is_refused) {
-    w2v_model *model = train_on(write_topics("c", 100, false), settings_from("dim=8"), NULL);
+    w2v_model *model = train_on(write_topics("c", 100, false), settings_from("dim=8"), nullptr);
     assert_ok(w2v_model_save(model, "m.safetensors"));
     assert_ok(w2v_model_save(model, "m.bin"));
     assert_ok(w2v_model_save(model, "m.npy"));
@@ -167,10 +167,10 @@ TEST(cosines_ignore_length_and_zero_vectors) {
     assert_fails(w2v_similarity(model, "east", "Wset", &cosine), W2V_ERROR_DATA,
                  "did you mean 'west'");
     assert_string_equal(nearest(model, (w2v_query){words, 1}), "diagonal 0.707,west -1.000,");
-    assert_string_equal(nearest(model, (w2v_query){NULL, 0, words, 1}),
+    assert_string_equal(nearest(model, (w2v_query){nullptr, 0, words, 1}),
                         "west 1.000,diagonal -0.707,");
     size_t found;
-    assert_fails(w2v_nearest(model, &(w2v_query){words, 2}, 0, NULL, &found), W2V_ERROR_DATA,
+    assert_fails(w2v_nearest(model, &(w2v_query){words, 2}, 0, nullptr, &found), W2V_ERROR_DATA,
                  "cancel out");
     w2v_model_destroy(model);
 }
@@ -187,7 +187,7 @@ TEST(an_analogy_adds_unit_vectors) {
 
 TEST(a_model_folds_queries_as_it_folded_its_corpus) {
     w2v_model *model =
-        train_on(WRITE("c", "Caf\xc3\xa9, oak\n"), settings_from("tokenize=words"), NULL);
+        train_on(WRITE("c", "Caf\xc3\xa9, oak\n"), settings_from("tokenize=words"), nullptr);
     assert_ok(w2v_model_save(model, "m.safetensors"));
     w2v_model_destroy(model);
     model = load("m.safetensors");

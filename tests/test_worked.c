@@ -2,7 +2,9 @@
 #include "kernels/cpu/backend.h"
 #include "support.h"
 
-enum { WORDS = 4, STRIDE = 16, OUT = WORDS };
+constexpr int WORDS = 4;
+constexpr int STRIDE = 16;
+constexpr int OUT = WORDS;
 
 typedef struct {
     w2v_job job;

@@ -9,11 +9,11 @@
 #define TRAIN "w2v train -q --min-count 1 --dim 8 --sample 0 --threads 1 "
 
 /* A machine with one GPU has no need of it. */
-static void need_nccl(void) {
+static void need_nccl() {
     if (!is_shim() && !dlopen("libnccl.so.2", RTLD_LAZY | RTLD_LOCAL)) skip();
 }
 
-static void need_two_gpus(void) {
+static void need_two_gpus() {
     int count;
     setenv("W2V_SHIM_DEVICES", "2", 1);
     if (w2v_gpu_count(&count).code != W2V_OK || count < 2) skip();
@@ -37,18 +37,21 @@ TEST(rare_rows_are_summed_and_busy_ones_averaged) {
 /* Worker w moves every value by w + 1. The first row lies outside the span, and has an overlap
  * of 1 with itself. The second is rare, and on the third a worker gets half-way to its goal. */
 static void check_merge(int workers) {
-    enum { ROWS = 3, STRIDE = 48, VALUES = ROWS * STRIDE };
+    constexpr int ROWS = 3;
+    constexpr int STRIDE = 48;
+    constexpr int VALUES = ROWS * STRIDE;
     const float shares[ROWS] = {0, 0, (float)M_LN2 / 2};
-    const w2v_row_limit limits[ROWS] = {0};
+    const w2v_row_limit limits[ROWS] = {};
     const w2v_job job = {.dim = STRIDE, STRIDE, ROWS, ROWS, ROWS, ROWS, .limits = limits};
     const w2v_backend *cuda = &w2v_backend_cuda;
     const w2v_merge_span span = {1, 2, 1};
     float tables[VALUES];
-    void *states[2] = {0};
+    void *states[2] = {};
     for (int w = 0; w < workers; w++) {
         for (int i = 0; i < VALUES; i++) tables[i] = (float)(i < STRIDE ? i == 0 : i);
         assert_ok(cuda->create(
-            &(w2v_backend_setup){&job, tables, NULL, 1, 1, w, NULL, shares, workers}, &states[w]));
+            &(w2v_backend_setup){&job, tables, nullptr, 1, 1, w, nullptr, shares, workers},
+            &states[w]));
         assert_ok(cuda->upload(states[w], 0, ROWS));
     }
     assert_ok(cuda->connect(states, workers));

@@ -2,7 +2,7 @@
 # shim/ with the shipped .cu files compiled as C++.
 
 TESTS := $(basename $(notdir $(wildcard tests/test_*.c)))
-SHIM_FLAGS = -std=c++17 -iquote tests/shim -Itests/shim $(INCLUDES) $(WARNINGS) -Wno-unknown-pragmas \
+SHIM_FLAGS = -std=c++23 -iquote tests/shim -Itests/shim $(INCLUDES) $(WARNINGS) -Wno-unknown-pragmas \
              -fno-strict-aliasing $(if $(filter x86_64,$(MACHINE)),-fcf-protection=none) -MMD -MP $(CFLAGS)
 SHIM_OBJECTS := $(call objects,$(CUDA_SOURCES:%=shim/%) $(wildcard tests/shim/*.cpp))
 
@@ -29,10 +29,10 @@ $(BUILD)/device/test_%: $(BUILD)/obj/tests/test_%.c.o $(SUPPORT) $(BUILD)/libw2v
 $(BUILD)/device/w2v: $(BUILD)/w2v
 	mkdir -p $(@D) && cp $< $@
 
-# On x86, NEON is cross-compiled and run under qemu.
-ifneq ($(and $(filter x86_64,$(MACHINE)),$(shell command -v aarch64-linux-gnu-gcc),$(shell command -v qemu-aarch64)),)
+# On x86, NEON is cross-compiled and run under qemu. Clang compiles it, as Debian's cross compiler lacks C23.
+ifneq ($(and $(filter x86_64,$(MACHINE)),$(shell command -v clang-22),$(shell command -v aarch64-linux-gnu-gcc),$(shell command -v qemu-aarch64)),)
 NEON_CHECK := $(BUILD)/neon-check
-NEON_CC = aarch64-linux-gnu-gcc -std=gnu11 -O2 -fopenmp-simd $(INCLUDES) $(WARNINGS) $(MATH)
+NEON_CC = clang-22 --target=aarch64-linux-gnu -std=gnu23 -O2 -fopenmp-simd $(INCLUDES) $(WARNINGS) $(MATH)
 $(NEON_CHECK): tests/emulated.c tests/steps.c tests/reference.c kernels/cpu/tile.c kernels/cpu/example.c \
                $(wildcard kernels/*.h kernels/cpu/*.h tests/*.h)
 	$(NEON_CC) -DW2V_ISA=neonbf16 $(ISA_neonbf16) -c kernels/cpu/tile.c -o $@-bf16.o
@@ -57,7 +57,7 @@ test: all $(if $(PYTEST),python-package) device-tests sanitized-tests $(NEON_CHE
 	    tests/run $(BUILD)/device $(BUILD)/sanitized/shim
 
 test-extras:
-	$(PYTHON) -m pip install -q --no-deps --upgrade --target $(BUILD)/extras pyarrow==20.0.0 duckdb
+	$(PYTHON) -m pip install -q --no-deps --upgrade --target $(BUILD)/extras pyarrow duckdb
 	micromamba create -y -q -p $(abspath $(BUILD))/duckdb -c conda-forge libduckdb
 
 export W2V_DUCKDB_FOLDER = $(abspath $(wildcard $(BUILD)/duckdb/lib))

@@ -89,10 +89,7 @@ static w2v_status cpu_randomize(void *state, uint32_t first_row, uint32_t count,
 }
 
 /* The host's tables are the device's. */
-static w2v_status cpu_copy(void *state, uint32_t first_row, uint32_t count) {
-    (void)state, (void)first_row, (void)count;
-    return w2v_ok();
-}
+static w2v_status cpu_copy(void *, uint32_t, uint32_t) { return w2v_ok(); }
 
 static w2v_status cpu_acquire(void *state, void **memory) {
     *memory = ((cpu_backend *)state)->batch.data;
@@ -201,7 +198,7 @@ static bool must_sit_out(rounds_state *rounds, long switches_at_start) {
  * phase has a share for each thread. A thread does its own, and then those after it that nobody has
  * begun, so no phase waits for a thread that has lost its core in between. */
 static void train_in_rounds(const cpu_backend *cpu, w2v_thread *thread, rounds_state *rounds) {
-    enum { PHASES_BETWEEN_LOOKS = 8 };
+    constexpr int PHASES_BETWEEN_LOOKS = 8;
     long switches = w2v_forced_switches();
     rounds->threads_left++;
     int shares = cpu->threads;
@@ -233,7 +230,7 @@ static w2v_status cpu_train(void *state, const w2v_batch *batch) {
     cpu_backend *cpu = state;
     if (cpu->setup.job->softmax) return train_softmax(cpu, batch);
     double sum = 0, terms = 0;
-    rounds_state rounds = {0};
+    rounds_state rounds = {};
     for (int i = 0; i < cpu->threads; i++) cpu->memory[i].phases_claimed = 0;
 #pragma omp parallel num_threads(cpu->threads) reduction(+ : sum, terms)
     {
@@ -250,17 +247,15 @@ static w2v_status cpu_train(void *state, const w2v_batch *batch) {
     return rounds.status;
 }
 
-static w2v_status cpu_collect(void *state, bool wait, w2v_loss *loss) {
-    (void)wait;
+static w2v_status cpu_collect(void *state, bool, w2v_loss *loss) {
     cpu_backend *cpu = state;
     loss->sum += cpu->loss.sum;
     loss->terms += cpu->loss.terms;
-    cpu->loss = (w2v_loss){0};
+    cpu->loss = (w2v_loss){};
     return w2v_ok();
 }
 
-static w2v_status cpu_connect(void *const *states, int count) {
-    (void)count;
+static w2v_status cpu_connect(void *const *states, int) {
     cpu_backend *cpu = *states;
     size_t size_bytes = (size_t)cpu->setup.job->rows * cpu->setup.job->stride * sizeof(float);
     W2V_CHECK(w2v_region_reserve(&cpu->base, size_bytes));
@@ -299,16 +294,14 @@ static w2v_status cpu_merge(void *state, w2v_merge_phase phase, w2v_merge_span s
     return w2v_ok();
 }
 
-static w2v_status cpu_sum(void *const *states, int count, w2v_merge_span span) {
-    (void)count;
+static w2v_status cpu_sum(void *const *states, int, w2v_merge_span span) {
     const w2v_backend_setup *setup = &((const cpu_backend *)*states)->setup;
     size_t stride = setup->job->stride;
     return w2v_ranks_sum(setup->ranks, setup->tables + span.first_row * stride, span.count * stride,
                          W2V_FLOATS);
 }
 
-static void cpu_disconnect(void *const *states, int count, bool broken) {
-    (void)count, (void)broken;
+static void cpu_disconnect(void *const *states, int, bool) {
     w2v_region_free(&((cpu_backend *)*states)->base);
 }
 

@@ -4,7 +4,7 @@
  * Reference: tests/reference.c. */
 #include "kernels/cpu/parts.h"
 
-enum { MAX_TERMS = 1 + W2V_MAX_NEGATIVE + W2V_MAX_DEPTH + LANES };
+constexpr int MAX_TERMS = 1 + W2V_MAX_NEGATIVE + W2V_MAX_DEPTH + LANES;
 
 typedef struct {
     float hidden[W2V_MAX_DIM] ALIGNED, gradient[W2V_MAX_DIM] ALIGNED;
@@ -14,7 +14,7 @@ typedef struct {
 
 /* Returns a . b, and adds b's squares to `squares`. */
 INLINE float dot(const float *a, const float *b, int stride, vector *squares) {
-    vector product[LINE_FLOATS / LANES] = {0}, square[LINE_FLOATS / LANES] = {0}, sum = {0};
+    vector product[LINE_FLOATS / LANES] = {}, square[LINE_FLOATS / LANES] = {}, sum = {};
     for (int d = 0; d < stride; d += LINE_FLOATS) {
         UNROLLED for (int v = 0; v < LINE_FLOATS / LANES; v++) {
             vector value = AT(b + d + (size_t)v * LANES);
@@ -31,7 +31,7 @@ INLINE float dot(const float *a, const float *b, int stride, vector *squares) {
 
 /* Turns the scores into gradients. */
 static void differentiate(w2v_thread *thread, scratch *s, int terms) {
-    float loss[LANES] = {0};
+    float loss[LANES] = {};
     for (int first = 0; first < terms; first += LANES) {
         float *restrict score = s->score + first;
         const float *restrict label = s->label + first;
@@ -62,7 +62,7 @@ static void train_example(w2v_thread *thread, uint32_t unit, uint32_t next) {
     memset(s->gradient, 0, stride * sizeof(float));
     for (int k = 0; k < example.input_count; k++)
         add_word(thread, example.inputs + k, example.input_weight, s->hidden);
-    vector hidden_squares = {0}, output_squares = {0};
+    vector hidden_squares = {}, output_squares = {};
     dot(s->hidden, s->hidden, stride, &hidden_squares);
     for (int term = 0; term < example.terms; term++) {
         if (term < upcoming.terms) fetch_row(thread, w2v_term_row(job, &upcoming, term));

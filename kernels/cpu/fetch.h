@@ -5,7 +5,7 @@
 
 #include "kernels/cpu/rows.h"
 
-enum { MOST_UPCOMING = 2048 }; /* any more would push each other out of the cache */
+constexpr int MOST_UPCOMING = 2048; /* any more would push each other out of the cache */
 
 typedef struct {
     uint32_t row[MOST_UPCOMING + LANES];

@@ -46,8 +46,8 @@ typedef void w2v_cpu_scan(const float *rows, size_t stride, size_t count, int di
 
 typedef struct {
     const char *name;
-    bool (*supported)(void);
-    bool (*gains)(void); /* whether it is faster on this CPU than those after it */
+    bool (*supported)();
+    bool (*gains)(); /* whether it is faster on this CPU than those after it */
     const w2v_cpu_shape *tiles, *examples;
     w2v_cpu_softmax *softmax;
     w2v_cpu_scan *scan;
@@ -56,13 +56,13 @@ typedef struct {
     /* Adds to a table's row what its copy has gained over `base`, and sets both to the sum. */
     void (*trade)(float *row, float *copy, float *base, int stride);
     /* Does nothing but multiply-adds, for some tens of microseconds, and returns their number. */
-    double (*peak)(void);
+    double (*peak)();
 } w2v_cpu_kernels;
 
 /* Best first, ending on NULL. The last is always supported. */
 extern const w2v_cpu_kernels *const w2v_cpu_variants[];
 
-const w2v_cpu_kernels *w2v_cpu_best(void);
+const w2v_cpu_kernels *w2v_cpu_best();
 
 /* NULL or "auto" gives the best that this CPU runs. */
 w2v_status w2v_cpu_select(const char *name, const w2v_cpu_kernels **out);

@@ -17,7 +17,7 @@ typedef struct {
 INLINE void differentiate_lone_nodes(w2v_thread *thread, lone_nodes *nodes, int first, int end,
                                      const lone_centres *centres, upcoming_rows *upcoming) {
     const w2v_job *job = thread->job;
-    w2v_row_limit limits[LONE_GROUP] = {0};
+    w2v_row_limit limits[LONE_GROUP] = {};
     for (int k = first; k < end; k += 4) {
         const float *hidden[4];
         UNROLLED for (int r = 0; r < 4; r++) {
@@ -27,7 +27,7 @@ INLINE void differentiate_lone_nodes(w2v_thread *thread, lone_nodes *nodes, int 
         fetch_ahead(thread, upcoming, 2);
         *(quad *)(nodes->score + k) = four_dots(nodes->data + k, hidden, job->stride);
     }
-    float loss[LONE_GROUP] ALIGNED = {0}, sum = 0, terms = 0;
+    float loss[LONE_GROUP] ALIGNED = {}, sum = 0, terms = 0;
 #pragma omp simd reduction(+ : sum, terms)
     for (int i = 0; i < LONE_GROUP; i++) {
         int k = first + i;

@@ -4,15 +4,14 @@
 
 #include "kernels/cpu/rows.h"
 
-enum {
-    SLACK = 2 * W2V_TILE, /* for loops that run on to a whole vector or group */
-    MAX_SLOTS = W2V_MAX_SHARED + W2V_MAX_BAND + SLACK,
-    NODE_GROUP = 72, /* tree nodes that are trained together, and stay in the cache meanwhile */
-    LONE_GROUP = 16,
-    MAX_LONE_NODES = W2V_TILE * W2V_MAX_DEPTH + SLACK,
-    /* With an odd number of cache lines, one tile's part of many slots spreads over the cache. */
-    CENTRES_PITCH = W2V_RUN + LINE_FLOATS
-};
+constexpr int SLACK = 2 * W2V_TILE; /* for loops that run on to a whole vector or group */
+constexpr int MAX_SLOTS = W2V_MAX_SHARED + W2V_MAX_BAND + SLACK;
+constexpr int NODE_GROUP =
+    72; /* tree nodes that are trained together, and stay in the cache meanwhile */
+constexpr int LONE_GROUP = 16;
+constexpr int MAX_LONE_NODES = W2V_TILE * W2V_MAX_DEPTH + SLACK;
+/* With an odd number of cache lines, one tile's part of many slots spreads over the cache. */
+constexpr int CENTRES_PITCH = W2V_RUN + LINE_FLOATS;
 
 /* One value for each centre of a run. */
 typedef struct {
@@ -160,7 +159,7 @@ static void mix_band(const w2v_job *job, operands *o) {
         o->pairs.of[i] = weight > 0 ? 1.0F : 0.0F;
     }
     for (int k = 0; k <= o->inputs.count; k++) {
-        vector sum = {0};
+        vector sum = {};
         EACH_CENTRE(i)
             sum += AT(o->mixing[k].of + i) = word_weights(&o->inputs, k, i) * AT(scale.of + i);
         o->inputs.load[k] = add_lanes(sum) * job->input_terms;
@@ -168,7 +167,7 @@ static void mix_band(const w2v_job *job, operands *o) {
 }
 
 static void list_noise(const w2v_job *job, const w2v_run *run, operands *o) {
-    vector sum = {0};
+    vector sum = {};
     EACH_CENTRE(i) sum += AT(o->noise_weights.of + i) = AT(o->pairs.of + i) * w2v_noise_weight(job);
     const float load = add_lanes(sum);
     const uint32_t first_row = job->output_base, mask = centre_set(0, run->count);
@@ -250,14 +249,14 @@ static int list_nodes(const w2v_job *job, const w2v_run *run, const w2v_tile_nod
         }
         uint32_t mask = masks[list->order[begin]];
         for (int k = begin + 1; k < end; k++) mask |= masks[list->order[k]];
-        vector load = {0};
+        vector load = {};
         EACH_OF_TILE(i) load += AT(o->sums[end] + i) - AT(o->sums[begin] + i);
         o->node_targets[slot] = *node;
         o->nodes.row[slot] = node->row;
         o->nodes.mask[slot] = mask & tile;
         o->nodes.load[slot++] = add_lanes(load);
     }
-    o->node_targets[slot] = (w2v_node){0};
+    o->node_targets[slot] = (w2v_node){};
     o->nodes.count = slot;
     return next;
 }
@@ -277,7 +276,7 @@ INLINE score_weights weights_of(const operands *o, bool of_nodes, int slot, int 
         return (score_weights){AT(o->sums[node.middle] + i) - before,
                                AT(o->sums[node.end] + i) - before};
     }
-    if (slot < o->outputs.noise) return (score_weights){{0}, AT(o->noise_weights.of + centre)};
+    if (slot < o->outputs.noise) return (score_weights){{}, AT(o->noise_weights.of + centre)};
     vector weights = word_weights(&o->outputs, slot - o->outputs.noise, centre);
     return (score_weights){weights, weights};
 }

@@ -21,7 +21,7 @@
 typedef uint32_t cells __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef uint16_t halves __attribute__((vector_size(2 * LANES), aligned(2), may_alias));
 
-#define UPPER_HALF 0xffff0000U
+constexpr uint32_t UPPER_HALF = 0xffff0000U;
 
 /* Cell i holds low[i] and high[i]. Cutting them short, in place of rounding, costs no score. */
 INLINE vector pack(vector low, vector high) {
@@ -37,7 +37,7 @@ INLINE void pack_neighbours(float *to, vector values) {
 INLINE vector spread(const float *cell) {
     uint32_t value;
     memcpy(&value, cell, sizeof value);
-    return (vector)(value | (cells){0});
+    return (vector)(value | (cells){});
 }
 
 /* sum + a * b in each lane: of two floats, or if they are `packed` of both halves of two cells. */

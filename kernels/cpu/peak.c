@@ -2,11 +2,12 @@
  * instruction set's peak. */
 #include "kernels/cpu/packed.h"
 
-double W2V_FOR_ISA(w2v_peak)(void);
-double W2V_FOR_ISA(w2v_peak)(void) {
-    enum { CHAINS = W2V_REGISTERS == 32 ? 16 : 12, ROUNDS = 10000 };
+double W2V_FOR_ISA(w2v_peak)();
+double W2V_FOR_ISA(w2v_peak)() {
+    constexpr int CHAINS = W2V_REGISTERS == 32 ? 16 : 12;
+    constexpr int ROUNDS = 10000;
     static const float one[1] = {1};
-    vector sum[CHAINS], factor = *opaque(one) / 2 - (vector){0}, total = {0};
+    vector sum[CHAINS], factor = *opaque(one) / 2 - (vector){}, total = {};
     UNROLLED for (int k = 0; k < CHAINS; k++) sum[k] = factor * (float)k;
     /* A product of floats must depend on the sum, or the compiler would take it out of the loop. */
     for (int round = 0; round < ROUNDS; round++) {

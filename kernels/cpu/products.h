@@ -5,15 +5,13 @@
 
 #include "kernels/cpu/packed.h"
 
-enum {
-    /* A block of scores is up to so many pairs of rows against one vector of centres. Two units
-     * with a latency of six cycles need twelve sums in flight. */
-    SCORE_PAIRS = 6,
-    SET_BITS = 32, /* in each word of a set */
-    LINE_VECTORS = LINE_FLOATS / LANES,
-    /* A block of sums is two rows by up to so many cache lines. */
-    SUM_LINES = W2V_LANES == 16 ? 8 : W2V_REGISTERS * 3 / 4 / 2 / LINE_VECTORS
-};
+/* A block of scores is up to so many pairs of rows against one vector of centres. Two units
+ * with a latency of six cycles need twelve sums in flight. */
+constexpr int SCORE_PAIRS = 6;
+constexpr int SET_BITS = 32; /* in each word of a set */
+constexpr int LINE_VECTORS = LINE_FLOATS / LANES;
+/* A block of sums is two rows by up to so many cache lines. */
+constexpr int SUM_LINES = W2V_LANES == 16 ? 8 : W2V_REGISTERS * 3 / 4 / 2 / LINE_VECTORS;
 
 /* Gives LANES rows as columns: one vector for each of their first `length` cells. */
 INLINE void make_columns(const float *const *rows, int length, float *columns) {
@@ -30,7 +28,7 @@ INLINE void make_columns(const float *const *rows, int length, float *columns) {
 INLINE void score_block(const float *const *rows, const int *pairs, int count, const float *columns,
                         size_t length, vector *scores) {
     const float *row[2 * SCORE_PAIRS];
-    vector sum[2 * SCORE_PAIRS] = {0};
+    vector sum[2 * SCORE_PAIRS] = {};
     UNROLLED for (int r = 0; r < 2 * count; r++) row[r] = rows[2 * pairs[r / 2] + r % 2] + length;
     ptrdiff_t d = -(ptrdiff_t)length; /* counting up to zero spares a register */
     do {
@@ -62,7 +60,7 @@ typedef struct {
 INLINE void sum_block(const weighted_sum *s, sum_terms terms, int column, int lines) {
     static const float zeros[SUM_LINES * LINE_FLOATS] ALIGNED;
     const size_t terms_in_pair = terms.packed ? 1 : 2;
-    vector sum[2][SUM_LINES * LINE_VECTORS] = {0};
+    vector sum[2][SUM_LINES * LINE_VECTORS] = {};
     for (int word = 0; word < terms.set_words; word++) {
         for (uint32_t left = s->pairs[word]; left; left &= left - 1) {
             size_t first = terms_in_pair * (SET_BITS * word + __builtin_ctz(left));
@@ -88,7 +86,7 @@ INLINE void sum_block(const weighted_sum *s, sum_terms terms, int column, int li
 
 /* a[r] . b[r] */
 INLINE quad four_dots(const float *const a[4], const float *const b[4], int stride) {
-    vector sum[4] = {0};
+    vector sum[4] = {};
     for (int d = 0; d < stride; d += LINE_FLOATS)
         UNROLLED for (int v = 0; v < LINE_FLOATS; v += LANES) UNROLLED for (int r = 0; r < 4; r++)
             sum[r] += AT(a[r] + d + v) * AT(b[r] + d + v);
@@ -125,7 +123,7 @@ INLINE void exchange(const float *const *rows, const float *weights, float *grad
 
 /* As kernels/job.h defines it. */
 INLINE float probe_overlap(const float *const *rows, int count, int stride) {
-    quad squares = {0};
+    quad squares = {};
     for (int first = 0; first < W2V_PROBES; first += 4) {
         const float *a[4], *b[4];
         UNROLLED for (int k = 0; k < 4; k++) {

@@ -9,7 +9,8 @@ void W2V_FOR_ISA(w2v_replay)(const w2v_journal *journal, float *sink, int stride
 
 void W2V_FOR_ISA(w2v_replay)(const w2v_journal *journal, float *sink, int stride, int part,
                              int parts) {
-    enum { GROUP = 256, AHEAD = 6 };
+    constexpr int GROUP = 256;
+    constexpr int AHEAD = 6;
     for (size_t first = 0; first < journal->count; first += GROUP) {
         size_t own[GROUP], count = 0;
         for (size_t k = first; k < first + GROUP && k < journal->count; k++) {

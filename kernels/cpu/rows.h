@@ -36,7 +36,7 @@ INLINE float *sink_of(const w2v_thread *thread, uint32_t row, const float *sourc
     w2v_journal *journal = thread->journal;
     if (!journal) return (float *)source + (thread->sink - thread->source);
     journal->rows[journal->count] = row;
-    enum { AHEAD = 16 }; /* rows, which the thread that last replayed them may still hold */
+    constexpr int AHEAD = 16; /* rows, which the thread that last replayed them may still hold */
     size_t stride = thread->job->stride;
     float *change = journal->changes + journal->count++ * stride;
     for (size_t d = 0; d < stride; d += LINE_FLOATS)

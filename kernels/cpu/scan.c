@@ -2,7 +2,8 @@
  *           waits for memory, so the lengths cost it nothing. */
 #include "kernels/cpu/vector.h"
 
-enum { GROUP = 4, AHEAD_FLOATS = 1024 };
+constexpr int GROUP = 4;
+constexpr int AHEAD_FLOATS = 1024;
 
 /* The last `dim % LANES` values come from a load that ends with the row, and `tail` is the query's
  * end with zeros for the values that were taken before. */

@@ -16,7 +16,7 @@
 /* A variant has its own tile step, and takes the rest from `base`. */
 #define VARIANT(isa, base, supported, gains)                                                       \
     extern const w2v_cpu_shape w2v_tiles_##isa;                                                    \
-    double w2v_peak_##isa(void);                                                                   \
+    double w2v_peak_##isa();                                                                       \
     static const w2v_cpu_kernels isa = {#isa,                                                      \
                                         supported,                                                 \
                                         gains,                                                     \
@@ -28,36 +28,36 @@
                                         w2v_trade_##base,                                          \
                                         w2v_peak_##isa}
 
-static bool always(void) { return true; }
+static bool always() { return true; }
 DECLARE(plain);
 VARIANT(plain, plain, always, always);
 
 #ifdef __x86_64__
-static bool has_avx2(void) {
+static bool has_avx2() {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
            __builtin_cpu_supports("bmi");
 }
 
-static bool has_avx512(void) {
+static bool has_avx512() {
     return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
 }
 
-static bool has_avx512bf16(void) { return has_avx512() && __builtin_cpu_supports("avx512bf16"); }
+static bool has_avx512bf16() { return has_avx512() && __builtin_cpu_supports("avx512bf16"); }
 
 /* Intel's cores have the bf16 dot product too, but are reported to run it slower than floats. */
-static bool is_amd(void) { return __builtin_cpu_is("amd"); }
+static bool is_amd() { return __builtin_cpu_is("amd"); }
 
 DECLARE(avx512);
 DECLARE(avx2);
 VARIANT(avx512bf16, avx512, has_avx512bf16, is_amd);
 VARIANT(avx512, avx512, has_avx512, always);
 VARIANT(avx2, avx2, has_avx2, always);
-const w2v_cpu_kernels *const w2v_cpu_variants[] = {&avx512bf16, &avx512, &avx2, &plain, NULL};
+const w2v_cpu_kernels *const w2v_cpu_variants[] = {&avx512bf16, &avx512, &avx2, &plain, nullptr};
 #elif defined(__aarch64__)
 #include <sys/auxv.h>
 
-static bool has_bfdot(void) {
+static bool has_bfdot() {
     const unsigned long hwcap2_bf16 = 1UL << 14;
     return getauxval(AT_HWCAP2) & hwcap2_bf16;
 }
@@ -65,18 +65,18 @@ static bool has_bfdot(void) {
 DECLARE(neon);
 VARIANT(neonbf16, neon, has_bfdot, always);
 VARIANT(neon, neon, always, always);
-const w2v_cpu_kernels *const w2v_cpu_variants[] = {&neonbf16, &neon, &plain, NULL};
+const w2v_cpu_kernels *const w2v_cpu_variants[] = {&neonbf16, &neon, &plain, nullptr};
 #else
-const w2v_cpu_kernels *const w2v_cpu_variants[] = {&plain, NULL};
+const w2v_cpu_kernels *const w2v_cpu_variants[] = {&plain, nullptr};
 #endif
 
-const w2v_cpu_kernels *w2v_cpu_best(void) {
+const w2v_cpu_kernels *w2v_cpu_best() {
     for (const w2v_cpu_kernels *const *variant = w2v_cpu_variants; *variant; variant++)
         if ((*variant)->supported() && (*variant)->gains()) return *variant;
     return &plain;
 }
 
-const char *w2v_cpu_isa(void) { return w2v_cpu_best()->name; }
+const char *w2v_cpu_isa() { return w2v_cpu_best()->name; }
 
 w2v_status w2v_cpu_select(const char *name, const w2v_cpu_kernels **out) {
     *out = w2v_cpu_best();

@@ -11,11 +11,9 @@
 
 #include <omp.h>
 
-enum {
-    BLOCK = 512,
-    MOST_SLABS = W2V_BLAS_THREADS,
-    KEPT_SCORE_BYTES = 128 << 20 /* beyond it, scores are computed again and not kept */
-};
+constexpr int BLOCK = 512;
+constexpr int MOST_SLABS = W2V_BLAS_THREADS;
+constexpr int KEPT_SCORE_BYTES = 128 << 20; /* beyond it, scores are computed again and not kept */
 
 typedef struct {
     const w2v_thread *thread;
@@ -37,7 +35,7 @@ typedef struct {
 } softmax;
 
 static void *take(char *base, size_t *used, size_t count, size_t size) {
-    void *part = base ? base + *used : NULL;
+    void *part = base ? base + *used : nullptr;
     *used += w2v_round_up(count * size, 64);
     return part;
 }
@@ -66,7 +64,7 @@ static size_t lay_out(softmax *s, char *base, size_t threads) {
 
 static void gather(softmax *s, w2v_loss *loss) {
     const w2v_job *job = s->job;
-    s->totals = (w2v_round_totals){0};
+    s->totals = (w2v_round_totals){};
     for (size_t c = 0; c < s->centres; c++) {
         const uint32_t *token;
         w2v_centre centre = w2v_round_centre(job, s->thread->batch, s->round, c, &token);
@@ -224,7 +222,7 @@ w2v_status W2V_FOR_ISA(w2v_softmax)(w2v_thread *thread, w2v_region *memory, int 
     threads =
         (int)W2V_MIN(w2v_divide_up(s.job->words, BLOCK), (size_t)W2V_MIN(threads, MOST_SLABS));
     W2V_CHECK(w2v_blas_load());
-    W2V_CHECK(w2v_region_reserve(memory, lay_out(&s, NULL, threads)));
+    W2V_CHECK(w2v_region_reserve(memory, lay_out(&s, nullptr, threads)));
     lay_out(&s, memory->data, threads);
     for (; s.round < w2v_round_count(s.job, thread->batch); s.round++)
         train_round(&s, &thread->loss, threads);

@@ -11,10 +11,11 @@
 #include "kernels/cpu/lone_nodes.h"
 #include "kernels/cpu/parts.h"
 
-enum { MAX_SET_WORDS = MAX_SLOTS / SET_BITS + 1, SUMS_AT_ONCE = 16 };
+constexpr int MAX_SET_WORDS = MAX_SLOTS / SET_BITS + 1;
+constexpr int SUMS_AT_ONCE = 16;
 
 /* The packed cells of two rows: both along their columns, and then the two across. */
-#define PAIR_CELLS (PACKS ? 2 * W2V_MAX_DIM : 1)
+constexpr int PAIR_CELLS = PACKS ? 2 * W2V_MAX_DIM : 1;
 
 /* Rows as the products read them. Unless they are packed, both lists are the rows themselves. */
 typedef struct {
@@ -71,7 +72,7 @@ typedef struct {
 /* Sets a bit for each pair of slots that serves any of `centres`. Returns the number of words. */
 INLINE int find_slot_pairs(const operand *o, uint32_t centres, uint32_t *pairs) {
     typedef uint64_t __attribute__((may_alias)) two_masks;
-    enum { PAIRS = SLACK / 2 }; /* whose masks are surely set */
+    constexpr int PAIRS = SLACK / 2; /* whose masks are surely set */
     const uint64_t wanted = (uint64_t)centres << 32 | centres;
     int parts = (o->count + SLACK - 1) / SLACK;
     if (parts <= 0) return 0;
@@ -103,7 +104,7 @@ INLINE void set_destination(const run_step *r, destination to, int first, weight
 }
 
 INLINE bool overwrites(const run_step *r, destination to) {
-    return to.local ? !to.adds : r->thread->journal != NULL;
+    return to.local ? !to.adds : r->thread->journal != nullptr;
 }
 
 /* Wide rows go in slices of about equal width. All sums take one slice before the next, so that
@@ -202,7 +203,7 @@ INLINE void differentiate(const run_step *r, bool of_nodes, int centre) {
     if (count == 0) return;
     for (int k = 0; k < SCORE_PAIRS; k++) pairs[count + k] = pairs[0];
 
-    loss_lanes sum = {0};
+    loss_lanes sum = {};
     for (int first = 0, block; first < count; first += block) {
         float scores[2 * SCORE_PAIRS][LANES] ALIGNED, tails[2 * SCORE_PAIRS][LANES] ALIGNED;
         int left = count - first;
@@ -252,9 +253,9 @@ APART void gather_gradient(const run_step *r, const operand *slots, const scored
 
 /* Adds up the loads of all slots with the same row. */
 static void add_up_loads(operand *o) {
-    enum { VECTORS = SLACK / LANES < 4 ? SLACK / LANES : 4 };
+    constexpr int VECTORS = SLACK / LANES < 4 ? SLACK / LANES : 4;
     for (int slot = 0; slot < o->count; slot += VECTORS * LANES) {
-        vector own[VECTORS] = {0};
+        vector own[VECTORS] = {};
         for (int other = 0; other < o->count; other++) {
             bits load = (bits)spread(o->load + other);
             UNROLLED for (size_t v = 0; v < VECTORS; v++) own[v] +=
@@ -268,8 +269,8 @@ static void add_up_loads(operand *o) {
 static void choose_steps(const w2v_job *job, operand *o, int begin, int end, float rate,
                          float overlap) {
     for (int first = begin; first < end; first += W2V_TILE) {
-        w2v_row_limit limits[W2V_TILE] = {0};
-        for (int i = 0; i < W2V_MIN(end - first, (int)W2V_TILE); i++)
+        w2v_row_limit limits[W2V_TILE] = {};
+        for (int i = 0; i < W2V_MIN(end - first, W2V_TILE); i++)
             limits[i] = job->limits[o->row[first + i]];
 #pragma omp simd
         for (int i = 0; i < W2V_TILE; i++)
@@ -343,7 +344,7 @@ static float output_overlap(const run_step *r, uint32_t unit) {
     if (r->job->sampled)
         return overlap_of(r->s->operands.outputs.data, r->job->shared, r->job->stride);
     w2v_tile_nodes list = w2v_nodes_at(r->job, r->thread->batch, unit, &r->run, 0);
-    const float *rows[W2V_PROBES] = {0};
+    const float *rows[W2V_PROBES] = {};
     int count = W2V_MIN(list.count, W2V_PROBES);
     for (int k = 0; k < count; k++) rows[k] = source_row(r->thread, list.nodes[k].row);
     return overlap_of(rows, count, r->job->stride);
@@ -410,7 +411,7 @@ APART void unmix_gradient(const run_step *r, operands *o, int begin, int end) {
     if (!r->job->parts)
         choose_steps(r->job, &o->inputs, begin, end, r->input_rate, r->output_overlap);
     scatter(r, s->gradient_rows, o->mixing, false, begin, end,
-            (destination){&o->inputs, r->job->parts ? s->words : NULL});
+            (destination){&o->inputs, r->job->parts ? s->words : nullptr});
 }
 
 /* Takes the hidden vectors' gradient back to the input rows that no later tile needs. */

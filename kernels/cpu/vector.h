@@ -12,9 +12,9 @@
 #define W2V_PASTE(a, b) W2V_PASTE_(a, b)
 #define W2V_FOR_ISA(name) W2V_PASTE(name, W2V_ISA)
 
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE [[gnu::always_inline]] static inline
 /* For a loop that needs every register, and would lose some to its caller. */
-#define APART static __attribute__((noinline))
+#define APART [[gnu::noinline]] static
 #ifdef __clang__
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
@@ -22,7 +22,8 @@
 #endif
 #define ALIGNED __attribute__((aligned(64)))
 
-enum { LANES = W2V_LANES, LINE_FLOATS = 16 };
+constexpr int LANES = W2V_LANES;
+constexpr int LINE_FLOATS = 16;
 
 typedef float vector __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef int32_t bits __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -58,12 +59,7 @@ INLINE const float *opaque(const float *pointer) {
 #define PICKS(...)                                                                                 \
     PICK4(__VA_ARGS__, 0), PICK4(__VA_ARGS__, 4), PICK4(__VA_ARGS__, 8), PICK4(__VA_ARGS__, 12)
 #endif
-#ifdef __clang__
-#define PERMUTE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define PERMUTE(a, b, ...) __builtin_shuffle(a, b, (bits){__VA_ARGS__})
-#endif
-#define SHUFFLE(a, b, ...) PERMUTE(a, b, PICKS(__VA_ARGS__))
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, PICKS(__VA_ARGS__))
 
 /* f(lane, x) for each lane, with commas between. */
 #define FOUR_LANES(f, x, i) f(i, x), f((i) + 1, x), f((i) + 2, x), f((i) + 3, x)
@@ -77,7 +73,7 @@ INLINE const float *opaque(const float *pointer) {
 #endif
 
 #define LANE_NUMBER(lane, unused) (lane)
-INLINE bits lane_numbers(void) { return (bits){ALL_LANES(LANE_NUMBER, 0)}; }
+INLINE bits lane_numbers() { return (bits){ALL_LANES(LANE_NUMBER, 0)}; }
 
 /* Swaps the two off-diagonal quarters of every square whose side is twice `half`. */
 #define UPPER_ROW(lane, half) ((lane) & (half) ? LANES + (lane) - (half) : (lane))
@@ -86,8 +82,8 @@ INLINE bits lane_numbers(void) { return (bits){ALL_LANES(LANE_NUMBER, 0)}; }
     UNROLLED for (int r = 0; r < LANES; r++) {                                                     \
         if (r & (half)) continue;                                                                  \
         vector upper = (rows)[r], lower = (rows)[r + (half)];                                      \
-        (rows)[r] = PERMUTE(upper, lower, ALL_LANES(UPPER_ROW, half));                             \
-        (rows)[r + (half)] = PERMUTE(upper, lower, ALL_LANES(LOWER_ROW, half));                    \
+        (rows)[r] = __builtin_shufflevector(upper, lower, ALL_LANES(UPPER_ROW, half));             \
+        (rows)[r + (half)] = __builtin_shufflevector(upper, lower, ALL_LANES(LOWER_ROW, half));    \
     }
 
 INLINE void transpose(vector rows[LANES]){SWAP_QUARTERS(rows, 1) SWAP_QUARTERS(rows, 2)
@@ -101,7 +97,7 @@ INLINE void transpose(vector rows[LANES]){SWAP_QUARTERS(rows, 1) SWAP_QUARTERS(r
 
 INLINE quad add_quads(vector v) {
 #if W2V_LANES == 16
-    v += PERMUTE(v, v, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7);
+    v += __builtin_shufflevector(v, v, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7);
 #endif
     quad sum = {v[0], v[1], v[2], v[3]};
 #if W2V_LANES > 4

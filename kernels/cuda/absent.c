@@ -3,7 +3,7 @@
 #include "base/status.h"
 #include "kernels/backend.h"
 
-const w2v_backend w2v_backend_cuda = {0};
+const w2v_backend w2v_backend_cuda = {};
 
 w2v_status w2v_gpu_count(int *count) {
     *count = 0;
@@ -11,32 +11,26 @@ w2v_status w2v_gpu_count(int *count) {
 }
 
 w2v_status w2v_gpu_describe(int device, w2v_gpu *gpu) {
-    *gpu = (w2v_gpu){0};
+    *gpu = (w2v_gpu){};
     return w2v_gpu_count(&device);
 }
 
 w2v_status w2v_gpu_start(int device) { return w2v_gpu_count(&device); }
 
-w2v_status w2v_gpu_resident_tiles(int device, const w2v_job *job, int *tiles) {
-    (void)device, (void)job;
-    return w2v_gpu_count(tiles);
-}
+w2v_status w2v_gpu_resident_tiles(int, const w2v_job *, int *tiles) { return w2v_gpu_count(tiles); }
 
-w2v_status w2v_gpu_row_rate(int device, const w2v_job *job, double seconds, double *rate) {
-    (void)job, (void)seconds;
+w2v_status w2v_gpu_row_rate(int device, const w2v_job *, double, double *rate) {
     *rate = 0;
     return w2v_gpu_count(&device);
 }
 
-w2v_status w2v_gpu_search(int device, const w2v_search_job *job, w2v_match *matches) {
-    (void)job, (void)matches;
+w2v_status w2v_gpu_search(int device, const w2v_search_job *, w2v_match *) {
     return w2v_gpu_count(&device);
 }
 
-w2v_status w2v_gpu_multiply(int device, void **state, size_t rows, size_t columns, size_t depth,
-                            w2v_factor a, w2v_factor b, float keep, float *c) {
-    (void)state, (void)rows, (void)columns, (void)depth, (void)a, (void)b, (void)keep, (void)c;
+w2v_status w2v_gpu_multiply(int device, void **, size_t, size_t, size_t, w2v_factor, w2v_factor,
+                            float, float *) {
     return w2v_gpu_count(&device);
 }
 
-void w2v_gpu_multiply_release(void *state) { (void)state; }
+void w2v_gpu_multiply_release(void *) {}

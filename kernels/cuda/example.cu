@@ -7,7 +7,7 @@
  * Shape of the launch: w2v_example_kernel. Reference: tests/reference.c. */
 #include "kernels/cuda/quad.cuh"
 
-enum { BLOCK_WARPS = 4 };
+constexpr int BLOCK_WARPS = 4;
 
 /* A row in the registers of a warp. */
 template <int SPANS> struct warp_row {

@@ -6,16 +6,16 @@
 #include "kernels/batch.h"
 #include "kernels/cuda/ptx.cuh"
 
-enum { WARP = 32 };
+constexpr int WARP = 32;
 
 /* On a GPU, rows of zeros follow the job's, with limits of zero. They stand in for rows that are
  * not there. Thread blocks use different ones, or they would all queue for the same line of the
  * cache. */
-enum { BLANK_ROWS = 64 };
+constexpr int BLANK_ROWS = 64;
 
 /* The changes of a deterministic round, in fixed point: integer sums do not depend
  * on their order. */
-#define PENDING_SCALE 0x1p36F
+constexpr float PENDING_SCALE = 0x1p36F;
 struct w2v_pending {
     unsigned long long *sums; /* [rows, stride]; NULL when changes go straight to the sink */
     unsigned *touched;        /* [rows] */

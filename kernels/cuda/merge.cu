@@ -38,7 +38,7 @@ static __global__ void merge_kernel(const __grid_constant__ w2v_replica replica,
 
 w2v_status w2v_merge_launch(const w2v_replica &replica, w2v_merge_phase phase,
                             w2v_merge_span span) {
-    enum { THREADS = 256, MOST_BLOCKS = 4096 };
+    constexpr int THREADS = 256, MOST_BLOCKS = 4096;
     if (phase == W2V_MERGE_MEASURE)
         return launch(measure_kernel, 1, WARP, 0, replica.stream, replica, span);
     const unsigned blocks = span.count / (THREADS / WARP) + 1;

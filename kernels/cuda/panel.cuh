@@ -9,7 +9,7 @@
 #include "kernels/cuda/fragment.cuh"
 #include "kernels/cuda/quad.cuh"
 
-enum { PANEL = 16, SPAN_CHUNKS = 2, SPAN_COLUMNS = SPAN_CHUNKS * 16 };
+constexpr int PANEL = 16, SPAN_CHUNKS = 2, SPAN_COLUMNS = SPAN_CHUNKS * 16;
 
 template <int SPANS> struct panel_columns {
     static constexpr int CHUNKS = SPANS * SPAN_CHUNKS;
@@ -108,7 +108,7 @@ template <int SPANS> struct panel_mover {
 
     /* The means of the words' parts. */
     __device__ __forceinline__ panel load_composed(uint32_t word) const {
-        enum { AT_ONCE = SPANS == 1 ? 4 : 2 }; /* panels whose loads are in flight together */
+        constexpr int AT_ONCE = SPANS == 1 ? 4 : 2; /* panels whose loads are in flight together */
         const word_parts parts = parts_of(word);
         panel sum = {};
 #pragma unroll 1

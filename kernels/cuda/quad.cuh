@@ -104,6 +104,6 @@ template <int LANES, int SPANS> struct lane_columns {
 };
 
 /* A whole warp takes a row in spans of this many columns. */
-enum { WARP_SPAN = 4 * WARP };
+constexpr int WARP_SPAN = 4 * WARP;
 
 #endif

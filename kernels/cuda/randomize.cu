@@ -27,7 +27,7 @@ static __global__ void randomize_kernel(const __grid_constant__ w2v_job job, flo
 
 extern "C" w2v_status w2v_randomize_launch(const w2v_job *job, float *d_tables, uint32_t first_row,
                                            uint32_t count, uint64_t seed, cudaStream_t stream) {
-    enum { THREADS = 256, MOST_BLOCKS = 4096 };
+    constexpr int THREADS = 256, MOST_BLOCKS = 4096;
     const size_t blocks = (size_t)count * job->stride / 4 / THREADS + 1;
     return launch(randomize_kernel, blocks < MOST_BLOCKS ? (unsigned)blocks : (unsigned)MOST_BLOCKS,
                   THREADS, 0, stream, *job, d_tables, first_row, count, seed);

@@ -7,7 +7,7 @@
 #include "kernels/cuda/blas.cuh"
 #include "kernels/cuda/launch.cuh"
 
-enum { THREADS = 128, ROW_BLOCK = 2048 };
+constexpr int THREADS = 128, ROW_BLOCK = 2048;
 
 static __global__ void select_kernel(const float *scores, const float *scales, size_t first_row,
                                      size_t rows, size_t queries, size_t k, w2v_match *bests) {

@@ -19,7 +19,7 @@ static w2v_status parse_device(const char *name, const w2v_ranks *ranks, int ind
         *indices = cpu ? W2V_ON_CPU : w2v_gpu_of_rank(ranks);
         return w2v_ok();
     }
-    char *end = strncasecmp(name, "cuda:", 5) == 0 ? (char *)name + 4 : NULL;
+    char *end = strncasecmp(name, "cuda:", 5) == 0 ? (char *)name + 4 : nullptr;
     for (*count = 0; end && (*count == 0 || *end == ',') && (unsigned)(end[1] - '0') < 10 &&
                      *count < W2V_MAX_GPUS;) {
         long number = strtol(end + 1, &end, 10);
@@ -56,7 +56,7 @@ w2v_status w2v_gpu_find(int index, w2v_gpu *gpu) {
 }
 
 /* The second is that of Windows' subsystem for Linux. */
-bool w2v_gpu_has_driver(void) {
+bool w2v_gpu_has_driver() {
     return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
 }
 
@@ -68,7 +68,7 @@ bool w2v_gpu_would_pay(double multiply_adds) {
 
 w2v_status w2v_gpu_choice(const char *name, int *index) {
     int indices[W2V_MAX_GPUS], count;
-    w2v_status status = w2v_gpu_choices(name, NULL, indices, &count);
+    w2v_status status = w2v_gpu_choices(name, nullptr, indices, &count);
     *index = *indices;
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "kernels/backend.h"
 
-enum { W2V_ON_CPU = -2 };
+constexpr int W2V_ON_CPU = -2;
 
 /* As w2v_gpu_choice, with every GPU of a list. A rank of several gets one, by its place on its
  * node. */
@@ -21,7 +21,7 @@ w2v_status w2v_gpu_choice(const char *name, int *index);
 bool w2v_gpu_would_pay(double multiply_adds);
 
 /* Whether NVIDIA's driver is loaded, which can be told without starting CUDA. */
-bool w2v_gpu_has_driver(void);
+bool w2v_gpu_has_driver();
 
 /* Describes a GPU, if it is there and usable. */
 w2v_status w2v_gpu_find(int index, w2v_gpu *gpu);

@@ -22,7 +22,7 @@ static __global__ void settle_kernel(const __grid_constant__ w2v_device_step ste
 }
 
 extern "C" w2v_status w2v_settle_launch(const w2v_device_step *step, cudaStream_t stream) {
-    enum { THREADS = 256, MOST_BLOCKS = 1024 };
+    constexpr int THREADS = 256, MOST_BLOCKS = 1024;
     const unsigned blocks = step->job.rows / 256 + 1;
     W2V_CHECK(launch(settle_kernel, blocks < MOST_BLOCKS ? blocks : (unsigned)MOST_BLOCKS, THREADS,
                      0, stream, *step));

@@ -7,7 +7,7 @@
 
 #include "kernels/cuda/quad.cuh"
 
-enum { BLOCK_WARPS = 4, SCORE_BYTES = 512 << 20 };
+constexpr int BLOCK_WARPS = 4, SCORE_BYTES = 512 << 20;
 
 /* What every kernel here is given. `first` and `size` are the words of the present block. */
 struct round_state {

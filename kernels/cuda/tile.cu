@@ -13,18 +13,17 @@
  * Additions are atomic, so none is lost. w2v_tile_kernel gives the shape of the launch. */
 #include "kernels/cuda/operands.cuh"
 
-enum {
-    /* Rows of up to four spans have a warp for each, and wider ones a warp for two. */
-    LEAST_WARPS = 4,
-    MOST_WARPS = 5,
-    MOST_SAMPLED_PANELS = WARP / W2V_RUN_TILES, /* so that a group has a bit for each block */
-    MOST_NODE_PANELS = 10,
-    /* Enough for the default objective. The widest slab then fits twice on an H100. */
-    WIDE_PANELS = 6
-};
+/* Rows of up to four spans have a warp for each, and wider ones a warp for two. */
+constexpr int LEAST_WARPS = 4;
+constexpr int MOST_WARPS = 5;
+constexpr int MOST_SAMPLED_PANELS =
+    WARP / W2V_RUN_TILES; /* so that a group has a bit for each block */
+constexpr int MOST_NODE_PANELS = 10;
+/* Enough for the default objective. The widest slab then fits twice on an H100. */
+constexpr int WIDE_PANELS = 6;
 
 /* The overlaps that the step cap needs are scored as two more blocks. */
-enum { HIDDEN_OVERLAP, OUTPUT_OVERLAP, OVERLAPS };
+constexpr int HIDDEN_OVERLAP = 0, OUTPUT_OVERLAP = 1, OVERLAPS = 2;
 
 /* A block's scores from one slab to the next. In the end its G takes their place. */
 struct alignas(16) partial_scores {
@@ -88,8 +87,8 @@ template <bool CBOW, bool TREE, bool SUBWORDS, bool WIDE> struct run_step {
     using warp_mover = panel_mover<SPANS>;
 
     __device__ int warp() const { return (int)(threadIdx.x / WARP); }
-    __device__ int warps() const { return WIDE ? (int)(blockDim.x / WARP) : (int)LEAST_WARPS; }
-    __device__ int slab_spans() const { return WIDE ? step.shape.spans : (int)LEAST_WARPS; }
+    __device__ int warps() const { return WIDE ? (int)(blockDim.x / WARP) : LEAST_WARPS; }
+    __device__ int slab_spans() const { return WIDE ? step.shape.spans : LEAST_WARPS; }
     __device__ int slab_columns() const { return slab_spans() * SPAN_COLUMNS; }
     __device__ bool in_slabs() const { return WIDE && slab_columns() < step.job.stride; }
 
@@ -250,12 +249,12 @@ template <bool CBOW, bool TREE, bool SUBWORDS, bool WIDE> struct run_step {
     /* Of the first tile, or of the first panel of outputs. The warp takes every probe twice. */
     __device__ __forceinline__ void measure_overlap(const output_group &group, int which,
                                                     int slab) const {
-        const int index = which == HIDDEN_OVERLAP ? 0 : (int)W2V_RUN_TILES,
+        const int index = which == HIDDEN_OVERLAP ? 0 : W2V_RUN_TILES,
                   probe = (int)(threadIdx.x % W2V_PROBES);
         const unsigned count = min(which == HIDDEN_OVERLAP ? operands.run.count
                                    : group.has_nodes       ? group.count
                                                            : step.job.shared,
-                                   (int)PANEL);
+                                   PANEL);
         float_matrix products;
         if (!multiply(index, index, slab, step.shape.blocks + which, products)) return;
         const float product = cell_of(products, probe % count, w2v_probe_partner(probe) % count);
@@ -520,9 +519,8 @@ static w2v_run_shape choose_shape(const w2v_job &job, size_t most_shared_bytes) 
     const int outputs = sampled_outputs(job, w2v_mixes_inputs(&job), widest_run(job)),
               panels = panels_for(outputs);
     const int spans = (job.stride + 2 * SPAN_COLUMNS - 1) / (2 * SPAN_COLUMNS) * 2;
-    w2v_run_shape shape = {LEAST_WARPS,
-                           panels < MOST_SAMPLED_PANELS ? panels : (int)MOST_SAMPLED_PANELS, 0,
-                           (panels_for(w2v_most_inputs(&job)) + panels) * PANEL};
+    w2v_run_shape shape = {LEAST_WARPS, panels < MOST_SAMPLED_PANELS ? panels : MOST_SAMPLED_PANELS,
+                           0, (panels_for(w2v_most_inputs(&job)) + panels) * PANEL};
     if (!job.sampled) shape.panels = MOST_NODE_PANELS;
     if (is_wide(job)) {
         shape.spans = spans <= 2 * MOST_WARPS ? spans : 2 * LEAST_WARPS;

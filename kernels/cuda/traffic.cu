@@ -6,7 +6,7 @@
 #include "kernels/backend.h"
 #include "kernels/cuda/quad.cuh"
 
-enum { BLOCK_WARPS = 4, BLOCKS_FOR_EACH_MULTIPROCESSOR = 8, GROUP = 4 };
+constexpr int BLOCK_WARPS = 4, BLOCKS_FOR_EACH_MULTIPROCESSOR = 8, GROUP = 4;
 
 static __global__ void traffic_kernel(const __grid_constant__ w2v_device_step step,
                                       unsigned groups) {

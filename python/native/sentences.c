@@ -6,7 +6,7 @@
 #include <w2v.h>
 
 /* Words between two chances for other threads and for Ctrl-C. */
-enum { WORDS_AT_A_STRETCH = 1 << 16 };
+constexpr int WORDS_AT_A_STRETCH = 1 << 16;
 
 typedef bool sentence_visitor(PyObject *words, Py_ssize_t count, void *context);
 
@@ -14,7 +14,7 @@ static PyObject *list_of(PyObject *sentence) {
     if (PyList_CheckExact(sentence)) return Py_NewRef(sentence);
     if (!PyUnicode_Check(sentence)) return PySequence_List(sentence);
     PyErr_SetString(PyExc_TypeError, "each sentence must be a list of words, not a str");
-    return NULL;
+    return nullptr;
 }
 
 /* Here and below, false or NULL means that an exception is set. */
@@ -73,12 +73,11 @@ static bool number_sentence(PyObject *words, Py_ssize_t count, void *context) {
     return true;
 }
 
-static PyObject *number(PyObject *module, PyObject *sentences) {
-    (void)module;
-    numbering n = {PyDict_New(), PyByteArray_FromStringAndSize(NULL, 0)};
+static PyObject *number(PyObject *, PyObject *sentences) {
+    numbering n = {PyDict_New(), PyByteArray_FromStringAndSize(nullptr, 0)};
     bool good = n.ids_of && n.ids && visit_sentences(sentences, number_sentence, &n) &&
                 PyByteArray_Resize(n.ids, n.count * (Py_ssize_t)sizeof(uint32_t)) == 0;
-    PyObject *result = good ? Py_BuildValue("NO", PyDict_Keys(n.ids_of), n.ids) : NULL;
+    PyObject *result = good ? Py_BuildValue("NO", PyDict_Keys(n.ids_of), n.ids) : nullptr;
     Py_XDECREF(n.ids);
     Py_XDECREF(n.ids_of);
     return result;
@@ -105,7 +104,7 @@ static w2v_text *texts_of(PyObject *words, Py_ssize_t count) {
         if (!PyUnicode_Check(word))
             PyErr_Format(PyExc_TypeError, "a word of a phrase must be a str, not %R", word);
         PyMem_Free(texts);
-        return NULL;
+        return nullptr;
     }
     return texts;
 }
@@ -130,16 +129,15 @@ static int take_address(PyObject *number, void *pointer) {
     return !PyErr_Occurred();
 }
 
-static PyObject *count_phrases(PyObject *module, PyObject *arguments) {
-    (void)module;
-    counting c = {0};
+static PyObject *count_phrases(PyObject *, PyObject *arguments) {
+    counting c = {};
     PyObject *sentences;
     if (!PyArg_ParseTuple(arguments, "O&OKK", take_address, &c.phraser, &sentences, &c.most_entries,
                           &c.min_count))
-        return NULL;
+        return nullptr;
     return visit_sentences(sentences, count_sentence, &c)
                ? Py_BuildValue("KK", c.tokens, c.min_count)
-               : NULL;
+               : nullptr;
 }
 
 static bool note_score(PyObject *scores, PyObject *phrase, double value) {
@@ -155,7 +153,8 @@ static PyObject *joined_list(PyObject *words, Py_ssize_t count, const w2v_found_
     for (size_t k = 0; k < found; k++) size -= (Py_ssize_t)(phrases[k].last - phrases[k].first);
     PyObject *list = PyList_New(size);
     for (size_t place = 0, at = 0, k = 0; list && at < (size_t)count; place++) {
-        const w2v_found_phrase *phrase = k < found && phrases[k].first == at ? &phrases[k++] : NULL;
+        const w2v_found_phrase *phrase =
+            k < found && phrases[k].first == at ? &phrases[k++] : nullptr;
         PyObject *item = phrase ? PyUnicode_FromStringAndSize(phrase->joined.text,
                                                               (Py_ssize_t)phrase->joined.size)
                                 : Py_XNewRef(PyList_GetItem(words, (Py_ssize_t)at));
@@ -167,16 +166,15 @@ static PyObject *joined_list(PyObject *words, Py_ssize_t count, const w2v_found_
     return list;
 }
 
-static PyObject *join_phrases(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *join_phrases(PyObject *, PyObject *arguments) {
     w2v_phraser *phraser;
     const w2v_phrase_scoring *how;
-    PyObject *sentence, *scores, *list = NULL;
+    PyObject *sentence, *scores, *list = nullptr;
     if (!PyArg_ParseTuple(arguments, "O&O&OO", take_address, &phraser, take_address, &how,
                           &sentence, &scores))
-        return NULL;
+        return nullptr;
     PyObject *words = list_of(sentence);
-    if (!words) return NULL;
+    if (!words) return nullptr;
     Py_ssize_t count = PyList_Size(words);
     size_t found;
     w2v_text *texts = texts_of(words, count);
@@ -193,19 +191,18 @@ static PyObject *join_phrases(PyObject *module, PyObject *arguments) {
 
 /* ---- Tables ---- */
 
-static PyObject *stream_in(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *stream_in(PyObject *, PyObject *capsule) {
     void *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
-    return stream ? PyLong_FromVoidPtr(stream) : NULL;
+    return stream ? PyLong_FromVoidPtr(stream) : nullptr;
 }
 
-PyMODINIT_FUNC PyInit__sentences(void);
-PyMODINIT_FUNC PyInit__sentences(void) {
-    static PyMethodDef functions[] = {{"number", number, METH_O, NULL},
-                                      {"stream_in", stream_in, METH_O, NULL},
-                                      {"count_phrases", count_phrases, METH_VARARGS, NULL},
-                                      {"join_phrases", join_phrases, METH_VARARGS, NULL},
-                                      {0}};
-    static PyModuleDef module = {PyModuleDef_HEAD_INIT, "w2v._sentences", NULL, -1, functions};
+PyMODINIT_FUNC PyInit__sentences();
+PyMODINIT_FUNC PyInit__sentences() {
+    static PyMethodDef functions[] = {{"number", number, METH_O, nullptr},
+                                      {"stream_in", stream_in, METH_O, nullptr},
+                                      {"count_phrases", count_phrases, METH_VARARGS, nullptr},
+                                      {"join_phrases", join_phrases, METH_VARARGS, nullptr},
+                                      {}};
+    static PyModuleDef module = {PyModuleDef_HEAD_INIT, "w2v._sentences", nullptr, -1, functions};
     return PyModule_Create(&module);
 }

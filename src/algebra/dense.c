@@ -3,7 +3,7 @@
 #include "kernels/cuda/select.h"
 
 w2v_status w2v_algebra_init(w2v_algebra *algebra, const char *device) {
-    *algebra = (w2v_algebra){0};
+    *algebra = (w2v_algebra){};
     W2V_CHECK(w2v_gpu_choice(device, &algebra->device));
     return w2v_blas_load();
 }
@@ -31,7 +31,7 @@ static int blas_threads(size_t parts) {
 static w2v_status multiply_in_stretches(w2v_region *memory, size_t rows, size_t columns,
                                         size_t depth, w2v_factor a, w2v_factor b, float keep,
                                         float *c) {
-    enum { PARTS = 32 };
+    constexpr int PARTS = 32;
     size_t size = rows * columns;
     W2V_CHECK(w2v_region_reserve(memory, PARTS * size * sizeof *c));
     float *sums = (float *)memory->data;

@@ -6,17 +6,17 @@
 #include <string.h>
 
 static struct {
-    __typeof__(LAPACKE_sgeqrf) *sgeqrf;
-    __typeof__(LAPACKE_sorgqr) *sorgqr;
-    __typeof__(LAPACKE_dgesdd) *dgesdd;
-    __typeof__(LAPACKE_dgelsd) *dgelsd;
+    typeof(LAPACKE_sgeqrf) *sgeqrf;
+    typeof(LAPACKE_sorgqr) *sorgqr;
+    typeof(LAPACKE_dgesdd) *dgesdd;
+    typeof(LAPACKE_dgelsd) *dgelsd;
     w2v_status status;
 } lapack;
 
 /* Some builds of OpenBLAS hold LAPACKE, and others leave it to a library of its own. */
 static void *find(const char *name) {
     void *routine = w2v_blas_find(name);
-    void *library = routine ? NULL : dlopen("liblapacke.so.3", RTLD_NOW | RTLD_LOCAL);
+    void *library = routine ? nullptr : dlopen("liblapacke.so.3", RTLD_NOW | RTLD_LOCAL);
     return library ? dlsym(library, name) : routine;
 }
 
@@ -24,12 +24,12 @@ static void *find(const char *name) {
 #define CALL(name, ...)                                                                            \
     (w2v_blas_enter(), checked(lapack.name(LAPACK_ROW_MAJOR, __VA_ARGS__), #name))
 
-static void open_library(void) {
+static void open_library() {
     if (!FIND(sgeqrf) || !FIND(sorgqr) || !FIND(dgesdd) || !FIND(dgelsd))
         lapack.status = W2V_BAD_DATA("cannot load LAPACKE: %s", dlerror());
 }
 
-static w2v_status load(void) {
+static w2v_status load() {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     W2V_CHECK(w2v_blas_load());
     pthread_once(&once, open_library);

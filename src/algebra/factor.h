@@ -10,7 +10,7 @@ w2v_status w2v_orthonormalize(w2v_algebra *algebra, float *a, size_t rows, size_
                               float *r);
 
 /* LAPACK counts the work space of a decomposition, about 4 * size^2, in 32 bits. */
-enum { W2V_MAX_DECOMPOSED = 23000 };
+constexpr int W2V_MAX_DECOMPOSED = 23000;
 
 /* a [size, size] = u * diag(sigma) * vt, by falling sigma. `a` is overwritten. */
 w2v_status w2v_decompose(double *a, size_t size, double *u, double *sigma, double *vt);

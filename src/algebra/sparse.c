@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-enum { BLOCK_ROWS = 256 };
+constexpr int BLOCK_ROWS = 256;
 
 void w2v_sparse_free(w2v_sparse *matrix) {
     w2v_region_free(&matrix->entries);
     free(matrix->starts);
-    *matrix = (w2v_sparse){0};
+    *matrix = (w2v_sparse){};
 }
 
 static w2v_status allocate(w2v_sparse *matrix, size_t count) {
@@ -95,10 +95,10 @@ double w2v_sparse_dot(const w2v_sparse *matrix, size_t row_a, size_t row_b) {
 
 /* Adds to `sum`. Four entries at a time, so that the sums are loaded and stored a
  * quarter as often. */
-__attribute__((always_inline)) static inline void multiply_row(const w2v_sparse_entry *entry,
-                                                               const w2v_sparse_entry *end,
-                                                               const float *dense, size_t width,
-                                                               float *restrict sum) {
+[[gnu::always_inline]] static inline void multiply_row(const w2v_sparse_entry *entry,
+                                                       const w2v_sparse_entry *end,
+                                                       const float *dense, size_t width,
+                                                       float *restrict sum) {
     for (; end - entry >= 4; entry += 4) {
         const float *rows[4];
         for (int k = 0; k < 4; k++) rows[k] = dense + entry[k].column * width;
@@ -115,7 +115,8 @@ __attribute__((always_inline)) static inline void multiply_row(const w2v_sparse_
 /* A block of rows goes through the columns in bands, whose part of `dense` stays in the cache. */
 W2V_VECTORISED static void multiply_block(const w2v_sparse *matrix, size_t first, size_t count,
                                           const float *dense, size_t width, float *out) {
-    enum { BAND_BYTES = 256 << 10, MOST_BANDS = 256 };
+    constexpr int BAND_BYTES = 256 << 10;
+    constexpr int MOST_BANDS = 256;
     const w2v_sparse_entry *next[BLOCK_ROWS];
     size_t band = W2V_MAX(BAND_BYTES / sizeof(float) / width, matrix->columns / MOST_BANDS) + 1;
     for (size_t i = 0; i < count; i++) next[i] = w2v_sparse_row(matrix, first + i);

@@ -36,7 +36,7 @@ w2v_status w2v_sparse_transpose(const w2v_sparse *matrix, w2v_sparse *out);
 
 double w2v_sparse_dot(const w2v_sparse *matrix, size_t row_a, size_t row_b);
 
-enum { W2V_SPARSE_WIDTH = 16 };
+constexpr int W2V_SPARSE_WIDTH = 16;
 
 /* out [rows, width] = matrix * dense [columns, width], on all threads. It is fastest if `width` is
  * a multiple of W2V_SPARSE_WIDTH. */

@@ -4,7 +4,7 @@
 #include "model/bundle.h"
 
 /* Directions weaker than this, against the strongest, are the rounding of float32. */
-#define TOLERANCE 1e-6
+constexpr double TOLERANCE = 1e-6;
 
 static w2v_status degenerate(size_t seeds, size_t rank, size_t dim) {
     return W2V_BAD_DATA(
@@ -107,7 +107,7 @@ w2v_status w2v_align(const w2v_align_job *job, w2v_alignment *out) {
     *out = (w2v_alignment){.rows = job->target->dim, .columns = job->source->dim};
     if (job->source->sparse.starts || job->target->sparse.starts)
         return W2V_BAD_USAGE("a matrix that was kept sparse cannot be aligned");
-    w2v_dictionary seeds = {0}, test = {0};
+    w2v_dictionary seeds = {}, test = {};
     w2v_status status;
     W2V_TRY(w2v_dictionary_read(job->seeds, job->source, job->target, &seeds));
     if (job->test) W2V_TRY(w2v_dictionary_read(job->test, job->source, job->target, &test));
@@ -124,7 +124,7 @@ done:
 void w2v_alignment_clear(w2v_alignment *alignment) {
     w2v_model_destroy(alignment->mapped);
     free(alignment->map);
-    *alignment = (w2v_alignment){0};
+    *alignment = (w2v_alignment){};
 }
 
 w2v_status w2v_alignment_save(const w2v_alignment *a, const char *path) {

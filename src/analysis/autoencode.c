@@ -39,7 +39,7 @@ static double mean_error(const trainer *t, const size_t *rows, size_t count) {
     double sum = 0;
     for (size_t first = 0; first < count; first += W2V_NETWORK_BATCH) {
         size_t size = W2V_MIN(count - first, (size_t)W2V_NETWORK_BATCH);
-        sum += w2v_autoencoder_loss(t->net, load_batch(t, rows + first, size), size, NULL);
+        sum += w2v_autoencoder_loss(t->net, load_batch(t, rows + first, size), size, nullptr);
     }
     return sum * t->scale * t->scale / (double)count;
 }
@@ -48,7 +48,7 @@ static double mean_error(const trainer *t, const size_t *rows, size_t count) {
 static w2v_status start_from_svd(const trainer *t) {
     w2v_autoencoder *net = t->net;
     size_t code = t->job->code;
-    w2v_svd svd = {0};
+    w2v_svd svd = {};
     w2v_status status = w2v_ok();
     bool *left_out = w2v_alloc(&status, t->model->vocab.size, sizeof *left_out);
     W2V_TRY(status);
@@ -109,7 +109,9 @@ static void train_epoch(trainer *t, int epoch) {
 }
 
 static w2v_status train(trainer *t, const w2v_monitor *monitor, w2v_autoencode_result *result) {
-    enum { LEAST_STEPS = 4000, LEAST_EPOCHS = 10, SMALL_BATCH = 64 };
+    constexpr int LEAST_STEPS = 4000;
+    constexpr int LEAST_EPOCHS = 10;
+    constexpr int SMALL_BATCH = 64;
     t->batch_size = W2V_CLAMP(t->training / 100, (size_t)SMALL_BATCH, (size_t)W2V_NETWORK_BATCH);
     size_t batches = w2v_divide_up(t->training, t->batch_size),
            size = t->net->count * sizeof(float);
@@ -144,7 +146,7 @@ static w2v_status train(trainer *t, const w2v_monitor *monitor, w2v_autoencode_r
 w2v_status w2v_autoencoder_train(const w2v_model *model, const w2v_autoencode_job *job,
                                  const w2v_monitor *monitor, w2v_autoencoder **out,
                                  w2v_autoencode_result *result) {
-    *out = NULL;
+    *out = nullptr;
     size_t rows = model->vocab.size, dim = model->dim, held = W2V_MAX(rows / 10, 1);
     if (job->code < 1 || rows < 2 * held + job->code || (size_t)job->code > dim)
         return W2V_BAD_USAGE(
@@ -152,8 +154,8 @@ w2v_status w2v_autoencoder_train(const w2v_model *model, const w2v_autoencode_jo
             "held out; the matrix is %zu by %zu",
             job->code, rows, dim);
     size_t hidden = job->hidden > 0 ? (size_t)job->hidden : W2V_CLAMP(dim, 64, 256);
-    w2v_algebra algebra = {0};
-    trainer t = {model, job, NULL, dim, held, rows - 2 * held, .scale = 1};
+    w2v_algebra algebra = {};
+    trainer t = {model, job, nullptr, dim, held, rows - 2 * held, .scale = 1};
     w2v_status status;
     W2V_TRY(w2v_algebra_init(&algebra, w2v_device_name(&model->compute)));
     W2V_TRY(w2v_autoencoder_create(dim, hidden, job->code, &t.net));
@@ -177,9 +179,9 @@ w2v_status w2v_autoencoder_train(const w2v_model *model, const w2v_autoencode_jo
     result->error = mean_error(&t, t.order, held);
     w2v_autoencoder_rescale(net, t.mean, t.scale);
     W2V_TRY(algebra.status);
-    net->algebra = NULL;
+    net->algebra = nullptr;
     *out = net;
-    t.net = NULL;
+    t.net = nullptr;
 done:
     w2v_autoencoder_destroy(t.net);
     w2v_algebra_free(&algebra);
@@ -193,11 +195,11 @@ w2v_status w2v_autoencoder_convert(w2v_autoencoder *net, w2v_half half, const w2
     size_t in = net->half[half].sizes[0], dim = net->half[half].sizes[W2V_LAYERS],
            rows = model->vocab.size;
     const char *verb = half == W2V_ENCODER ? "encode" : "decode";
-    *out = NULL;
+    *out = nullptr;
     if ((size_t)model->dim != in)
         return W2V_BAD_DATA("the networks %s rows of %zu values, and these have %d", verb, in,
                             model->dim);
-    w2v_algebra algebra = {0};
+    w2v_algebra algebra = {};
     w2v_status status = w2v_ok();
     float *batch = w2v_alloc(&status, W2V_NETWORK_BATCH * in, sizeof *batch);
     W2V_TRY(status);
@@ -210,11 +212,11 @@ w2v_status w2v_autoencoder_convert(w2v_autoencoder *net, w2v_half half, const w2
         for (size_t i = 0; i < count; i++) w2v_model_add_row(model, first + i, 1, batch + i * in);
         memcpy(w2v_model_values(*out) + first * dim, w2v_autoencoder_apply(net, half, batch, count),
                count * dim * sizeof *batch);
-        if (error) *error += w2v_autoencoder_loss(net, batch, count, NULL) / (double)rows;
+        if (error) *error += w2v_autoencoder_loss(net, batch, count, nullptr) / (double)rows;
     }
     status = algebra.status;
 done:
-    net->algebra = NULL;
+    net->algebra = nullptr;
     w2v_algebra_free(&algebra);
     free(batch);
     return w2v_model_complete(status, out);

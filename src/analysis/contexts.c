@@ -31,7 +31,7 @@ static size_t collect(const tally *t, size_t words) {
 }
 
 static size_t sum_row(const w2v_contexts *c, uint32_t row, const tally *t) {
-    enum { AHEAD = 8 };
+    constexpr int AHEAD = 8;
     const w2v_sampler *window = &c->sampler;
     const uint32_t *tokens = (const uint32_t *)c->tokens.data,
                    *centres = (const uint32_t *)c->centres.data;
@@ -56,7 +56,7 @@ static size_t sum_row(const w2v_contexts *c, uint32_t row, const tally *t) {
 
 /* Rows are cut into blocks of about equal work, since the first few hold most of the text. */
 static size_t cut_blocks(const w2v_corpus *corpus, uint32_t *firsts) {
-    enum { BLOCK_TOKENS = 1 << 14 };
+    constexpr int BLOCK_TOKENS = 1 << 14;
     size_t blocks = 0;
     for (uint64_t row = 0, work = BLOCK_TOKENS; row < corpus->vocab.size; row++) {
         if (work >= BLOCK_TOKENS) firsts[blocks++] = (uint32_t)row, work = 0;
@@ -79,7 +79,7 @@ w2v_status w2v_contexts_visit(const w2v_contexts *contexts, w2v_row_visitor visi
                    w2v_alloc(&own, words / 64 + 1, sizeof(uint64_t)),
                    w2v_alloc(&own, words / 4096 + 1, sizeof(uint64_t)),
                    w2v_alloc(&own, words, sizeof(w2v_count_cell))};
-        w2v_region text = {0};
+        w2v_region text = {};
         w2v_status_share(&status, own);
 #pragma omp for ordered schedule(dynamic)
         for (size_t block = 0; block < blocks; block++) {
@@ -143,7 +143,7 @@ static w2v_status append_to_spool(void *context, const char *data, size_t size) 
 static w2v_status spill(builder *b) {
     w2v_contexts *c = b->contexts;
     size_t words = c->words;
-    if (!c->spool.is_open) W2V_CHECK(w2v_spool_open(&c->spool, NULL, 0));
+    if (!c->spool.is_open) W2V_CHECK(w2v_spool_open(&c->spool, nullptr, 0));
     W2V_CHECK(w2v_grow((void *)&c->parts, &c->part_capacity, c->part_count + 1, sizeof *c->parts));
     W2V_CHECK(sort_centres(b));
     b->offsets[0] = c->spool.size;
@@ -186,7 +186,7 @@ w2v_status w2v_contexts_count(w2v_contexts *contexts, const w2v_corpus *corpus,
 
     /* The tokens take an eighth of the budget and their order as much; offsets have 32 bits. */
     size_t part_bytes = W2V_MIN(w2v_memory_budget_for(settings) / 8, (uint64_t)8 << 30);
-    w2v_shuffle shuffle = {0};
+    w2v_shuffle shuffle = {};
     w2v_status status = w2v_shuffle_init(&shuffle, window, contexts->settings.threads);
     builder b = {contexts, .offsets = w2v_alloc(&status, contexts->words + 1, sizeof(uint64_t))};
     contexts->starts = w2v_alloc(&status, contexts->words + 2, sizeof(uint32_t));

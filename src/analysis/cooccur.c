@@ -17,9 +17,8 @@ typedef struct {
     w2v_output *output;
 } writer;
 
-static w2v_status sum_columns(void *context, uint32_t row, const w2v_count_cell *cells,
-                              size_t count, w2v_region *text) {
-    (void)row, (void)text;
+static w2v_status sum_columns(void *context, uint32_t, const w2v_count_cell *cells, size_t count,
+                              w2v_region *) {
     const writer *w = context;
     uint64_t *sums = w->column_sums + omp_get_thread_num() * w->words;
     for (size_t i = 0; i < count; i++) sums[cells[i].column] += cells[i].weight;
@@ -32,7 +31,7 @@ static w2v_status share_columns(writer *w) {
     w->column_sums = w2v_alloc(&status, threads * w->words, sizeof(uint64_t));
     w->inverse_share = w2v_alloc(&status, w->words, sizeof(double));
     W2V_CHECK(status);
-    W2V_CHECK(w2v_contexts_visit(&w->contexts, (w2v_row_visitor){sum_columns, NULL, w}));
+    W2V_CHECK(w2v_contexts_visit(&w->contexts, (w2v_row_visitor){sum_columns, nullptr, w}));
     double total = 0;
     for (size_t column = 0; column < w->words; column++) {
         uint64_t sum = 0;
@@ -56,9 +55,8 @@ static double ratio_of(const writer *w, const w2v_count_cell *cell, double sum) 
     return w->inverse_share ? (double)cell->weight * w->inverse_share[cell->column] / sum : 2;
 }
 
-static w2v_status count_entries(void *context, uint32_t row, const w2v_count_cell *cells,
-                                size_t count, w2v_region *text) {
-    (void)row, (void)text;
+static w2v_status count_entries(void *context, uint32_t, const w2v_count_cell *cells, size_t count,
+                                w2v_region *) {
     writer *w = context;
     double sum = row_sum(cells, count);
     uint64_t kept = 0;
@@ -125,7 +123,7 @@ w2v_status w2v_cooccur_save(const w2v_corpus *corpus, const w2v_settings *settin
     W2V_TRY(w2v_format_check_words(&w2v_format_market, &corpus->vocab, path));
     W2V_TRY(w2v_contexts_count(&w.contexts, corpus, settings));
     if (weighting.weight == W2V_WEIGHT_PPMI) W2V_TRY(share_columns(&w));
-    W2V_TRY(w2v_contexts_visit(&w.contexts, (w2v_row_visitor){count_entries, NULL, &w}));
+    W2V_TRY(w2v_contexts_visit(&w.contexts, (w2v_row_visitor){count_entries, nullptr, &w}));
     *entries = w.entries;
 
     W2V_TRY(w2v_output_create(path, &w.output));

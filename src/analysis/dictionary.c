@@ -46,7 +46,8 @@ static bool names_a_column(const char *field) {
 }
 
 static w2v_status read_pairs(reader *r) {
-    enum { MOST_FIELDS = 4, MOST_TITLE_ROWS = 5 };
+    constexpr int MOST_FIELDS = 4;
+    constexpr int MOST_TITLE_ROWS = 5;
     for (int titles = 0;;) {
         w2v_span line;
         W2V_CHECK(w2v_input_line(r->input, &line));
@@ -70,7 +71,7 @@ static w2v_status read_pairs(reader *r) {
 w2v_status w2v_dictionary_read(const char *path, const w2v_model *source, const w2v_model *target,
                                w2v_dictionary *out) {
     reader r = {source, target, .out = out};
-    W2V_CHECK(w2v_input_create_text(path, NULL, "save it as UTF-8", &r.input));
+    W2V_CHECK(w2v_input_create_text(path, nullptr, "save it as UTF-8", &r.input));
     w2v_status status = read_pairs(&r);
     w2v_folded_free(&r.folded);
     w2v_input_destroy(r.input);

@@ -8,7 +8,8 @@
 
 #define KIND "w2v-networks"
 
-enum { LAST = W2V_LAYERS - 1, TENSORS = 2 * (2 * W2V_LAYERS + 1) };
+constexpr int LAST = W2V_LAYERS - 1;
+constexpr int TENSORS = 2 * (2 * W2V_LAYERS + 1);
 
 static size_t claim(w2v_autoencoder *net, size_t count) { return (net->count += count) - count; }
 
@@ -16,7 +17,8 @@ w2v_status w2v_autoencoder_create(size_t dim, size_t hidden, size_t code, w2v_au
     w2v_status status = w2v_ok();
     w2v_autoencoder *out = *net = w2v_alloc(&status, 1, sizeof *out);
     if (!out) return status;
-    *out = (w2v_autoencoder){NULL, {{{dim, hidden, hidden, code}}, {{code, hidden, hidden, dim}}}};
+    *out =
+        (w2v_autoencoder){nullptr, {{{dim, hidden, hidden, code}}, {{code, hidden, hidden, dim}}}};
     for (w2v_network *n = out->half; n < out->half + 2; n++) {
         for (int l = 0; l < W2V_LAYERS; l++) {
             n->weights[l] = claim(out, n->sizes[l] * n->sizes[l + 1]);
@@ -107,7 +109,7 @@ double w2v_autoencoder_loss(const w2v_autoencoder *net, const float *rows, size_
     }
     if (!gradient) return loss;
     go_back(net, W2V_DECODER, codes, count, errors, gradient, net->code_errors);
-    go_back(net, W2V_ENCODER, rows, count, net->code_errors, gradient, NULL);
+    go_back(net, W2V_ENCODER, rows, count, net->code_errors, gradient, nullptr);
     return loss;
 }
 
@@ -152,7 +154,7 @@ static void list_tensors(const w2v_autoencoder *net, tensor_list *list) {
         bool bypass = l == W2V_LAYERS;
         size_t offset = bypass ? n->bypass : part % 2 ? n->biases[l] : n->weights[l];
         size_t columns = n->sizes[bypass ? l : l + 1];
-        const float *values = net->parameters ? net->parameters + offset : NULL;
+        const float *values = net->parameters ? net->parameters + offset : nullptr;
         snprintf(list->names[i], sizeof list->names[i], "%s.%s", half ? "decoder" : "encoder",
                  parts[part]);
         list->of[i] = part % 2
@@ -169,12 +171,14 @@ w2v_status w2v_autoencoder_save(const w2v_autoencoder *net, const char *path) {
 }
 
 w2v_status w2v_autoencoder_load(const char *path, w2v_autoencoder **out) {
-    *out = NULL;
-    enum { W1 = 0, W2 = 2, BYPASS = 6 };
+    *out = nullptr;
+    constexpr int W1 = 0;
+    constexpr int W2 = 2;
+    constexpr int BYPASS = 6;
     tensor_list stored, own;
-    w2v_region memory = {0};
+    w2v_region memory = {};
     w2v_status status;
-    list_tensors(&(w2v_autoencoder){0}, &stored);
+    list_tensors(&(w2v_autoencoder){}, &stored);
     W2V_TRY(w2v_bundle_load(path, KIND, stored.of, TENSORS, &memory));
     W2V_TRY(w2v_autoencoder_create(stored.of[W1].rows, stored.of[W2].rows,
                                    stored.of[BYPASS].columns, out));
@@ -190,6 +194,6 @@ done:
     w2v_region_free(&memory);
     if (status.code == W2V_OK) return status;
     w2v_autoencoder_destroy(*out);
-    *out = NULL;
+    *out = nullptr;
     return status;
 }

@@ -8,7 +8,8 @@
 
 #include "algebra/dense.h"
 
-enum { W2V_LAYERS = 3, W2V_NETWORK_BATCH = 256 };
+constexpr int W2V_LAYERS = 3;
+constexpr int W2V_NETWORK_BATCH = 256;
 
 /* Offsets into the parameters. Layer l takes sizes[l] values to sizes[l + 1]. */
 typedef struct {

@@ -2,7 +2,8 @@
 
 #include "query/search.h"
 
-enum { DEEPEST = 10, CSLS_NEIGHBOURS = 10 };
+constexpr int DEEPEST = 10;
+constexpr int CSLS_NEIGHBOURS = 10;
 static const size_t depths[W2V_DEPTHS] = {1, 5, DEEPEST};
 
 typedef struct {
@@ -86,9 +87,9 @@ static w2v_status score_by_csls(const test_queries *e, const w2v_model *mapped,
         values[row * dim + dim - 1] = -sum / fmaxf(count, 1) / 2;
         scales[row] = (float)(target->inverse_lengths[row] != 0);
     }
-    status =
-        score(e, mapped, (w2v_index){{values, dim, rows}, NULL, (int)dim, scales, target->compute},
-              precision);
+    status = score(e, mapped,
+                   (w2v_index){{values, dim, rows}, nullptr, (int)dim, scales, target->compute},
+                   precision);
 done:
     free(best);
     free(scales);

@@ -2,7 +2,7 @@
  * singular values from the matrix's serves only where much is lost, or few digits would be left. */
 #include "analysis/residual.h"
 
-enum { BLOCK = 1024 };
+constexpr int BLOCK = 1024;
 
 static w2v_status dense_squares(w2v_algebra *algebra, const w2v_model *model, const w2v_svd *svd,
                                 size_t rank, double *squares) {

@@ -96,7 +96,7 @@ static w2v_status finish(const sketch *s, w2v_svd *out) {
 
 static w2v_status decompose(w2v_algebra *algebra, const w2v_model *model, const w2v_svd_job *job,
                             w2v_svd *out) {
-    enum { OVERSAMPLING = 10 };
+    constexpr int OVERSAMPLING = 10;
     sketch s = {algebra, model, job, model->vocab.size, model->dim};
     size_t most = W2V_MIN(s.rows, s.columns);
     if (job->rank > most)
@@ -146,7 +146,7 @@ void w2v_svd_clear(w2v_svd *svd) {
     free(svd->vt);
     free(svd->sigma);
     free(svd->u);
-    *svd = (w2v_svd){0};
+    *svd = (w2v_svd){};
 }
 
 w2v_status w2v_svd_vectors(const w2v_svd *svd, const w2v_model *model, double power,

@@ -10,14 +10,14 @@
 #include <sys/resource.h>
 
 /* The work space that OpenBLAS maps for each caller. If that fails, it tries again for ever. */
-#define WORK_SPACE_BYTES ((size_t)136 << 20)
+constexpr size_t WORK_SPACE_BYTES = 136 << 20;
 
 static void *library;
-static __typeof__(cblas_sgemm) *sgemm;
-static __typeof__(cblas_dgemm) *dgemm;
-static __typeof__(openblas_get_parallel) *get_parallel;
-static __typeof__(openblas_get_num_threads) *get_threads;
-static __typeof__(openblas_set_num_threads) *set_threads;
+static typeof(cblas_sgemm) *sgemm;
+static typeof(cblas_dgemm) *dgemm;
+static typeof(openblas_get_parallel) *get_parallel;
+static typeof(openblas_get_num_threads) *get_threads;
+static typeof(openblas_set_num_threads) *set_threads;
 static w2v_status loaded;
 
 static sem_t free_places;
@@ -27,7 +27,7 @@ static int callers, hosts_threads;
 void *w2v_blas_find(const char *name) { return dlsym(library, name); }
 
 /* Built with OpenMP, the library keeps to one thread within a parallel region by itself. */
-void w2v_blas_enter(void) {
+void w2v_blas_enter() {
     while (sem_wait(&free_places) != 0) continue;
     pthread_mutex_lock(&lock);
     if (callers++ == 0) hosts_threads = get_parallel() == OPENBLAS_THREAD ? get_threads() : 1;
@@ -35,7 +35,7 @@ void w2v_blas_enter(void) {
     pthread_mutex_unlock(&lock);
 }
 
-void w2v_blas_leave(void) {
+void w2v_blas_leave() {
     pthread_mutex_lock(&lock);
     if (--callers == 0 && hosts_threads > 1) set_threads(hosts_threads);
     pthread_mutex_unlock(&lock);
@@ -43,15 +43,15 @@ void w2v_blas_leave(void) {
 }
 
 /* Under `ulimit -v`, the work spaces take an eighth of the limit. The first is mapped at once. */
-static w2v_status make_places(void) {
-    enum { SIDE = 128 }; /* of a product that is too large to go without a work space */
+static w2v_status make_places() {
+    constexpr int SIDE = 128; /* of a product that is too large to go without a work space */
     struct rlimit limit;
     getrlimit(RLIMIT_AS, &limit);
     sem_init(&free_places, 0,
              W2V_CLAMP(limit.rlim_cur / 8 / WORK_SPACE_BYTES, 1, W2V_BLAS_THREADS));
     if (limit.rlim_cur == RLIM_INFINITY) return w2v_ok();
     static float square[2][SIDE * SIDE];
-    void *room = mmap(NULL, WORK_SPACE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *room = mmap(nullptr, WORK_SPACE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (room == MAP_FAILED) return w2v_no_memory(WORK_SPACE_BYTES);
     munmap(room, WORK_SPACE_BYTES);
     w2v_factor factor = {square[0], SIDE, false};
@@ -61,7 +61,7 @@ static w2v_status make_places(void) {
 
 #define FIND(pointer, name) (*(void **)&(pointer) = w2v_blas_find(#name))
 
-static void load(void) {
+static void load() {
     library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
     bool found = library && FIND(sgemm, cblas_sgemm) && FIND(dgemm, cblas_dgemm) &&
                  FIND(get_parallel, openblas_get_parallel) &&
@@ -70,7 +70,7 @@ static void load(void) {
     loaded = found ? make_places() : W2V_BAD_DATA("cannot load OpenBLAS: %s", dlerror());
 }
 
-w2v_status w2v_blas_load(void) {
+w2v_status w2v_blas_load() {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
     return loaded;

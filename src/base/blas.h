@@ -22,13 +22,13 @@ static inline float w2v_dot(const float *a, const float *b, int count) {
 }
 
 /* Must have succeeded before the first product. */
-w2v_status w2v_blas_load(void);
+w2v_status w2v_blas_load();
 
 /* Any other routine of the library, or NULL. It must be called between these two, which keep it on
  * the calling thread, and then give a host program that shares the library its threads back. */
 void *w2v_blas_find(const char *name);
-void w2v_blas_enter(void);
-void w2v_blas_leave(void);
+void w2v_blas_enter();
+void w2v_blas_leave();
 
 /* c [rows, columns] = a [rows, depth] * b [depth, columns] + keep * c, on the calling thread.
  * Up to W2V_BLAS_THREADS threads may call it at once. */
@@ -40,6 +40,6 @@ void w2v_blas_cross(size_t rows, size_t columns, size_t depth, const double *a, 
                     double *c);
 
 /* Distributions build OpenBLAS with work space for at least this many. */
-enum { W2V_BLAS_THREADS = 64 };
+constexpr int W2V_BLAS_THREADS = 64;
 
 #endif

@@ -19,12 +19,11 @@ typedef struct {
 
 static void start_member(gzip_stream *stream) {
     isal_inflate_init(&stream->inflater);
-    stream->header = (struct isal_gzip_header){0};
+    stream->header = (struct isal_gzip_header){};
     stream->in_header = true;
 }
 
-static void *gzip_create(const char *parameter) {
-    (void)parameter;
+static void *gzip_create(const char *) {
     gzip_stream *stream = calloc(1, sizeof *stream);
     if (stream) start_member(stream);
     return stream;
@@ -51,12 +50,11 @@ static w2v_codec_result gzip_step(void *state, w2v_flow *flow) {
     return W2V_CODEC_COMPLETE;
 }
 
-static void *bzip2_create(const char *parameter) {
-    (void)parameter;
+static void *bzip2_create(const char *) {
     bz_stream *stream = calloc(1, sizeof *stream);
     if (stream && BZ2_bzDecompressInit(stream, 0, 0) == BZ_OK) return stream;
     free(stream);
-    return NULL;
+    return nullptr;
 }
 
 static w2v_codec_result bzip2_step(void *state, w2v_flow *flow) {
@@ -78,13 +76,12 @@ static void bzip2_destroy(void *state) {
     free(state);
 }
 
-static void *xz_create(const char *parameter) {
-    (void)parameter;
+static void *xz_create(const char *) {
     lzma_stream *stream = calloc(1, sizeof *stream);
     if (stream && lzma_stream_decoder(stream, UINT64_MAX, LZMA_CONCATENATED) == LZMA_OK)
         return stream;
     free(stream);
-    return NULL;
+    return nullptr;
 }
 
 static w2v_codec_result xz_step(void *state, w2v_flow *flow) {
@@ -105,8 +102,7 @@ static void xz_destroy(void *state) {
     free(state);
 }
 
-static void *zstd_create(const char *parameter) {
-    (void)parameter;
+static void *zstd_create(const char *) {
     ZSTD_DCtx *context = ZSTD_createDCtx();
     /* Large text dumps are often packed with `zstd --long=31`. */
     if (context) ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, 31);
@@ -127,12 +123,12 @@ static void zstd_destroy(void *state) { ZSTD_freeDCtx(state); }
 
 static w2v_frame zstd_measure(const char *in, size_t in_size) {
     size_t size = ZSTD_findFrameCompressedSize(in, in_size);
-    return ZSTD_isError(size) ? (w2v_frame){0} : (w2v_frame){size, ZSTD_decompressBound(in, size)};
+    return ZSTD_isError(size) ? (w2v_frame){} : (w2v_frame){size, ZSTD_decompressBound(in, size)};
 }
 
 static void *iconv_create(const char *encoding) {
     iconv_t converter = iconv_open("UTF-8", encoding);
-    return (intptr_t)converter == -1 ? NULL : converter;
+    return (intptr_t)converter == -1 ? nullptr : converter;
 }
 
 static w2v_codec_result iconv_step(void *state, w2v_flow *flow) {
@@ -140,7 +136,7 @@ static w2v_codec_result iconv_step(void *state, w2v_flow *flow) {
     size_t result = iconv(state, &in, &flow->in_size, &out, &flow->out_size);
     /* Some converters hold a character back in case a combining mark follows. */
     if (result != (size_t)-1 && flow->last)
-        result = iconv(state, NULL, NULL, &out, &flow->out_size);
+        result = iconv(state, nullptr, nullptr, &out, &flow->out_size);
     if (result != (size_t)-1) return flow->last ? W2V_CODEC_COMPLETE : W2V_CODEC_MORE;
     return errno == EILSEQ ? W2V_CODEC_INVALID : W2V_CODEC_MORE;
 }
@@ -154,7 +150,7 @@ const w2v_codec *w2v_codec_detect(const char *head, size_t size) {
     static const w2v_codec bzip2 = {"bzip2", bzip2_create, bzip2_step, bzip2_destroy};
     static const w2v_codec xz = {"xz", xz_create, xz_step, xz_destroy};
     static const w2v_codec zstd = {"zstd", zstd_create, zstd_step, zstd_destroy, zstd_measure};
-    char magic[W2V_CODEC_MAGIC_BYTES] = {0};
+    char magic[W2V_CODEC_MAGIC_BYTES] = {};
     memcpy(magic, head, size < sizeof magic ? size : sizeof magic);
     if (memcmp(magic, "\x1f\x8b\x08", 3) == 0) return &gzip;
     if (memcmp(magic, "\xfd\x37zXZ", 6) == 0) return &xz;
@@ -164,5 +160,5 @@ const w2v_codec *w2v_codec_detect(const char *head, size_t size) {
     if (memcmp(magic, "BZh", 3) == 0 &&
         (memcmp(magic + 4, "1AY&SY", 6) == 0 || memcmp(magic + 4, "\x17rE8P\x90", 6) == 0))
         return &bzip2;
-    return NULL;
+    return nullptr;
 }

@@ -2,7 +2,6 @@
 #ifndef W2V_BASE_CODEC_H
 #define W2V_BASE_CODEC_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,7 +33,7 @@ typedef struct {
     w2v_frame (*measure)(const char *in, size_t in_size);
 } w2v_codec;
 
-enum { W2V_CODEC_MAGIC_BYTES = 10 };
+constexpr int W2V_CODEC_MAGIC_BYTES = 10;
 
 /* The decompressor for a file that starts with these bytes, or NULL. */
 const w2v_codec *w2v_codec_detect(const char *head, size_t size);

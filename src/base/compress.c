@@ -105,7 +105,7 @@ static const encoding *encoding_of(const char *path) {
                                          {".zst", zstd_start, zstd_step}};
     for (size_t i = 0; i < W2V_COUNT(encodings); i++)
         if (w2v_has_extension(path, encodings[i].extension)) return &encodings[i];
-    return NULL;
+    return nullptr;
 }
 
 size_t w2v_uncompressed_name_size(const char *path) {
@@ -119,7 +119,7 @@ bool w2v_is_named_as(const char *path, const char *extension) {
 
 /* Sets errno on failure. */
 static bool encode(encoder *e, const char *data, size_t size, bool last) {
-    enum { MOST_AT_ONCE = 1 << 30 };
+    constexpr int MOST_AT_ONCE = 1 << 30;
     for (w2v_codec_result result = W2V_CODEC_MORE;
          last ? result != W2V_CODEC_COMPLETE : size > 0;) {
         size_t offered = W2V_MIN(size, (size_t)MOST_AT_ONCE);
@@ -153,11 +153,11 @@ static int close_stream(void *state) {
 
 FILE *w2v_compress_into(FILE *file, const char *path) {
     encoder *e = calloc(1, sizeof *e);
-    if (!e) return NULL;
+    if (!e) return nullptr;
     e->encoding = encoding_of(path);
     e->file = file;
     const cookie_io_functions_t functions = {.write = write_stream, .close = close_stream};
-    FILE *stream = e->encoding->start(e) ? fopencookie(e, "w", functions) : NULL;
+    FILE *stream = e->encoding->start(e) ? fopencookie(e, "w", functions) : nullptr;
     if (!stream) destroy(e);
     return stream;
 }

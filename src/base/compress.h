@@ -2,7 +2,6 @@
 #ifndef W2V_BASE_COMPRESS_H
 #define W2V_BASE_COMPRESS_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
 /* The length of `path` without a last .gz, .zst, .xz or .bz2. */

@@ -9,7 +9,7 @@
 
 void w2v_counter_raise(w2v_counter *counter, uint32_t awaited_step) {
     if (++counter->count % awaited_step == 0 && counter->sleepers > 0)
-        syscall(SYS_futex, &counter->count, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+        syscall(SYS_futex, &counter->count, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 
 void w2v_counter_await(w2v_counter *counter, uint32_t count) {
@@ -19,7 +19,7 @@ void w2v_counter_await(w2v_counter *counter, uint32_t count) {
         if (start == 0) start = w2v_seconds();
         if (w2v_seconds() - start < spin_seconds) continue;
         counter->sleepers++;
-        syscall(SYS_futex, &counter->count, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
+        syscall(SYS_futex, &counter->count, FUTEX_WAIT_PRIVATE, seen, nullptr, nullptr, 0);
         counter->sleepers--;
     }
 }

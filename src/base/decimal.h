@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { W2V_FLOAT_BYTES = 24 };
+constexpr int W2V_FLOAT_BYTES = 24;
 
 /* As strtof in the "C" locale, to the bit. */
 float w2v_parse_float(const char *text, char **end);

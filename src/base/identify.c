@@ -49,7 +49,7 @@ static bool is_wide_text(w2v_text head) {
     if (has_at(head, 0, (w2v_text)MAGIC("\xff\xfe")) ||
         has_at(head, 0, (w2v_text)MAGIC("\xfe\xff")))
         return true;
-    size_t zeros[2] = {0}, pairs = head.size / 2;
+    size_t zeros[2] = {}, pairs = head.size / 2;
     for (size_t at = 0; at < 2 * pairs; at++) zeros[at % 2] += head.text[at] == '\0';
     return W2V_MIN(zeros[0], zeros[1]) == 0 && 2 * (zeros[0] + zeros[1]) > pairs;
 }

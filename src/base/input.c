@@ -11,12 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    READ_BYTES = 128 << 10,
-    MAX_STEP_BYTES = 1 << 30,
-    MAX_LINE_BYTES = 64 << 20,
-    MAX_FRAME_BYTES = 32 << 20 /* that a thread decodes apart; pzstd's are no larger up to -19 */
-};
+constexpr int READ_BYTES = 128 << 10;
+constexpr int MAX_STEP_BYTES = 1 << 30;
+constexpr int MAX_LINE_BYTES = 64 << 20;
+constexpr int MAX_FRAME_BYTES =
+    32 << 20; /* that a thread decodes apart; pzstd's are no larger up to -19 */
 
 /* Inputs stack: the lowest reads the file, and each other decodes the one below it. */
 struct w2v_input {
@@ -57,7 +56,7 @@ static w2v_status read_file(w2v_input *input, char *out, size_t room, size_t *si
 }
 
 static w2v_status decode(w2v_input *input, char *out, size_t room, size_t *size) {
-    enum { LONGEST_CHARACTER = 16 };
+    constexpr int LONGEST_CHARACTER = 16;
     w2v_span source;
     W2V_CHECK(w2v_input_peek(input->below, LONGEST_CHARACTER, &source));
     input->ended = source.size == 0 && input->complete;
@@ -171,7 +170,7 @@ w2v_status w2v_input_claim(w2v_input *input, size_t wanted, w2v_block *block) {
 }
 
 static w2v_status decode_frames(const w2v_input *input, w2v_block *block) {
-    void *state = input->codec->create(NULL);
+    void *state = input->codec->create(nullptr);
     if (!state) return W2V_NO_MEMORY("out of memory for decoding %s", input->name);
     w2v_codec_result result = W2V_CODEC_COMPLETE;
     for (size_t at = 0; at < block->frames.used && result == W2V_CODEC_COMPLETE;) {
@@ -241,7 +240,7 @@ static w2v_status open_layers(const char *path, const char *encoding, w2v_input 
     w2v_span head;
     W2V_CHECK(w2v_input_peek(*top, W2V_CODEC_MAGIC_BYTES, &head));
     const w2v_codec *codec = w2v_codec_detect(head.data, head.size);
-    if (codec) W2V_CHECK(push_codec(top, codec, NULL));
+    if (codec) W2V_CHECK(push_codec(top, codec, nullptr));
     if (encoding) W2V_CHECK(push_codec(top, &w2v_codec_iconv, encoding));
     W2V_CHECK(w2v_input_peek(*top, 3, &head));
     if (starts_with(head, "\xef\xbb\xbf")) w2v_input_skip(*top, 3);
@@ -249,7 +248,7 @@ static w2v_status open_layers(const char *path, const char *encoding, w2v_input 
 }
 
 w2v_status w2v_input_need_text(w2v_input *input, const char *advice) {
-    enum { PROBE_BYTES = 272 };
+    constexpr int PROBE_BYTES = 272;
     w2v_span head;
     W2V_CHECK(w2v_input_peek(input, PROBE_BYTES, &head));
     return w2v_need_text(input->name,
@@ -259,14 +258,14 @@ w2v_status w2v_input_need_text(w2v_input *input, const char *advice) {
 static w2v_status keep_on_success(w2v_status status, w2v_input **input) {
     if (status.code != W2V_OK) {
         w2v_input_destroy(*input);
-        *input = NULL;
+        *input = nullptr;
     }
     return status;
 }
 
 w2v_status w2v_input_create(const char *path, w2v_input **out) {
-    *out = NULL;
-    return keep_on_success(open_layers(path, NULL, out), out);
+    *out = nullptr;
+    return keep_on_success(open_layers(path, nullptr, out), out);
 }
 
 bool w2v_encoding_is_bytes(const char *encoding) {
@@ -289,8 +288,8 @@ w2v_status w2v_encoding_check(const char *encoding) {
 
 w2v_status w2v_input_create_text(const char *path, const char *encoding, const char *advice,
                                  w2v_input **out) {
-    *out = NULL;
-    w2v_status status = open_layers(path, needs_conversion(encoding) ? encoding : NULL, out);
+    *out = nullptr;
+    w2v_status status = open_layers(path, needs_conversion(encoding) ? encoding : nullptr, out);
     if (status.code == W2V_OK && advice) status = w2v_input_need_text(*out, advice);
     return keep_on_success(status, out);
 }
@@ -332,7 +331,7 @@ static w2v_status take_line(w2v_input *input, w2v_span *line) {
                                 input->line_number + 1, MAX_LINE_BYTES >> 20);
         if (size + 1 < text.size || text.size < wanted) break; /* a CR needs the byte after it */
     }
-    *line = (w2v_span){text.size ? text.data : NULL, size};
+    *line = (w2v_span){text.size ? text.data : nullptr, size};
     bool crlf = size + 1 < text.size && text.data[size] == '\r' && text.data[size + 1] == '\n';
     w2v_input_skip(input, W2V_MIN(text.size, size + 1 + crlf));
     input->line_number += text.size > 0;
@@ -355,7 +354,7 @@ w2v_status w2v_input_rest(w2v_input *input, bool maps, w2v_region *out) {
     bool untouched = !input->below && input->produced == input->end - input->begin;
     if (maps && untouched && fstat(input->file, &info) == 0 && S_ISREG(info.st_mode) &&
         info.st_size > 0) {
-        void *data = mmap(NULL, (size_t)info.st_size, PROT_READ | PROT_WRITE,
+        void *data = mmap(nullptr, (size_t)info.st_size, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_NORESERVE, input->file, 0);
         if (data == MAP_FAILED) return W2V_CANNOT("map", input->name, errno);
         *out = (w2v_region){data, (size_t)info.st_size, (size_t)info.st_size};

@@ -9,7 +9,7 @@
 
 static int number_in(const char *variable, int otherwise) {
     const char *value = getenv(variable);
-    return value ? (int)W2V_CLAMP(strtol(value, NULL, 10), 0, INT_MAX) : otherwise;
+    return value ? (int)W2V_CLAMP(strtol(value, nullptr, 10), 0, INT_MAX) : otherwise;
 }
 
 /* The first line of a process's file in /proc, or "". */
@@ -23,18 +23,18 @@ static char *read_process_file(long process, const char *name, char line[PATH_MA
 
 /* An `srun --pty` shell passes its step's variables on to all that it starts, and so to a batch job
  * that it submits. Neither is one of the step's ranks. Slurm's own child tells which this is. */
-static bool has_stale_slurm_step(void) {
+static bool has_stale_slurm_step() {
     char text[PATH_MAX], terminal[16] = "";
     int task = number_in("SLURM_TASK_PID", 0);
     const char *after_name = strrchr(read_process_file(task, "stat", text), ')');
-    long daemon = after_name ? strtol(after_name + strlen(") S"), NULL, 10) : 0;
+    long daemon = after_name ? strtol(after_name + strlen(") S"), nullptr, 10) : 0;
     if (strstr(read_process_file(daemon, "cmdline", text), ".batch]")) return true;
     snprintf(text, sizeof text, "/proc/%d/fd/0", task);
     return getenv("SLURM_PTY_PORT") && task != getpid() &&
            readlink(text, terminal, sizeof terminal - 1) > 0 && strstr(terminal, "/dev/pts/");
 }
 
-w2v_launch w2v_find_launch(void) {
+w2v_launch w2v_find_launch() {
     bool stale = has_stale_slurm_step();
     const char *space = getenv("PMIX_NAMESPACE");
     /* Slurm sets the variables of PMI and PMIx too, and signs them. */

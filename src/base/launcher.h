@@ -7,6 +7,6 @@ typedef struct {
     int rank;  /* known only where the count is not */
 } w2v_launch;
 
-w2v_launch w2v_find_launch(void);
+w2v_launch w2v_find_launch();
 
 #endif

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+constexpr int HUGE_PAGE = 2 << 20;
 
 w2v_status w2v_grow(void *array_pointer, size_t *capacity, size_t needed, size_t size) {
     if (needed <= *capacity) return w2v_ok();
@@ -23,7 +23,7 @@ w2v_status w2v_region_reserve(w2v_region *region, size_t size_bytes) {
     size_t capacity = W2V_MAX(size_bytes, region->capacity + region->capacity / 2);
     capacity = w2v_round_up(capacity, capacity < HUGE_PAGE ? (size_t)getpagesize() : HUGE_PAGE);
     void *data = region->data ? mremap(region->data, region->capacity, capacity, MREMAP_MAYMOVE)
-                              : mmap(NULL, capacity, PROT_READ | PROT_WRITE,
+                              : mmap(nullptr, capacity, PROT_READ | PROT_WRITE,
                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (data == MAP_FAILED) return w2v_no_memory(capacity);
     /* Rows and hash slots are visited at random, so small pages would overrun the TLB. */
@@ -49,5 +49,5 @@ void w2v_region_discard(w2v_region *region, size_t offset, size_t size_bytes) {
 
 void w2v_region_free(w2v_region *region) {
     if (region->data) munmap(region->data, region->capacity);
-    *region = (w2v_region){0};
+    *region = (w2v_region){};
 }

@@ -14,14 +14,14 @@
 /* For a function with a hot loop. It is compiled for each width of vector, and chosen at run time.
  */
 #ifdef __x86_64__
-#define W2V_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#define W2V_VECTORISED [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
 #else
 #define W2V_VECTORISED
 #endif
 
 /* For a function that only prefetches. GCC drops calls to one, as having no effect, unless it is
  * inlined. */
-#define W2V_PREFETCHES __attribute__((always_inline)) static inline
+#define W2V_PREFETCHES [[gnu::always_inline]] static inline
 
 static inline size_t w2v_divide_up(size_t n, size_t unit) { return (n + unit - 1) / unit; }
 static inline size_t w2v_round_up(size_t n, size_t unit) { return w2v_divide_up(n, unit) * unit; }

@@ -3,8 +3,6 @@
 #ifndef W2V_BASE_MPI_TABLE_H
 #define W2V_BASE_MPI_TABLE_H
 
-#include <stdbool.h>
-
 typedef enum { W2V_FLOATS, W2V_DOUBLES, W2V_COUNTS /* uint64_t */ } w2v_number_type;
 
 typedef struct {
@@ -22,7 +20,7 @@ typedef struct {
     void (*exchange_sizes)(const int *sent, int *received);
     void (*exchange)(const char *sent, const int *sent_sizes, const int *sent_offsets,
                      char *received, const int *received_sizes, const int *received_offsets);
-    void (*finish)(void);
+    void (*finish)();
     void (*abort)(int code);
 } w2v_mpi_table;
 

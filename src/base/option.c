@@ -10,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { VALUE_BYTES = 64 };
+constexpr int VALUE_BYTES = 64;
 
 #define FIELD(type) (*(type *)((char *)target + option->offset))
 
@@ -29,7 +29,7 @@ w2v_status w2v_list_add(w2v_list *list, const char *item) {
 /* The word that stands for W2V_AUTO, or NULL. */
 static const char *automatic_word(const w2v_option *option) {
     const char *word = option->initial;
-    return word && (strcmp(word, "auto") == 0 || strcmp(word, "none") == 0) ? word : NULL;
+    return word && (strcmp(word, "auto") == 0 || strcmp(word, "none") == 0) ? word : nullptr;
 }
 
 /* Copies item `index` of "a|b|c". */
@@ -191,7 +191,7 @@ void w2v_options_reset(const w2v_option *table, void *target) {
 json_t *w2v_json_text(const char *text) {
     size_t size = 4 * strlen(text) + 1;
     char *escaped = malloc(size);
-    json_t *string = escaped ? json_string(w2v_escape(text, escaped, size)) : NULL;
+    json_t *string = escaped ? json_string(w2v_escape(text, escaped, size)) : nullptr;
     free(escaped);
     return string;
 }
@@ -255,7 +255,7 @@ w2v_status w2v_option_from_json(const w2v_option *option, void *target, const js
 
 w2v_status w2v_options_check(const w2v_option *table, const void *target) {
     for (; table->name; table++) {
-        w2v_list parsed = {0}; /* as large as any field */
+        w2v_list parsed = {}; /* as large as any field */
         w2v_option alone = *table;
         alone.offset = 0;
         json_t *value = to_json(table, target);

@@ -39,7 +39,7 @@ static w2v_status cannot_write(const char *path, int error) {
 static int descriptor_of(const char *path) {
     if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) return STDOUT_FILENO;
     if (strcmp(path, "/dev/stderr") == 0) return STDERR_FILENO;
-    return strncmp(path, "/dev/fd/", 8) == 0 ? (int)strtol(path + 8, NULL, 10) : -1;
+    return strncmp(path, "/dev/fd/", 8) == 0 ? (int)strtol(path + 8, nullptr, 10) : -1;
 }
 
 bool w2v_output_is_stream(const char *path) {
@@ -49,7 +49,7 @@ bool w2v_output_is_stream(const char *path) {
 }
 
 void w2v_follow_links(const char *path, char out[PATH_MAX]) {
-    enum { MOST_LINKS = 40 };
+    constexpr int MOST_LINKS = 40;
     char target[PATH_MAX];
     snprintf(out, PATH_MAX, "%s", path);
     for (ssize_t links = 0, size;
@@ -74,7 +74,7 @@ static void choose_temporary_name(w2v_output *output) {
         struct stat info;
         bool dead =
             flock(old, LOCK_EX | LOCK_NB) == 0 || (errno != EWOULDBLOCK && fstat(old, &info) == 0 &&
-                                                   time(NULL) - info.st_mtime > dead_seconds);
+                                                   time(nullptr) - info.st_mtime > dead_seconds);
         bool removed = dead && unlinkat(output->folder, output->temporary, 0) == 0;
         close(old);
         if (removed) return;
@@ -139,7 +139,7 @@ w2v_status w2v_output_create(const char *path, w2v_output **out) {
     status = cannot_write(path, errno);
     if (file >= 0 && !output->file) close(file);
     destroy(output);
-    *out = NULL;
+    *out = nullptr;
     return status;
 }
 
@@ -157,7 +157,7 @@ w2v_status w2v_output_check(const char *path) {
 
 /* The disk starts on each stretch while the next is made, so that the last sync has little left. */
 void w2v_output_write(w2v_output *output, const void *data, size_t size) {
-    enum { STRETCH_BYTES = 16 << 20 };
+    constexpr int STRETCH_BYTES = 16 << 20;
     for (size_t at = 0, part; at < size && !output->error; at += part) {
         part = W2V_MIN(size - at, (size_t)STRETCH_BYTES);
         if (fwrite_unlocked((const char *)data + at, 1, part, output->stream) != part)

@@ -19,8 +19,7 @@ w2v_status w2v_output_create(const char *path, w2v_output **out);
 
 /* A failed write is remembered, and reported by w2v_output_finish. */
 void w2v_output_write(w2v_output *output, const void *data, size_t size);
-__attribute__((format(printf, 2, 3))) void w2v_output_print(w2v_output *output, const char *format,
-                                                            ...);
+[[gnu::format(printf, 2, 3)]] void w2v_output_print(w2v_output *output, const char *format, ...);
 
 /* Whether everything so far has reached the system. */
 bool w2v_output_flush(w2v_output *output);

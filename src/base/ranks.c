@@ -32,13 +32,13 @@ static int share_of_cpus(const w2v_ranks *ranks) {
 }
 
 w2v_status w2v_ranks_join(const char *plugin, w2v_ranks **out) {
-    *out = NULL;
+    *out = nullptr;
     w2v_launch launch = w2v_find_launch();
     if (launch.count == 1) return w2v_ok();
     char started[40] = "started by an MPI launcher";
     if (launch.count > 1) snprintf(started, sizeof started, "started as %d ranks", launch.count);
     void *library = dlopen(plugin, RTLD_NOW | RTLD_GLOBAL); /* MPI's own plugins need its symbols */
-    const w2v_mpi_table *mpi = library ? dlsym(library, "w2v_mpi") : NULL;
+    const w2v_mpi_table *mpi = library ? dlsym(library, "w2v_mpi") : nullptr;
     if (!mpi)
         return W2V_BAD_USAGE(
             "%s, which would each overwrite the output, but built without MPI or unable to load "
@@ -87,7 +87,7 @@ w2v_status w2v_ranks_agree(w2v_ranks *ranks, w2v_status status) {
 }
 
 w2v_status w2v_ranks_sum(w2v_ranks *ranks, void *values, size_t count, w2v_number_type type) {
-    enum { AT_ONCE = 1 << 24 };
+    constexpr int AT_ONCE = 1 << 24;
     size_t size = type == W2V_FLOATS ? sizeof(float) : sizeof(double);
     W2V_CHECK(w2v_ranks_agree(ranks, w2v_ok()));
     for (size_t first = 0; ranks && first < count; first += AT_ONCE)
@@ -113,7 +113,7 @@ w2v_status w2v_ranks_compare_text(w2v_ranks *ranks, const char *text, bool *same
     return w2v_ranks_compare(ranks, XXH3_64bits(text, strlen(text)), same);
 }
 
-static w2v_status too_large(void) {
+static w2v_status too_large() {
     return W2V_BAD_DATA("the ranks have over 2 GB of words to exchange at once; raise --min-count");
 }
 
@@ -122,7 +122,7 @@ w2v_status w2v_ranks_exchange(w2v_ranks *ranks, const char *data, const size_t *
     size_t count = ranks->place.count;
     w2v_status status = w2v_ok();
     int *sent_sizes = w2v_alloc(&status, 4 * count, sizeof(int));
-    *received = NULL;
+    *received = nullptr;
     *received_size = 0;
     if (!sent_sizes) return status;
     int *sent_offsets = sent_sizes + count, *own_sizes = sent_offsets + count,

@@ -12,40 +12,40 @@
 const w2v_option w2v_text_options[] = {
     {OPTION("tokenize", CHOICE, tokenize), "space|words|letters", "space",
      "split at white space; or in lower case, at Unicode's word boundaries or at all punctuation", .recorded = true},
-    {OPTION("unicode-spaces", FLAG, unicode_spaces), NULL, NULL,
+    {OPTION("unicode-spaces", FLAG, unicode_spaces), nullptr, nullptr,
      "white space includes no-break and other Unicode spaces, as in Python", .recorded = true},
-    {OPTION("separator", TEXT, separator), "CHAR", NULL,
+    {OPTION("separator", TEXT, separator), "CHAR", nullptr,
      "split at this character or 'tab'; items may then hold spaces", .recorded = true},
-    {OPTION("plain-quotes", FLAG, plain_quotes), NULL, NULL,
+    {OPTION("plain-quotes", FLAG, plain_quotes), nullptr, nullptr,
      "a quote is a character like any other, in a table and with --separator", .recorded = true},
-    {OPTION("field", TEXT, field), "NAME", NULL,
+    {OPTION("field", TEXT, field), "NAME", nullptr,
      "the field of JSON Lines, or the column of CSV, TSV or Parquet, with the text; by default 'text'", .recorded = true},
     {OPTION("encoding", TEXT, encoding), "NAME", "utf-8",
      "the corpus's encoding as iconv names it; 'bytes' keeps words as they are"},
     {OPTION("memory", SIZE, memory), "SIZE", "auto",
      "as 400M or 8G; past it, counts and tokens go to disk; auto is the cgroup's limit, or all",
      1e6, 1e18},
-    {0},
+    {},
 };
 
 const w2v_option w2v_event_options[] = {
-    {OPTION("group", TEXT, group), "COLUMN", NULL,
+    {OPTION("group", TEXT, group), "COLUMN", nullptr,
      "the corpus is an event log, whose rows with one value here make a line", .recorded = true},
-    {OPTION("item", TEXT, item), "COLUMN", NULL, "holds the words of those lines", .recorded = true},
-    {OPTION("order", TEXT, order), "COLUMN", NULL,
+    {OPTION("item", TEXT, item), "COLUMN", nullptr, "holds the words of those lines", .recorded = true},
+    {OPTION("order", TEXT, order), "COLUMN", nullptr,
      "sort each group by this number or time, and not as in the file", .recorded = true},
-    {0},
+    {},
 };
 
 const w2v_option w2v_graph_options[] = {
-    {OPTION("graph", FLAG, graph), NULL, NULL,
+    {OPTION("graph", FLAG, graph), nullptr, nullptr,
      "the corpus is an edge list, `source target [weight]`; the defaults become node2vec's", .recorded = true},
-    {OPTION("directed", FLAG, directed), NULL, NULL, "follow edges one way", .recorded = true},
+    {OPTION("directed", FLAG, directed), nullptr, nullptr, "follow edges one way", .recorded = true},
     {OPTION("walks", INT, walks), "N", "10", "from each node in an epoch", 1, 1e6, .recorded = true},
     {OPTION("walk-length", INT, walk_length), "N", "80", "nodes in a walk", 2, 1e4, .recorded = true},
     {OPTION("p", REAL, p), "X", "1", "node2vec's return parameter; a low one steps back often", 1e-4, 1e4, .recorded = true},
     {OPTION("q", REAL, q), "X", "1", "node2vec's in-out parameter; a low one moves outward", 1e-4, 1e4, .recorded = true},
-    {0},
+    {},
 };
 
 const w2v_option w2v_vocabulary_options[] = {
@@ -53,11 +53,11 @@ const w2v_option w2v_vocabulary_options[] = {
      "drop words that occur less often", 0, 1e18, .recorded = true},
     {OPTION("max-vocab", INT64, max_vocab), "N", "none",
      "keep only the N most frequent words", 1, 1 << 30, .recorded = true},
-    {OPTION("vocab", TEXT, vocab), "FILE", NULL,
+    {OPTION("vocab", TEXT, vocab), "FILE", nullptr,
      "take words and counts from a file that `w2v vocab` wrote", .is_input = true},
-    {OPTION("sentence-marker", FLAG, sentence_marker), NULL, NULL,
+    {OPTION("sentence-marker", FLAG, sentence_marker), nullptr, nullptr,
      "keep an untrained </s> in row 0, as word2vec.c does", .recorded = true},
-    {0},
+    {},
 };
 
 const w2v_option w2v_training_options[] = {
@@ -71,7 +71,7 @@ const w2v_option w2v_training_options[] = {
      "context words on each side, left and right, or the whole line", .recorded = true},
     {OPTION("window-weights", CHOICE, window_weights), "linear|flat", "auto",
      "linear favours near words; auto is linear, but flat for the whole line", .recorded = true},
-    {OPTION("unordered", FLAG, unordered), NULL, NULL,
+    {OPTION("unordered", FLAG, unordered), nullptr, nullptr,
      "a line is a set: its order is drawn afresh in every epoch", .recorded = true},
     {OPTION("combine", CHOICE, combine), "mean|sum", "mean",
      "how CBOW joins the context's vectors", .recorded = true},
@@ -93,7 +93,7 @@ const w2v_option w2v_training_options[] = {
     {OPTION("alpha", REAL, alpha), "RATE", "none",
      "the first rate as word2vec.c and gensim count it, in place of --lr", 1e-30, 1e30},
     {OPTION("lr-end", REAL, lr_end), "SHARE", "1e-4", "the last rate, as a share of the first", 0, 1, .recorded = true},
-    {OPTION("subwords", TEXT, subwords), "MIN,MAX", NULL,
+    {OPTION("subwords", TEXT, subwords), "MIN,MAX", nullptr,
      "add character n-grams of these lengths, as fastText's 3,6; any word then has a vector", .recorded = true},
     {OPTION("buckets", INT, buckets), "N", "2000000", "that n-grams are hashed into", 1, 1 << 30, .recorded = true},
     {OPTION("seed", INT64, seed), "N", "1",
@@ -101,7 +101,7 @@ const w2v_option w2v_training_options[] = {
     {OPTION("batching", CHOICE, batching), "tiles|examples", "tiles",
      "tiles share noise words and are much faster; examples draw fresh ones for each pair",
      .recorded = true},
-    {0},
+    {},
 };
 
 const w2v_option w2v_device_options[] = {
@@ -109,16 +109,16 @@ const w2v_option w2v_device_options[] = {
      "auto says which it chose and why; cuda never falls back"},
     {OPTION("isa", TEXT, isa), "NAME", "auto",
      "the CPU's instruction set: avx512bf16, avx512, avx2, neonbf16, neon or plain"},
-    {OPTION("deterministic", FLAG, deterministic), NULL, NULL,
+    {OPTION("deterministic", FLAG, deterministic), nullptr, nullptr,
      "the same bytes for any thread count, on one device type and build", .recorded = true},
     {OPTION("in-flight", INT, in_flight), "P", "auto",
      "tiles in flight at once; with --deterministic, any device simulates their delayed updates",
      1, 16384, .recorded = true},
-    {0},
+    {},
 };
 
 const w2v_option w2v_job_options[] = {
-    {OPTION("checkpoint", TEXT, checkpoint), "FILE", NULL,
+    {OPTION("checkpoint", TEXT, checkpoint), "FILE", nullptr,
      "save the run here, by interval and on SIGTERM, SIGUSR1 or SIGINT; resume if it exists"},
     {OPTION("checkpoint-every", TIME, checkpoint_every), "TIME", "10m",
      "as 90s, 10m, 2h or 1:30:00", 0.001, 1e9},
@@ -126,19 +126,19 @@ const w2v_option w2v_job_options[] = {
      "stop with a checkpoint, by default beside the output, ahead of this time", 0.001, 1e9},
     {OPTION("merges", INT, merges), "N", "auto",
      "how often in the run several GPUs or ranks merge their busiest rows", 1, 1e9},
-    {OPTION("init", TEXT, init), "FILE", NULL,
+    {OPTION("init", TEXT, init), "FILE", nullptr,
      "go on from a model, whose options become the defaults, or from vectors; new words are added"},
-    {OPTION("keep-vocab", FLAG, keep_vocab), NULL, NULL,
+    {OPTION("keep-vocab", FLAG, keep_vocab), nullptr, nullptr,
      "keep the words and counts of --init, and add none", .recorded = true},
-    {OPTION("freeze", TEXT, freeze), "FILE", NULL,
+    {OPTION("freeze", TEXT, freeze), "FILE", nullptr,
      "keep the vectors of these words of --init, one on each line, as they are", .is_input = true},
-    {0},
+    {},
 };
 
 const w2v_option w2v_resource_options[] = {
     {OPTION("threads", INT, threads), "N", "auto",
      "auto is OMP_NUM_THREADS, or else the least of affinity, cgroup quota and SLURM_CPUS_PER_TASK", 1, W2V_MAX_THREADS},
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -146,15 +146,15 @@ static const w2v_option *const tables[] = {
     w2v_text_options, w2v_vocabulary_options, w2v_training_options, w2v_device_options,
     w2v_job_options,  w2v_resource_options,   w2v_event_options,    w2v_graph_options};
 
-w2v_settings w2v_settings_default(void) {
-    w2v_settings settings = {0};
+w2v_settings w2v_settings_default() {
+    w2v_settings settings = {};
     for (size_t i = 0; i < W2V_COUNT(tables); i++) w2v_options_reset(tables[i], &settings);
     return settings;
 }
 
 w2v_settings *w2v_settings_create(const w2v_model *init_model) {
     w2v_settings *settings = malloc(sizeof *settings);
-    if (!settings) return NULL;
+    if (!settings) return nullptr;
     *settings = w2v_settings_default();
     settings->init_model = init_model;
     return settings;
@@ -163,8 +163,8 @@ w2v_settings *w2v_settings_create(const w2v_model *init_model) {
 void w2v_settings_destroy(w2v_settings *settings) { free(settings); }
 
 w2v_status w2v_ngrams_of(const w2v_settings *settings, w2v_ngrams *out) {
-    enum { LONGEST = 64 };
-    *out = (w2v_ngrams){0};
+    constexpr int LONGEST = 64;
+    *out = (w2v_ngrams){};
     if (!settings->subwords) return w2v_ok();
     char *end;
     long shortest = strtol(settings->subwords, &end, 10),

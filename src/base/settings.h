@@ -8,7 +8,7 @@ extern const w2v_option w2v_text_options[], w2v_vocabulary_options[], w2v_traini
     w2v_device_options[], w2v_job_options[], w2v_resource_options[], w2v_event_options[],
     w2v_graph_options[];
 
-#define W2V_USUAL_SAMPLE 1e-3
+constexpr double W2V_USUAL_SAMPLE = 1e-3;
 #define W2V_FORMAT_NAMES "safetensors|binary|text|fixed|fasttext"
 
 /* What --subwords and --buckets say; zeros without them. */

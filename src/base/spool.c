@@ -67,7 +67,7 @@ w2v_status w2v_spool_sync(const w2v_spool *spool) {
 
 w2v_status w2v_spool_map(const w2v_spool *spool, w2v_region *out) {
     if (spool->size == 0) return w2v_ok();
-    void *data = mmap(NULL, spool->size, PROT_READ, MAP_SHARED, spool->file, 0);
+    void *data = mmap(nullptr, spool->size, PROT_READ, MAP_SHARED, spool->file, 0);
     if (data == MAP_FAILED) return failed(spool, "map");
     *out = (w2v_region){data, spool->size, spool->size};
     return w2v_ok();

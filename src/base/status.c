@@ -19,7 +19,7 @@ w2v_status w2v_io_message(const char *action, const char *name, int error) {
     return status;
 }
 
-const char *w2v_version(void) { return W2V_VERSION; }
+const char *w2v_version() { return W2V_VERSION; }
 
 void w2v_status_share(w2v_status *shared, w2v_status status) {
     w2v_code none = W2V_OK;
@@ -38,8 +38,8 @@ w2v_status w2v_notify(const w2v_monitor *monitor, const w2v_progress *progress) 
     return w2v_ok();
 }
 
-__attribute__((format(printf, 3, 0))) static void tell(const w2v_monitor *monitor, bool is_warning,
-                                                       const char *format, va_list arguments) {
+[[gnu::format(printf, 3, 0)]] static void tell(const w2v_monitor *monitor, bool is_warning,
+                                               const char *format, va_list arguments) {
     char note[1024];
     vsnprintf(note, sizeof note, format, arguments);
     w2v_notify(monitor,

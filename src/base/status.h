@@ -8,9 +8,9 @@
 extern "C" {
 #endif
 
-__attribute__((format(printf, 1, 2))) w2v_status w2v_status_format(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] w2v_status w2v_status_format(const char *format, ...);
 
-static inline w2v_status w2v_ok(void) {
+static inline w2v_status w2v_ok() {
     w2v_status status;
     status.code = W2V_OK;
     status.message[0] = '\0';
@@ -62,10 +62,8 @@ static inline bool w2v_status_failed(const w2v_status *shared) {
 
 /* Passes progress on, and turns a request to stop into W2V_STOPPED. */
 w2v_status w2v_notify(const w2v_monitor *monitor, const w2v_progress *progress);
-__attribute__((format(printf, 2, 3))) void w2v_warn(const w2v_monitor *monitor, const char *format,
-                                                    ...);
-__attribute__((format(printf, 2, 3))) void w2v_note(const w2v_monitor *monitor, const char *format,
-                                                    ...);
+[[gnu::format(printf, 2, 3)]] void w2v_warn(const w2v_monitor *monitor, const char *format, ...);
+[[gnu::format(printf, 2, 3)]] void w2v_note(const w2v_monitor *monitor, const char *format, ...);
 
 #ifdef __cplusplus
 }

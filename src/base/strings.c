@@ -11,9 +11,9 @@
 #include <unicode/utf8.h>
 
 static locale_t c_locale;
-static void create_c_locale(void) { c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); }
+static void create_c_locale() { c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0); }
 
-locale_t w2v_c_locale(void) {
+locale_t w2v_c_locale() {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_c_locale);
     return c_locale;
@@ -120,7 +120,7 @@ int w2v_split_fields(char *line, size_t expected, char **fields, int most, bool 
     return count;
 }
 
-enum { MAX_COMPARED = 48 };
+constexpr int MAX_COMPARED = 48;
 
 /* Insertions, deletions, changes and swaps of neighbours; letter case is free. */
 static int edit_distance(const char *a, int a_size, const char *b, int b_size) {

@@ -7,7 +7,7 @@
 #include <locale.h>
 
 /* The "C" locale, so that a host program's decimal comma never reaches a file. */
-locale_t w2v_c_locale(void);
+locale_t w2v_c_locale();
 
 /* Whether all of `text` is one finite number. */
 bool w2v_parse_real(const char *text, double *value);

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-double w2v_seconds(void) {
+double w2v_seconds() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
@@ -27,7 +27,7 @@ static double read_limit(const char *folder, const char *name, int field) {
     const char *text = fgets(line, sizeof line, file);
     fclose(file);
     if (text && field == 1) text = strchr(text, ' ');
-    double value = text ? strtod(text, NULL) : 0;
+    double value = text ? strtod(text, nullptr) : 0;
     return value > 0 ? value : INFINITY;
 }
 
@@ -62,7 +62,7 @@ static double cpu_quota(const char *folder) {
 /* The number that a variable starts with, or `otherwise` unless that is at least 1. */
 static double count_in_environment(const char *name, double otherwise) {
     const char *value = getenv(name);
-    return value && strtod(value, NULL) >= 1 ? strtod(value, NULL) : otherwise;
+    return value && strtod(value, nullptr) >= 1 ? strtod(value, nullptr) : otherwise;
 }
 
 int w2v_threads_shared(double cpus, int sharers) {
@@ -83,10 +83,10 @@ int w2v_threads(int requested) {
 
 /* OpenMP's idle threads do not exist in a child, which would wait for them for ever. Once they are
  * dismissed, both processes start new ones as they need them. */
-static void dismiss_threads(void) { omp_pause_resource_all(omp_pause_soft); }
+static void dismiss_threads() { omp_pause_resource_all(omp_pause_soft); }
 
-__attribute__((constructor)) static void prepare_for_forks(void) {
-    pthread_atfork(dismiss_threads, NULL, NULL);
+[[gnu::constructor]] static void prepare_for_forks() {
+    pthread_atfork(dismiss_threads, nullptr, nullptr);
 }
 
 static double memory_limit(const char *folder) {
@@ -94,18 +94,18 @@ static double memory_limit(const char *folder) {
                 read_limit(folder, "memory.limit_in_bytes", 0));
 }
 
-uint64_t w2v_memory_limit_bytes(void) {
+uint64_t w2v_memory_limit_bytes() {
     return (uint64_t)fmin((double)sysconf(_SC_PHYS_PAGES) * getpagesize(),
                           least_cgroup_limit(memory_limit));
 }
 
-uint64_t w2v_peak_memory_bytes(void) {
+uint64_t w2v_peak_memory_bytes() {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     return (uint64_t)usage.ru_maxrss * 1024;
 }
 
-long w2v_forced_switches(void) {
+long w2v_forced_switches() {
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
     return usage.ru_nivcsw;

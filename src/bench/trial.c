@@ -46,7 +46,7 @@ static w2v_status step(rig *r, bool resident, double *words) {
 }
 
 static w2v_status time_steps(rig *r, bool resident, double *words, double *seconds) {
-    w2v_loss loss = {0};
+    w2v_loss loss = {};
     double start = w2v_seconds();
     *words = 0;
     do W2V_CHECK(step(r, resident, words));
@@ -60,18 +60,19 @@ static w2v_status time_steps(rig *r, bool resident, double *words, double *secon
 
 /* Batches of a size that every device takes, and as many as a slow one trains in `seconds`. */
 static w2v_status train_common_stretch(rig *r, double tile_cost, w2v_trial *out) {
-    enum { RUNS = 16, BATCHES_A_SECOND = 1000 };
+    constexpr int RUNS = 16;
+    constexpr int BATCHES_A_SECOND = 1000;
     size_t own_runs = r->feed.most_runs;
     size_t batches = 4 + (size_t)(r->seconds * BATCHES_A_SECOND / fmax(tile_cost, 1));
     double words = 0;
-    w2v_work work = {0};
-    w2v_loss loss = {0};
+    w2v_work work = {};
+    w2v_loss loss = {};
     r->feed.most_runs = W2V_MIN(own_runs, (size_t)RUNS);
     for (size_t i = 0; i < batches; i++) {
         const w2v_batch *batch = &r->last[r->next];
         W2V_CHECK(step(r, false, &words));
         w2v_work_add(&work, &r->plan.job, batch);
-        if (i <= batches * 3 / 4) loss = (w2v_loss){0};
+        if (i <= batches * 3 / 4) loss = (w2v_loss){};
         W2V_CHECK(r->device.backend->collect(r->state, true, &loss));
     }
     r->feed.most_runs = own_runs;
@@ -113,7 +114,7 @@ static w2v_status time_builder(rig *r, w2v_trial *out) {
     void *memory;
     W2V_CHECK(r->device.backend->acquire(r->state, &memory));
     double start = w2v_seconds(), words = 0;
-    W2V_CHECK(w2v_feed_seek(&r->feed, (w2v_place){0}));
+    W2V_CHECK(w2v_feed_seek(&r->feed, (w2v_place){}));
     do {
         w2v_feed_next(&r->feed, memory, &r->last[0]);
         words += words_in_last_batch(r);
@@ -123,7 +124,7 @@ static w2v_status time_builder(rig *r, w2v_trial *out) {
 }
 
 static w2v_status time_hardware(const rig *r, w2v_trial *out) {
-    enum { SLICES = 8 };
+    constexpr int SLICES = 8;
     double rate = 0, seconds = r->seconds / 3;
     if (r->device.is_gpu) {
         W2V_CHECK(w2v_gpu_row_rate(*r->device.indices, &r->plan.job, seconds, &rate));
@@ -131,7 +132,7 @@ static w2v_status time_hardware(const rig *r, w2v_trial *out) {
         return w2v_ok();
     }
     const w2v_cpu_kernels *kernels;
-    W2V_CHECK(w2v_cpu_select(r->plan.job.softmax ? NULL : r->plan.settings.isa, &kernels));
+    W2V_CHECK(w2v_cpu_select(r->plan.job.softmax ? nullptr : r->plan.settings.isa, &kernels));
     for (int slice = 0; slice < SLICES; slice++) { /* the best, since others can only slow it */
         double start = w2v_seconds(), done = 0;
 #pragma omp parallel num_threads(out->threads) reduction(+ : done)
@@ -145,7 +146,7 @@ static w2v_status time_hardware(const rig *r, w2v_trial *out) {
 
 static w2v_status start(rig *r, const w2v_corpus *corpus, const w2v_settings *settings) {
     const w2v_job *job = &r->plan.job;
-    W2V_CHECK(w2v_plan_init(&r->plan, corpus, settings, NULL));
+    W2V_CHECK(w2v_plan_init(&r->plan, corpus, settings, nullptr));
     r->plan.settings.epochs = 1 << 23; /* a job that never ends, and whose rate never falls */
     W2V_CHECK(w2v_device_choose(&r->plan, &r->device));
     if (r->device.is_gpu) W2V_CHECK(w2v_self_check(*r->device.indices, &r->plan.settings));

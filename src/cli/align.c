@@ -2,7 +2,7 @@
 #include "cli/print.h"
 #include "cli/vectors.h"
 
-enum { FIRST_WORD = 2 }; /* among the arguments */
+constexpr int FIRST_WORD = 2; /* among the arguments */
 
 typedef struct {
     w2v_arguments common;
@@ -22,7 +22,7 @@ static const w2v_option align_options[] = {
     {W2V_OWN_ARGUMENT("map", TEXT, map), "FILE",
      .help = "where the matrix goes; by default OUTPUT.map.safetensors"},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -73,9 +73,9 @@ static w2v_status align(const w2v_arguments *arguments, w2v_model *source) {
     const own_arguments *own = OWN(arguments);
     char path[PATH_MAX];
     const char *map = w2v_side_file(arguments, own->map, "map", path);
-    w2v_model *target = NULL;
-    w2v_alignment alignment = {0};
-    json_t *facts = NULL;
+    w2v_model *target = nullptr;
+    w2v_alignment alignment = {};
+    json_t *facts = nullptr;
     w2v_status status;
     W2V_TRY(w2v_open_vectors(arguments, arguments->words.items[1], false, &target));
     for (size_t i = FIRST_WORD, row; i < arguments->words.count; i++)

@@ -11,11 +11,13 @@ const w2v_option w2v_common_options[] = {
     {W2V_ARGUMENT("json", FLAG, json), .help = "print the result as one JSON document"},
     {W2V_ARGUMENT("quiet", FLAG, quiet), .help = "show no progress and no notes", .letter = 'q'},
     {W2V_ARGUMENT("help", FLAG, help), .help = "show this help", .letter = 'h'},
-    {0},
+    {},
 };
 /* clang-format on */
 
-enum { MAX_OPTIONS = 96, FIRST_CODE = 256, WORD = 1 };
+constexpr int MAX_OPTIONS = 96;
+constexpr int FIRST_CODE = 256;
+constexpr int WORD = 1;
 
 typedef struct {
     const w2v_command *command;
@@ -30,7 +32,7 @@ static void describe_options(parser *p) {
     W2V_EACH_OPTION(option, p->command) {
         bool flag = option->kind == W2V_OPTION_FLAG;
         p->longs[p->count] =
-            (struct option){option->name, flag ? optional_argument : required_argument, NULL,
+            (struct option){option->name, flag ? optional_argument : required_argument, nullptr,
                             FIRST_CODE + p->count};
         p->options[p->count++] = option;
         if (option->letter) *letter++ = option->letter;
@@ -41,7 +43,7 @@ static void describe_options(parser *p) {
 static const w2v_option *option_for(const parser *p, int code) {
     for (int i = 0; i < p->count; i++)
         if (code == FIRST_CODE + i || code == p->options[i]->letter) return p->options[i];
-    return NULL;
+    return nullptr;
 }
 
 static w2v_status unknown_option(const parser *p, const char *argument) {
@@ -68,13 +70,13 @@ static bool lacks_a_dash(const parser *p, const char *argument) {
 
 /* A list given by flags replaces the one from a config file. */
 static w2v_status read_flags(const parser *p, int argc, char **argv, w2v_arguments *out) {
-    bool seen[MAX_OPTIONS] = {0};
+    bool seen[MAX_OPTIONS] = {};
     out->words.count = 0;
     opterr = 0;
     optind = 0;
     for (;;) {
         const char *argument = argv[W2V_MAX(optind, 1)];
-        int code = getopt_long(argc, argv, p->letters, p->longs, NULL);
+        int code = getopt_long(argc, argv, p->letters, p->longs, nullptr);
         if (code == -1) break;
         if (code == WORD) {
             W2V_CHECK(w2v_list_add(&out->words, optarg));

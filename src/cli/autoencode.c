@@ -12,7 +12,7 @@ typedef struct {
 /* clang-format off */
 static const w2v_option autoencode_options[] = {
     W2V_VECTORS_OUTPUT_OPTION,
-    {W2V_OWN_ARGUMENT("code", INT, job.code), "R", NULL, "train, with R values in a code", 1, W2V_MAX_RANK},
+    {W2V_OWN_ARGUMENT("code", INT, job.code), "R", nullptr, "train, with R values in a code", 1, W2V_MAX_RANK},
     {W2V_OWN_ARGUMENT("networks", TEXT, networks), "FILE",
      .help = "where the trained networks go; by default OUTPUT.networks.safetensors"},
     {W2V_OWN_ARGUMENT("encode", TEXT, encode), "NETWORKS", .help = "encode the rows with trained networks", .is_input = true},
@@ -23,7 +23,7 @@ static const w2v_option autoencode_options[] = {
     {W2V_OWN_ARGUMENT("lr", REAL, job.rate), "RATE", "0.005", "Adam's highest rate", 1e-30, 1e30},
     {W2V_OWN_ARGUMENT("seed", INT64, job.seed), "N", "1", "for the start and the held-out rows", 0, 0x1p63},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -53,14 +53,14 @@ static w2v_status train(const w2v_arguments *arguments, const w2v_model *model,
 
 static w2v_status autoencode(const w2v_arguments *arguments, w2v_model *model) {
     const char *stored = OWN(arguments)->encode ? OWN(arguments)->encode : OWN(arguments)->decode;
-    w2v_autoencoder *net = NULL;
-    w2v_model *converted = NULL;
+    w2v_autoencoder *net = nullptr;
+    w2v_model *converted = nullptr;
     json_t *facts = json_pack("{s:I}", "rows", (json_int_t)w2v_model_size(model));
     double error;
     w2v_status status;
     W2V_TRY(stored ? w2v_autoencoder_load(stored, &net) : train(arguments, model, &net, facts));
     W2V_TRY(w2v_autoencoder_convert(net, OWN(arguments)->decode ? W2V_DECODER : W2V_ENCODER, model,
-                                    &converted, OWN(arguments)->decode ? NULL : &error));
+                                    &converted, OWN(arguments)->decode ? nullptr : &error));
     if (!OWN(arguments)->decode) json_object_set_new(facts, "error", w2v_json_number(error));
     W2V_TRY(w2v_save_vectors(arguments, converted));
     status = w2v_print_facts(arguments, json_incref(facts));
@@ -73,7 +73,7 @@ done:
 
 static w2v_status run_autoencode(const w2v_arguments *given) {
     bool trains = OWN(given)->job.code > 0;
-    if (trains + (OWN(given)->encode != NULL) + (OWN(given)->decode != NULL) != 1)
+    if (trains + (OWN(given)->encode != nullptr) + (OWN(given)->decode != nullptr) != 1)
         return W2V_BAD_USAGE(
             "give one of these: --code R to train, --encode NETWORKS, or --decode NETWORKS");
     if (!trains && OWN(given)->networks)
@@ -81,7 +81,7 @@ static w2v_status run_autoencode(const w2v_arguments *given) {
                              "to --encode or --decode");
     char path[PATH_MAX];
     const char *networks =
-        trains ? w2v_side_file(given, OWN(given)->networks, "networks", path) : NULL;
+        trains ? w2v_side_file(given, OWN(given)->networks, "networks", path) : nullptr;
     W2V_CHECK(w2v_guard_vectors(given, networks, W2V_FILE_NETWORKS));
     return w2v_with_vectors(given, autoencode);
 }

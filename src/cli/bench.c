@@ -28,7 +28,7 @@ static const w2v_option bench_options[] = {
     {W2V_OWN_ARGUMENT("tokens", INT64, tokens), "N", "8e6",
      "in the generated corpus, whose words number --max-vocab or 70,000", 1000, 1e11},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -43,7 +43,8 @@ typedef struct {
 } results;
 
 static w2v_status load_corpus(results *s, const w2v_settings *settings) {
-    enum { WORDS = 70000, LONGEST_LINE = 200 };
+    constexpr int WORDS = 70000;
+    constexpr int LONGEST_LINE = 200;
     const w2v_arguments *arguments = s->arguments;
     w2v_corpus_destroy(s->corpus);
     s->read_rate = NAN;
@@ -107,7 +108,7 @@ static w2v_status run_point(results *s, const w2v_settings *settings, bool reads
 
 static bool is_among(const w2v_option *table, const char *name) {
     while (table->name && !w2v_option_is(table, name)) table++;
-    return table->name != NULL;
+    return table->name != nullptr;
 }
 
 /* Without results, it only checks the values. */
@@ -134,13 +135,13 @@ static w2v_status run_sweep(const w2v_arguments *arguments, const char *sweep, r
     }
     if (s && reads) {
         w2v_corpus_destroy(s->corpus);
-        s->corpus = NULL;
+        s->corpus = nullptr;
     }
     return w2v_ok();
 }
 
 static w2v_status check(const w2v_arguments *arguments) {
-    W2V_CHECK(w2v_guard(arguments, W2V_FILE_OTHER, NULL, NULL, 0));
+    W2V_CHECK(w2v_guard(arguments, W2V_FILE_OTHER, nullptr, nullptr, 0));
     for (size_t i = 0; i < arguments->outputs.count; i++) {
         const char *path = arguments->outputs.items[i];
         bool chart = w2v_has_extension(path, ".svg");
@@ -150,7 +151,7 @@ static w2v_status check(const w2v_arguments *arguments) {
             arguments, (w2v_destination){path, chart ? W2V_FILE_CHART : W2V_FILE_BENCHMARK}));
     }
     for (size_t i = 0; i < OWN(arguments)->sweeps.count; i++)
-        W2V_CHECK(run_sweep(arguments, OWN(arguments)->sweeps.items[i], NULL));
+        W2V_CHECK(run_sweep(arguments, OWN(arguments)->sweeps.items[i], nullptr));
     return w2v_settings_validate(&arguments->settings);
 }
 

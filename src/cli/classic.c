@@ -105,14 +105,14 @@ static void add_training(translation *t) {
     add_option(t, "--save-vocab", values[SAVE_VOCAB]);
     add_option(t, "--model", cbow ? "cbow" : "skipgram");
     add_option(t, "--loss", t->numbers[HS] == 0 ? "ns" : sampled ? "ns+hs" : "hs");
-    add_option(t, "--negative", sampled ? values[NEGATIVE] : NULL);
+    add_option(t, "--negative", sampled ? values[NEGATIVE] : nullptr);
     add_option(t, "--alpha", values[ALPHA] ? values[ALPHA] : cbow ? "0.05" : "0.025");
     add_option(t, "--dim", values[SIZE]);
     add_option(t, "--window", values[WINDOW]);
     add_option(t, "--sample", values[SAMPLE]);
     add_option(t, "--epochs", values[ITER]);
     add_option(t, "--format", t->numbers[BINARY] != 0 ? "binary" : "fixed");
-    add_option(t, "--classes", t->numbers[CLASSES] != 0 ? values[CLASSES] : NULL);
+    add_option(t, "--classes", t->numbers[CLASSES] != 0 ? values[CLASSES] : nullptr);
 }
 
 w2v_status w2v_translate_classic(int argc, char **argv, w2v_list *out) {
@@ -131,7 +131,7 @@ w2v_status w2v_translate_classic(int argc, char **argv, w2v_list *out) {
         if (output) add_training(&t);
         for (size_t i = 0; i < t.others.count; i++) add(&t, t.others.items[i]);
         add_option(&t, "--", t.values[TRAIN]);
-        add(&t, NULL);
+        add(&t, nullptr);
     }
     free((void *)t.others.items);
     return t.status;
@@ -158,7 +158,7 @@ bool w2v_is_word2phrase_flag(const char *argument) {
 
 w2v_status w2v_translate_word2phrase(int argc, char **argv, w2v_list *out) {
     translation t = {.out = out, .status = w2v_ok()};
-    const char *corpus = NULL;
+    const char *corpus = nullptr;
     add(&t, "phrases");
     add_option(&t, "--encoding", "bytes");
     for (int i = 1; i < argc; i++) {
@@ -178,6 +178,6 @@ w2v_status w2v_translate_word2phrase(int argc, char **argv, w2v_list *out) {
     }
     if (!corpus) return W2V_BAD_USAGE("name the corpus, with -train FILE");
     add_option(&t, "--", corpus);
-    add(&t, NULL);
+    add(&t, nullptr);
     return t.status;
 }

@@ -13,9 +13,9 @@ typedef struct {
 
 /* clang-format off */
 static const w2v_option cluster_options[] = {
-    {W2V_OWN_ARGUMENT("clusters", INT64, clusters), "N", NULL, "how many clusters", 1, 1e9, 'k'},
+    {W2V_OWN_ARGUMENT("clusters", INT64, clusters), "N", nullptr, "how many clusters", 1, 1e9, 'k'},
     {W2V_OWN_ARGUMENT("rounds", INT, rounds), "N", "10", "the most rounds of k-means", 1, 1e6},
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -27,9 +27,9 @@ static w2v_status find_labels(const w2v_model *model, int64_t clusters, int roun
 }
 
 w2v_status w2v_classes_save(const w2v_model *model, int64_t clusters, const char *path) {
-    enum { ROUNDS = 10 }; /* word2vec.c's */
+    constexpr int ROUNDS = 10; /* word2vec.c's */
     uint32_t *labels;
-    w2v_output *output = NULL;
+    w2v_output *output = nullptr;
     w2v_status status;
     W2V_TRY(find_labels(model, clusters, ROUNDS, &labels));
     W2V_TRY(w2v_output_create(path, &output));
@@ -42,7 +42,7 @@ done:
 
 static w2v_status print_labels(const w2v_arguments *arguments, const w2v_model *model,
                                const uint32_t *labels) {
-    json_t *rows = arguments->json ? json_array() : NULL;
+    json_t *rows = arguments->json ? json_array() : nullptr;
     for (size_t row = 0; row < w2v_model_size(model); row++) {
         const char *word = w2v_model_word(model, row);
         if (arguments->json) {
@@ -58,7 +58,7 @@ static w2v_status print_labels(const w2v_arguments *arguments, const w2v_model *
 
 static w2v_status cluster(const w2v_arguments *arguments, w2v_model *model) {
     if (OWN(arguments)->clusters == 0) return W2V_BAD_USAGE("say how many clusters, with -k N");
-    uint32_t *labels = NULL;
+    uint32_t *labels = nullptr;
     w2v_status status;
     if ((size_t)OWN(arguments)->clusters > w2v_model_size(model))
         W2V_TRY(W2V_BAD_USAGE("-k takes a number from 1 to %zu, the words in %s",

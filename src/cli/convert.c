@@ -17,7 +17,7 @@ static const w2v_option convert_options[] = {
     {W2V_OWN_ARGUMENT("table", CHOICE, table), "input|output|sum", "input",
      "which of a model's tables to write"},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -37,7 +37,7 @@ static w2v_status run_convert(const w2v_arguments *arguments) {
     bool whole = OWN(arguments)->table == INPUT && !w2v_has_pipe(&arguments->words) &&
                  w2v_file_kind_of(input) >= W2V_FILE_MODEL;
     W2V_CHECK(w2v_need_output(arguments, "vector file"));
-    W2V_CHECK(w2v_guard(arguments, whole ? W2V_FILE_MODEL : W2V_FILE_VECTORS, NULL, NULL, 0));
+    W2V_CHECK(w2v_guard(arguments, whole ? W2V_FILE_MODEL : W2V_FILE_VECTORS, nullptr, nullptr, 0));
     return w2v_with_vectors(arguments, convert);
 }
 

@@ -25,7 +25,7 @@ static const w2v_option cooccur_options[] = {
     {W2V_ARGUMENT("sample", REAL, settings.sample), "T", "0", "as in training", 0, 1},
     {W2V_ARGUMENT("seed", INT64, settings.seed), "N", "1", "for --sample", 0, 0x1p63},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -36,7 +36,7 @@ static w2v_status run_cooccur(const w2v_arguments *arguments) {
     const w2v_weighting *how = &OWN(arguments)->weighting;
     if (how->weight == W2V_WEIGHT_COUNT && (how->shift != 1 || how->smoothing != 0.75))
         return W2V_BAD_USAGE("--shift and --smoothing need --weight ppmi");
-    W2V_CHECK(w2v_guard(arguments, W2V_FILE_COUNTS, "market", NULL, 0));
+    W2V_CHECK(w2v_guard(arguments, W2V_FILE_COUNTS, "market", nullptr, 0));
     w2v_corpus *corpus;
     uint64_t entries = 0;
     W2V_CHECK(w2v_read_named_corpus(arguments, &arguments->settings, &corpus));

@@ -31,7 +31,7 @@ static w2v_status run_devices(const w2v_arguments *arguments) {
         w2v_status_share(&status,
                          w2v_print_json(json_pack("{s:{s:s, s:i}, s:O, s:s*}", "cpu", "isa",
                                                   w2v_cpu_isa(), "threads", threads, "gpus", gpus,
-                                                  "reason", count ? NULL : found.message),
+                                                  "reason", count ? nullptr : found.message),
                                         "-"));
     json_decref(gpus);
     return status;

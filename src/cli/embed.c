@@ -12,7 +12,7 @@ static const w2v_option embed_options[] = {
     {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o', .help = "a .npy matrix, with a row for each line or record"},
     {W2V_ARGUMENT("limit", INT64, limit), "N", "none", "load only the first N words", 1, 1e18},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -40,7 +40,7 @@ static w2v_status run_embed(const w2v_arguments *arguments) {
         if (!w2v_output_is_stream(path) && !w2v_is_named_as(path, ".npy"))
             return W2V_BAD_USAGE("the means are a NumPy matrix, so %s must end in .npy", path);
     }
-    W2V_CHECK(w2v_guard(arguments, W2V_FILE_MEANS, NULL, NULL, 0));
+    W2V_CHECK(w2v_guard(arguments, W2V_FILE_MEANS, nullptr, nullptr, 0));
     return w2v_with_vectors(arguments, embed);
 }
 

@@ -19,7 +19,7 @@ static const w2v_option eval_options[] = {
     {W2V_ARGUMENT("top", INT64, k), "N", "10", "how near, for --next-item", 1, 1e4, 'k'},
     {W2V_ARGUMENT("separator", TEXT, settings.separator), "CHAR",
      .help = "between items, if the vectors do not record it"},
-    {0},
+    {},
 };
 /* clang-format on */
 

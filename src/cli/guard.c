@@ -107,7 +107,7 @@ static w2v_status spare_words(const w2v_arguments *arguments, const char *matrix
                    : W2V_BAD_DATA(
                          "%s holds the words of %s, which would lose them; choose another name",
                          words, sibling);
-    w2v_model *old = NULL;
+    w2v_model *old = nullptr;
     if (arguments->force) return w2v_ok();
     w2v_status status = w2v_model_open(matrix, (w2v_open_options){.keeps_sparse = true}, &old);
     w2v_model_destroy(old);
@@ -139,9 +139,9 @@ w2v_status w2v_guard(const w2v_arguments *arguments, w2v_file_kind kind, const c
         w2v_destination output =
             i < named ? (w2v_destination){arguments->outputs.items[i], kind} : others[i - named];
         if (!output.path) continue;
-        w2v_save_plan plan = {0};
+        w2v_save_plan plan = {};
         if (i < named && (kind >= W2V_FILE_VECTORS || kind == W2V_FILE_COUNTS))
-            W2V_CHECK(w2v_plan_save(output.path, format, NULL, &plan));
+            W2V_CHECK(w2v_plan_save(output.path, format, nullptr, &plan));
         if (output.kind == W2V_FILE_MODEL && !plan.holds_model) output.kind = W2V_FILE_VECTORS;
         for (size_t k = 0; k < named + count; k++) {
             const char *other = k < named ? arguments->outputs.items[k] : others[k - named].path;

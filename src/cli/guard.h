@@ -10,7 +10,7 @@
 
 #include "cli/cli.h"
 
-enum { W2V_MAX_OUTPUTS = 16 };
+constexpr int W2V_MAX_OUTPUTS = 16;
 
 typedef struct {
     const char *path;   /* NULL if it is not wanted */

@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-enum { OPTION_INDENT = 30, COMMAND_INDENT = 15, WIDTH = 79 };
+constexpr int OPTION_INDENT = 30;
+constexpr int COMMAND_INDENT = 15;
+constexpr int WIDTH = 79;
 
 /* `column` is where the line stands. */
 static void print_wrapped(const char *text, int column, int indent) {

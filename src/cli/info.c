@@ -4,7 +4,7 @@
 static w2v_status info(const w2v_arguments *arguments) {
     char *text;
     W2V_CHECK(w2v_file_describe(arguments->words.items[0], &text));
-    json_t *facts = json_loads(text, 0, NULL);
+    json_t *facts = json_loads(text, 0, nullptr);
     free(text);
     if (arguments->json || !facts) return w2v_print_json(facts, "-");
     json_object_update_missing(facts, json_object_get(facts, "settings"));

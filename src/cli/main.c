@@ -30,7 +30,7 @@ static const w2v_command *const commands[] = {
     &w2v_convert_command,
     &w2v_devices_command,
     &w2v_bench_command,
-    NULL,
+    nullptr,
 };
 
 static w2v_status find_command(const char *name, const w2v_command **out) {
@@ -93,7 +93,7 @@ static w2v_status run(int argc, char **argv) {
     }
     bool phrases = strcmp(name, "phrases") == 0 && argc > 2 && w2v_is_word2phrase_flag(argv[2]);
     if (!phrases && !w2v_is_classic(name)) return run_command(argc - 1, argv + 1);
-    w2v_list translated = {0};
+    w2v_list translated = {};
     w2v_status status = phrases || strcmp(program, "word2phrase") == 0
                             ? w2v_translate_word2phrase(argc - phrases, argv + phrases, &translated)
                             : w2v_translate_classic(argc, argv, &translated);
@@ -104,7 +104,7 @@ static w2v_status run(int argc, char **argv) {
 }
 
 /* The Python package calls this in a shared library. */
-__attribute__((visibility("default"))) int main(int argc, char **argv) {
+[[gnu::visibility("default")]] int main(int argc, char **argv) {
     /* A closed pipe or a file-size limit then fails a write, which is reported like any other. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

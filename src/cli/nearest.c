@@ -23,7 +23,7 @@ static const w2v_option nearest_options[] = {
     {W2V_OWN_ARGUMENT("all", FLAG, all), .help = "ask for every word: `query word cosine`"},
     {W2V_OWN_ARGUMENT("candidates", TEXT, candidates), "FILE",
      .help = "answer only with these words, one on each line"},
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -46,7 +46,7 @@ static w2v_status parse_vector(const char *text, int dim, float *vector) {
 static w2v_status answer_one(const w2v_arguments *arguments, const w2v_model *model) {
     w2v_status status = w2v_ok();
     float *vector =
-        OWN(arguments)->vector ? w2v_alloc(&status, w2v_model_dim(model), sizeof *vector) : NULL;
+        OWN(arguments)->vector ? w2v_alloc(&status, w2v_model_dim(model), sizeof *vector) : nullptr;
     if (vector) status = parse_vector(OWN(arguments)->vector, w2v_model_dim(model), vector);
     w2v_query query = {arguments->words.items + 1, arguments->words.count - 1,
                        OWN(arguments)->minus.items, OWN(arguments)->minus.count, vector};
@@ -79,14 +79,14 @@ static w2v_status answer_rows(const w2v_arguments *arguments, const w2v_model *m
             if (matches[i].row != SIZE_MAX)
                 print_pair(arguments, model, queries->rows[first + i / k], matches[i], &printed);
     }
-    if (arguments->json) w2v_print_element(NULL, &printed);
+    if (arguments->json) w2v_print_element(nullptr, &printed);
 done:
     free(matches);
     return status;
 }
 
 static w2v_status answer_many(const w2v_arguments *arguments, const w2v_model *model) {
-    w2v_row_list queries = {0};
+    w2v_row_list queries = {};
     w2v_status status =
         OWN(arguments)->queries
             ? w2v_read_listed_rows(arguments, model, OWN(arguments)->queries, &queries)
@@ -104,7 +104,7 @@ static w2v_status answer_many(const w2v_arguments *arguments, const w2v_model *m
 }
 
 static w2v_status answer_line(const w2v_arguments *arguments, const w2v_model *model, char *line) {
-    enum { MOST_WORDS = 64 };
+    constexpr int MOST_WORDS = 64;
     const char *plus[MOST_WORDS], *minus[MOST_WORDS];
     w2v_query query = {plus, 0, minus, 0};
     bool subtract = false;
@@ -141,7 +141,7 @@ static w2v_status prompt(const w2v_arguments *arguments, const w2v_model *model)
 static w2v_status nearest(const w2v_arguments *arguments, w2v_model *model) {
     bool one =
         arguments->words.count > 1 || OWN(arguments)->minus.count > 0 || OWN(arguments)->vector;
-    int kinds = one + (OWN(arguments)->queries != NULL) + OWN(arguments)->all;
+    int kinds = one + (OWN(arguments)->queries != nullptr) + OWN(arguments)->all;
     if (kinds > 1 || (kinds == 0 && !isatty(STDIN_FILENO)))
         return W2V_BAD_USAGE("give one of these: words or a vector, --queries FILE, or --all");
     if (OWN(arguments)->candidates)

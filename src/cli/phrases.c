@@ -22,7 +22,7 @@ static const w2v_option phrases_options[] = {
     {W2V_OWN_ARGUMENT("list", TEXT, job.list), "FILE", .help = "also write `first second count score` rows"},
     {W2V_OWN_ARGUMENT("apply", TEXT, job.apply), "FILE", .help = "join the phrases of such a list, and look for none", .is_input = true},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -39,9 +39,9 @@ static w2v_status run_phrases(const w2v_arguments *arguments) {
     if (job.apply && (job.list || job.passes > 1 || given || npmi || job.rule.min_count != 5))
         return W2V_BAD_USAGE("--apply takes its phrases and passes from the list, so the options "
                              "for finding them do not go with it");
-    W2V_CHECK(w2v_guard(arguments, W2V_FILE_OTHER, NULL,
+    W2V_CHECK(w2v_guard(arguments, W2V_FILE_OTHER, nullptr,
                         &(w2v_destination){job.list, W2V_FILE_PHRASES}, 1));
-    job.text = arguments->outputs.count ? arguments->outputs.items[0] : NULL;
+    job.text = arguments->outputs.count ? arguments->outputs.items[0] : nullptr;
     job.spares_other_text = !arguments->force;
 
     w2v_display display;

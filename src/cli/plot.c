@@ -23,7 +23,7 @@ static const w2v_option plot_options[] = {
      "about how many neighbours shape a word's place; auto is 30, or less on a small map", 1, 1e4},
     {W2V_ARGUMENT("seed", INT64, settings.seed), "N", "1", "for the starting layout", 0, 0x1p63},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -90,7 +90,7 @@ static json_t *record_of(const w2v_arguments *arguments, const w2v_map *map, dou
 }
 
 static w2v_status plot(const w2v_arguments *arguments, w2v_model *model) {
-    w2v_row_list words = {0};
+    w2v_row_list words = {};
     w2v_status status = choose_words(arguments, model, &words);
     w2v_point *points = w2v_alloc(&status, words.count, sizeof *points);
     float *cosines = w2v_alloc(&status, words.count, sizeof *cosines);
@@ -122,7 +122,7 @@ static w2v_status run_plot(const w2v_arguments *arguments) {
         return W2V_BAD_USAGE("name a word, several, or a list with --words FILE");
     char record[PATH_MAX];
     record_path(picture, record);
-    W2V_CHECK(w2v_guard(arguments, W2V_FILE_OTHER, NULL,
+    W2V_CHECK(w2v_guard(arguments, W2V_FILE_OTHER, nullptr,
                         (w2v_destination[]){{picture, W2V_FILE_MAP}, {record, W2V_FILE_MAP_RECORD}},
                         2));
     return w2v_with_vectors(arguments, plot);

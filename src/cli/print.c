@@ -6,7 +6,7 @@
 #include <math.h>
 
 w2v_status w2v_print_json(json_t *document, const char *path) {
-    char *text = document ? json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) : NULL;
+    char *text = document ? json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) : nullptr;
     json_decref(document);
     if (!text) return W2V_NO_MEMORY("out of memory for the JSON document");
     w2v_output *output;
@@ -84,7 +84,7 @@ w2v_status w2v_print_facts(const w2v_arguments *arguments, json_t *facts) {
 w2v_status w2v_print_matches(const w2v_arguments *arguments, const w2v_model *model,
                              const w2v_match *matches, size_t count, const char *score_name,
                              const char *score_format) {
-    json_t *rows = arguments->json ? json_array() : NULL;
+    json_t *rows = arguments->json ? json_array() : nullptr;
     for (const w2v_match *match = matches; match < matches + count; match++) {
         const char *word = w2v_model_word(model, match->row);
         if (arguments->json) {

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { LINE_BYTES = 200 };
+constexpr int LINE_BYTES = 200;
 
 static void append_duration(char *line, double seconds, const char *suffix) {
     long whole = (long)(seconds + 0.5);
@@ -20,7 +20,7 @@ static void append_duration(char *line, double seconds, const char *suffix) {
 }
 
 static void describe(const w2v_progress *progress, bool with_bar, char line[LINE_BYTES]) {
-    enum { BAR = 16 };
+    constexpr int BAR = 16;
     bool reading = progress->event == W2V_EVENT_READING, known = progress->fraction >= 0;
     double fraction = progress->fraction < 1 ? progress->fraction : 1;
     int used = reading ? sprintf(line, "reading")
@@ -46,7 +46,7 @@ void w2v_display_clear(w2v_display *display) {
 }
 
 static void draw_bar(w2v_display *display, const char *line) {
-    struct winsize size = {0};
+    struct winsize size = {};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     fprintf(stderr, "\r%.*s\033[K", size.ws_col ? size.ws_col - 1 : 79, line);
     display->bar_shown = true;
@@ -73,8 +73,7 @@ static void show(w2v_display *display, const w2v_progress *progress) {
 static volatile sig_atomic_t stop_requested;
 static void request_stop(int number) { stop_requested = number; }
 
-static void stop_now(int number) {
-    (void)number;
+static void stop_now(int) {
     static const char message[] =
         "w2v: stopped while reading a pipe; run the same command to go on\n";
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
@@ -84,9 +83,9 @@ static void stop_now(int number) {
 void w2v_stop_on_signals(bool at_once) {
     struct sigaction action = {.sa_handler = at_once ? stop_now : request_stop,
                                .sa_flags = SA_RESTART};
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGUSR1, &action, NULL);
-    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, nullptr);
+    sigaction(SIGUSR1, &action, nullptr);
+    sigaction(SIGINT, &action, nullptr);
 }
 
 static bool notify(const w2v_progress *progress, void *display) {

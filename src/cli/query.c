@@ -10,13 +10,13 @@ typedef struct {
 /* clang-format off */
 const w2v_option w2v_top_options[] = {
     {W2V_ARGUMENT("top", INT64, k), "N", "10", "how many words to list", 1, 1e9, 'k'},
-    {0},
+    {},
 };
 
 static const w2v_option analogy_options[] = {
     {W2V_OWN_ARGUMENT("method", CHOICE, method), "add|mul", "add",
      "add unit vectors, or multiply shifted cosines"},
-    {0},
+    {},
 };
 /* clang-format on */
 

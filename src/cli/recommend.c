@@ -16,7 +16,7 @@ static const w2v_option recommend_options[] = {
     {W2V_OWN_ARGUMENT("all", FLAG, all), .help = "ask for each item alone: `query item score`"},
     {W2V_OWN_ARGUMENT("candidates", TEXT, candidates), "FILE", .help = "answer only with these items, one on each line"},
     {W2V_ARGUMENT("separator", TEXT, settings.separator), "CHAR", .help = "between the items of --queries, if not as in the corpus"},
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -30,17 +30,17 @@ static void print_match(const w2v_arguments *arguments, const w2v_model *model,
     if (arguments->json)
         w2v_print_element(
             json_pack("{s:o*, s:o*, s:o, s:f}", "line",
-                      lines->numbers ? json_integer((json_int_t)lines->numbers[line]) : NULL,
-                      "query", OWN(arguments)->all ? w2v_json_text(query) : NULL, "item",
+                      lines->numbers ? json_integer((json_int_t)lines->numbers[line]) : nullptr,
+                      "query", OWN(arguments)->all ? w2v_json_text(query) : nullptr, "item",
                       w2v_json_text(item), "score", (double)match.score),
             printed);
     else
-        w2v_print_pair(lines->numbers || OWN(arguments)->all ? query : NULL, item, match.score);
+        w2v_print_pair(lines->numbers || OWN(arguments)->all ? query : nullptr, item, match.score);
 }
 
 static w2v_status answer(const w2v_arguments *arguments, const w2v_model *model,
                          const w2v_lines *lines) {
-    enum { MOST_MATCHES = 1 << 20 };
+    constexpr int MOST_MATCHES = 1 << 20;
     size_t k = W2V_MIN((size_t)arguments->k, w2v_model_size(model)), printed = 0, unanswered = 0;
     size_t batch = W2V_CLAMP(MOST_MATCHES / k, 1, W2V_MAX(lines->count, 1));
     w2v_status status = w2v_ok();
@@ -56,7 +56,7 @@ static w2v_status answer(const w2v_arguments *arguments, const w2v_model *model,
                 print_match(arguments, model, lines, first + i / k, matches[i], &printed);
         }
     }
-    if (arguments->json) w2v_print_element(NULL, &printed);
+    if (arguments->json) w2v_print_element(nullptr, &printed);
     if (unanswered > 0 && !arguments->quiet)
         fprintf(stderr, "%zu of the queries have no known item, or leave none to offer\n",
                 unanswered);
@@ -90,7 +90,7 @@ static w2v_status make_lines(const w2v_arguments *arguments, const w2v_model *mo
 
 static w2v_status recommend(const w2v_arguments *arguments, w2v_model *model) {
     const own_arguments *own = OWN(arguments);
-    if ((arguments->words.count > 1) + (own->queries != NULL) + own->all != 1)
+    if ((arguments->words.count > 1) + (own->queries != nullptr) + own->all != 1)
         return W2V_BAD_USAGE("give one of these: items, --queries FILE, or --all");
     if (own->candidates) W2V_CHECK(w2v_take_candidates(arguments, model, own->candidates));
     w2v_lines lines;

@@ -15,7 +15,7 @@ w2v_status w2v_report_write(const w2v_report *report, const w2v_timing *timing, 
                   "train", report->train_seconds, "write", timing->write, "total", timing->total);
     json_t *merges =
         report->workers < 2
-            ? NULL
+            ? nullptr
             : json_pack("{s:i, s:I, s:I, s:o}", "workers", report->workers, "count",
                         (json_int_t)report->merges, "bytes", (json_int_t)report->merged_bytes,
                         "seconds", w2v_json_number(report->merge_seconds));

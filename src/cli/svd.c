@@ -12,14 +12,14 @@ typedef struct {
 /* clang-format off */
 static const w2v_option svd_options[] = {
     W2V_VECTORS_OUTPUT_OPTION,
-    {W2V_OWN_ARGUMENT("rank", INT, rank), "R", NULL, "how many singular values to keep", 1, W2V_MAX_RANK},
+    {W2V_OWN_ARGUMENT("rank", INT, rank), "R", nullptr, "how many singular values to keep", 1, W2V_MAX_RANK},
     {W2V_OWN_ARGUMENT("sigma-power", REAL, sigma_power), "X", "1",
      "write the rows of U times the singular values^X; 0.5 suits PPMI", 0, 1},
     {W2V_OWN_ARGUMENT("factors", TEXT, factors), "FILE", .help = "also write u, sigma and vt, as safetensors"},
     {W2V_OWN_ARGUMENT("iterations", INT, iterations), "N", W2V_TEXT_OF(W2V_SVD_ITERATIONS), "more are more exact", 0, 1000},
     {W2V_ARGUMENT("seed", INT64, settings.seed), "N", "1", "for the first guess", 0, 0x1p63},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
@@ -28,7 +28,7 @@ static json_t *facts_of(const w2v_arguments *arguments, const w2v_svd *svd) {
     for (int k = 0; k < OWN(arguments)->rank; k++)
         json_array_append_new(sigma, json_real(svd->sigma[k]));
     json_int_t rows = (json_int_t)svd->rows, columns = (json_int_t)svd->columns;
-    json_t *entries = svd->nonzeros ? json_integer((json_int_t)svd->nonzeros) : NULL;
+    json_t *entries = svd->nonzeros ? json_integer((json_int_t)svd->nonzeros) : nullptr;
     return json_pack("{s:i, s:f, s:o, s:f, s:o, s:I, s:I, s:o*}", "rank", OWN(arguments)->rank,
                      "sigma_power", OWN(arguments)->sigma_power, "singular_values", sigma,
                      "frobenius_error", svd->error, "relative_error",
@@ -40,7 +40,7 @@ static json_t *facts_of(const w2v_arguments *arguments, const w2v_svd *svd) {
 static w2v_status decompose(const w2v_arguments *arguments, w2v_model *model) {
     const own_arguments *own = OWN(arguments);
     w2v_svd svd;
-    w2v_model *vectors = NULL;
+    w2v_model *vectors = nullptr;
     w2v_status status;
     W2V_TRY(w2v_svd_compute(
         model, &(w2v_svd_job){own->rank, own->iterations, arguments->settings.seed}, &svd));

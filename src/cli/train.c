@@ -25,7 +25,7 @@ static const w2v_option train_options[] = {
      .help = ".safetensors (the whole model), .bin, .txt, .vec, .npy, .tsv or - (text); may be repeated"},
     {W2V_OWN_ARGUMENT("format", CHOICE, format), W2V_FORMAT_NAMES, "auto",
      "auto goes by the extension; fixed is text with word2vec.c's six decimals; fasttext is its .bin model"},
-    {W2V_OWN_ARGUMENT("classes", INT64, clusters), "N", NULL,
+    {W2V_OWN_ARGUMENT("classes", INT64, clusters), "N", nullptr,
      "write each word's cluster, of N, in place of its vector", 1, 1e9},
     {W2V_OWN_ARGUMENT("save-vocab", TEXT, save_vocab), "FILE",
      .help = "also write the vocabulary, as `w2v vocab` does"},
@@ -36,14 +36,14 @@ static const w2v_option train_options[] = {
     {W2V_OWN_ARGUMENT("report", TEXT, report), "FILE",
      .help = "write the settings, loss, speed and memory as JSON"},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
 /* NULL leaves it to the extension. */
 static const char *format_of(const w2v_arguments *arguments) {
     static const char *const names[] = {"safetensors", "binary", "text", "fixed", "fasttext"};
-    return OWN(arguments)->format == W2V_AUTO ? NULL : names[OWN(arguments)->format];
+    return OWN(arguments)->format == W2V_AUTO ? nullptr : names[OWN(arguments)->format];
 }
 
 static w2v_status guard(const w2v_arguments *arguments) {
@@ -91,7 +91,7 @@ static w2v_status estimate(const w2v_arguments *arguments) {
     if (settings.ranks)
         return W2V_BAD_USAGE("--dry-run takes one process; start it without mpirun or srun");
     if (arguments->outputs.count > 0) W2V_CHECK(guard(arguments));
-    settings.checkpoint = NULL;
+    settings.checkpoint = nullptr;
     settings.time_limit = W2V_AUTO;
     W2V_CHECK(w2v_settings_validate(&settings));
     w2v_corpus *corpus;
@@ -109,12 +109,12 @@ static w2v_status train(const w2v_arguments *arguments) {
     double start = omp_get_wtime();
     w2v_settings settings = arguments->settings;
     bool writes = w2v_rank(settings.ranks) == 0;
-    W2V_CHECK(plan_outputs(arguments, NULL, &settings.vectors_only));
+    W2V_CHECK(plan_outputs(arguments, nullptr, &settings.vectors_only));
     if (writes) W2V_CHECK(guard(arguments));
 
     w2v_display display;
     w2v_display_init(&display, arguments->quiet);
-    w2v_trainer *trainer = NULL;
+    w2v_trainer *trainer = nullptr;
     w2v_model *model;
     w2v_status status;
     if (settings.checkpoint) w2v_stop_on_signals(w2v_has_pipe(&arguments->words));

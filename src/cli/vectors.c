@@ -11,13 +11,13 @@ const w2v_option w2v_vectors_options[] = {
     {W2V_ARGUMENT("limit", INT64, limit), "N", "none", "load only the first N words", 1, 1e18},
     {W2V_ARGUMENT("device", TEXT, settings.device), "auto|cpu|cuda[:N]", "auto",
      "where large searches and products run"},
-    {0},
+    {},
 };
 /* clang-format on */
 
 w2v_status w2v_open_vectors(const w2v_arguments *arguments, const char *path, bool keeps_sparse,
                             w2v_model **out) {
-    *out = NULL;
+    *out = nullptr;
     w2v_settings device = w2v_settings_default();
     device.device = arguments->settings.device;
     W2V_CHECK(w2v_settings_validate(&device));
@@ -51,7 +51,7 @@ w2v_status w2v_save_vectors(const w2v_arguments *arguments, const w2v_model *mod
 w2v_status w2v_guard_vectors(const w2v_arguments *arguments, const char *side_file,
                              w2v_file_kind kind) {
     if (!side_file) W2V_CHECK(w2v_need_output(arguments, "vector file"));
-    return w2v_guard(arguments, W2V_FILE_VECTORS, NULL, &(w2v_destination){side_file, kind}, 1);
+    return w2v_guard(arguments, W2V_FILE_VECTORS, nullptr, &(w2v_destination){side_file, kind}, 1);
 }
 
 const char *w2v_side_file(const w2v_arguments *arguments, const char *named, const char *kind,
@@ -77,7 +77,7 @@ w2v_status w2v_read_listed_rows(const w2v_arguments *arguments, const w2v_model 
 }
 
 w2v_status w2v_take_candidates(const w2v_arguments *arguments, w2v_model *model, const char *path) {
-    w2v_row_list listed = {0};
+    w2v_row_list listed = {};
     w2v_status status = w2v_read_listed_rows(arguments, model, path, &listed);
     if (status.code == W2V_OK) status = w2v_model_set_candidates(model, listed.rows, listed.count);
     free(listed.rows);

@@ -8,13 +8,13 @@ static const w2v_option vocab_options[] = {
     {W2V_ARGUMENT("output", LIST, outputs), "FILE", .letter = 'o',
      .help = "where the lines go; - is standard output"},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
 static w2v_status run_vocab(const w2v_arguments *arguments) {
     W2V_CHECK(w2v_need_output(arguments, "vocabulary file"));
-    W2V_CHECK(w2v_guard(arguments, W2V_FILE_VOCABULARY, NULL, NULL, 0));
+    W2V_CHECK(w2v_guard(arguments, W2V_FILE_VOCABULARY, nullptr, nullptr, 0));
     w2v_corpus *corpus;
     w2v_status status = w2v_read_named_corpus(arguments, &arguments->settings, &corpus);
     for (size_t i = 0; i < arguments->outputs.count && status.code == W2V_OK; i++)

@@ -9,13 +9,13 @@ static const w2v_option walk_options[] = {
     {W2V_ARGUMENT("encoding", TEXT, settings.encoding), "NAME", "utf-8", "as iconv names it"},
     {W2V_ARGUMENT("plain-quotes", FLAG, settings.plain_quotes), .help = "a quote is a character like any other"},
     W2V_FORCE_OPTION,
-    {0},
+    {},
 };
 /* clang-format on */
 
 static w2v_status run_walk(const w2v_arguments *arguments) {
     if (arguments->outputs.count != 1) return W2V_BAD_USAGE("name one file to write, with -o FILE");
-    W2V_CHECK(w2v_guard(arguments, W2V_FILE_OTHER, NULL, NULL, 0));
+    W2V_CHECK(w2v_guard(arguments, W2V_FILE_OTHER, nullptr, nullptr, 0));
     w2v_display display;
     w2v_display_init(&display, arguments->quiet);
     w2v_status status = w2v_walks_save(

@@ -40,7 +40,7 @@ static w2v_status save_index(const w2v_counting *counting, const char *name, ind
     path_of(counting->folder, name, path);
     uint64_t hash = XXH3_64bits_withSeed(index->bytes.data, index->bytes.used, counting->signature);
     PUT(index, hash);
-    w2v_output *output = NULL;
+    w2v_output *output = nullptr;
     w2v_status status =
         index->status.code == W2V_OK ? w2v_output_create(path, &output) : index->status;
     if (output) w2v_output_write(output, index->bytes.data, index->bytes.used);
@@ -74,7 +74,7 @@ w2v_status w2v_cache_save_counting(w2v_counting *counting) {
     for (size_t i = 0; i < counting->count; i++)
         W2V_CHECK(w2v_counting_spill(counting, &counting->segments[i]));
     W2V_CHECK(w2v_spool_sync(&counting->spool));
-    index_file index = {0};
+    index_file index = {};
     PUT(&index, counting->spool.size);
     PUT(&index, counting->count);
     for (const w2v_segment *segment = counting->segments;
@@ -109,7 +109,7 @@ static w2v_status restore_segments(w2v_counting *counting, index_file *index, bo
 }
 
 w2v_status w2v_cache_load_counting(w2v_counting *counting) {
-    index_file index = {0};
+    index_file index = {};
     bool whole = false;
     w2v_status status = load_index(counting, "segments.index", &index)
                             ? restore_segments(counting, &index, &whole)
@@ -126,7 +126,7 @@ w2v_status w2v_cache_load_counting(w2v_counting *counting) {
 
 w2v_status w2v_cache_save_corpus(const w2v_counting *counting, const w2v_corpus *corpus) {
     const w2v_vocab *vocab = &corpus->vocab;
-    index_file index = {0};
+    index_file index = {};
     PUT(&index, corpus->words_read);
     PUT(&index, corpus->size);
     PUT(&index, corpus->hash);
@@ -156,7 +156,7 @@ static w2v_status restore_corpus(w2v_counting *counting, index_file *index, w2v_
     for (const char *word = get(index, 0); words > 0; words--, word += strlen(word) + 1)
         W2V_CHECK(w2v_vocab_add_text(&corpus->vocab, word, strlen(word), *counts++));
 
-    w2v_spool stream = {0};
+    w2v_spool stream = {};
     W2V_TRY(w2v_counting_open(counting, "tokens", corpus->size * sizeof(uint32_t), &stream));
     W2V_TRY(w2v_spool_map(&stream, &corpus->stream));
     corpus->exceeds_memory = w2v_corpus_exceeds_memory(corpus, counting);
@@ -168,7 +168,7 @@ done:
 }
 
 w2v_status w2v_cache_load_corpus(w2v_counting *counting, w2v_corpus *corpus, bool *found) {
-    index_file index = {0};
+    index_file index = {};
     *found = false;
     w2v_status status = load_index(counting, "tokens.index", &index)
                             ? restore_corpus(counting, &index, corpus, found)

@@ -6,7 +6,8 @@
 
 #include <sys/mman.h>
 
-enum { FAR = W2V_DEPTHS_COUNTED - 1, RANGE = 1 << 20 };
+constexpr int FAR = W2V_DEPTHS_COUNTED - 1;
+constexpr int RANGE = 1 << 20;
 
 bool w2v_corpus_exceeds_memory(const w2v_corpus *corpus, const w2v_counting *counting) {
     int dim = counting->settings->dim > 0 ? counting->settings->dim : W2V_DEFAULT_DIM;
@@ -34,7 +35,7 @@ void w2v_corpus_release(const w2v_corpus *corpus, uint64_t begin, uint64_t end) 
 void w2v_count_depths(const uint32_t *tokens, uint64_t begin, uint64_t end, uint64_t *at_depth) {
     size_t depth = 0;
     while (depth < FAR && depth < begin && !(tokens[begin - depth] & W2V_LINE_START)) depth++;
-    int64_t change[FAR + 2] = {0}; /* of `at_depth`, from one depth to the next */
+    int64_t change[FAR + 2] = {}; /* of `at_depth`, from one depth to the next */
     for (uint64_t from = begin, to; from < end; from = to, depth = 0) {
         if (tokens[from] & W2V_LINE_START) depth = 0;
         for (to = from + 1; to < end && !(tokens[to] & W2V_LINE_START);) to++;
@@ -57,7 +58,7 @@ w2v_status w2v_corpus_set_depths(w2v_corpus *corpus, const uint64_t *at_depth) {
 w2v_status w2v_corpus_survey(w2v_corpus *corpus, w2v_counting *counting) {
     const uint32_t *tokens = w2v_corpus_tokens(corpus);
     const w2v_vocab *vocab = &corpus->vocab;
-    uint64_t at_depth[FAR + 1] = {0}, hash = w2v_vocab_hash(vocab, corpus->words_read);
+    uint64_t at_depth[FAR + 1] = {}, hash = w2v_vocab_hash(vocab, corpus->words_read);
     w2v_status status = w2v_ok();
 #pragma omp parallel for num_threads(counting ? counting->threads : 1)                             \
     reduction(+ : hash, at_depth[ : FAR + 1])

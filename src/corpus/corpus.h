@@ -74,7 +74,7 @@ bool w2v_corpus_exceeds_memory(const w2v_corpus *corpus, const w2v_counting *cou
 
 /* at_depth[d] counts the tokens that have d before them in their line; the last has all deeper
  * ones. */
-enum { W2V_DEPTHS_COUNTED = W2V_MAX_WINDOW + 2 };
+constexpr int W2V_DEPTHS_COUNTED = W2V_MAX_WINDOW + 2;
 void w2v_count_depths(const uint32_t *tokens, uint64_t begin, uint64_t end, uint64_t *at_depth);
 
 /* Fills `pairs_at` and `all_size` from every rank's depths. */

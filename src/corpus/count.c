@@ -9,7 +9,7 @@ w2v_status w2v_counting_open(const w2v_counting *counting, const char *name, uin
                              w2v_spool *spool) {
     char path[PATH_MAX];
     if (counting->folder) snprintf(path, sizeof path, "%s/%s", counting->folder, name);
-    return w2v_spool_open(spool, counting->folder ? path : NULL, size);
+    return w2v_spool_open(spool, counting->folder ? path : nullptr, size);
 }
 
 w2v_status w2v_counting_report(w2v_counting *counting, uint64_t tokens) {
@@ -50,7 +50,7 @@ static w2v_status retire(w2v_counting *counting, w2v_segment *segment, bool spil
                           sizeof *segment);
         if (status.code == W2V_OK) counting->segments[counting->count++] = *segment;
     }
-    if (status.code == W2V_OK) *segment = (w2v_segment){0};
+    if (status.code == W2V_OK) *segment = (w2v_segment){};
     return status;
 }
 
@@ -78,8 +78,8 @@ static void keep_earliest_failure(stretch *shared, const w2v_piece *piece, w2v_s
 }
 
 static void read_pieces(w2v_counting *counting, stretch *shared) {
-    w2v_segment segment = {0};
-    w2v_reading_thread thread = {0};
+    w2v_segment segment = {};
+    w2v_reading_thread thread = {};
     w2v_status status;
     W2V_TRY(w2v_tokenizer_init(&thread.tokenizer, counting->settings));
     while (!shared->paused) {
@@ -131,7 +131,7 @@ w2v_status w2v_keep_frequent(const w2v_vocab *sums, uint64_t min_count, size_t m
         if (sums->counts[id] >= min_count) W2V_CHECK(w2v_vocab_list(out, sums, id));
     if (out->size / 2 <= most) return w2v_ok();
     w2v_vocab all = *out;
-    *out = (w2v_vocab){0};
+    *out = (w2v_vocab){};
     w2v_status status = w2v_vocab_select(&all, min_count, most, out);
     w2v_vocab_free(&all);
     return status;
@@ -142,8 +142,8 @@ w2v_status w2v_counting_merge(w2v_counting *counting, uint64_t min_count, size_t
     w2v_status status = w2v_ok();
 #pragma omp parallel num_threads(counting->threads)
     {
-        w2v_vocab sums = {0};
-        w2v_region buffer = {0};
+        w2v_vocab sums = {};
+        w2v_region buffer = {};
 #pragma omp for schedule(dynamic)
         for (size_t partition = 0; partition < W2V_PARTITIONS; partition++) {
             if (!w2v_status_failed(&status))
@@ -161,7 +161,7 @@ w2v_status w2v_counting_merge(w2v_counting *counting, uint64_t min_count, size_t
 void w2v_counting_free(w2v_counting *counting) {
     for (size_t i = 0; i < counting->count; i++) w2v_segment_free(&counting->segments[i]);
     free(counting->segments);
-    counting->segments = NULL;
+    counting->segments = nullptr;
     counting->count = counting->capacity = 0;
     w2v_spool_close(&counting->spool);
 }

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
-enum { PIECE_EVENTS = 1 << 15 };
+constexpr int PIECE_EVENTS = 1 << 15;
 
 typedef struct {
     w2v_pairs events;
@@ -25,7 +25,7 @@ static w2v_status start(w2v_reader_state *state) {
     w2v_status status = w2v_ok();
     grouping *g = state->own = w2v_alloc(&status, 1, sizeof *g);
     if (!g) return status;
-    pthread_mutex_init(&g->lock, NULL);
+    pthread_mutex_init(&g->lock, nullptr);
     g->most_gathered = w2v_memory_budget_for(state->settings) / 4 / sizeof(w2v_pair);
     W2V_CHECK(w2v_pairs_read(state->pieces, W2V_WANTS_EVENTS, state->settings, state->monitor,
                              &g->events));

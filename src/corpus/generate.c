@@ -24,7 +24,7 @@ static w2v_status fill(w2v_corpus *corpus, uint32_t words, int longest_line, uin
         int size = snprintf(word, sizeof word, "w%u", id);
         W2V_CHECK(w2v_vocab_add_text(&corpus->vocab, word, size, corpus->occurrences[id] + 1));
     }
-    return w2v_corpus_survey(corpus, NULL);
+    return w2v_corpus_survey(corpus, nullptr);
 }
 
 w2v_status w2v_corpus_generate(uint32_t words, uint64_t size, int longest_line, uint64_t seed,
@@ -37,7 +37,7 @@ w2v_status w2v_corpus_generate(uint32_t words, uint64_t size, int longest_line, 
     status = fill(corpus, words, longest_line, seed);
     if (status.code != W2V_OK) {
         w2v_corpus_destroy(corpus);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }

@@ -31,7 +31,8 @@ static void add_entry(const builder *b, uint32_t from, uint32_t to, double weigh
 
 /* Fetches where a later edge's lists start, and for a nearer one where its entries go. */
 W2V_PREFETCHES void look_ahead(const builder *b, const w2v_pair *edge, const w2v_pair *end) {
-    enum { TO_ENTRY = 8, TO_START = 16 };
+    constexpr int TO_ENTRY = 8;
+    constexpr int TO_START = 16;
     const w2v_graph *graph = b->graph;
     for (int side = 0; side < 2 && end - edge > TO_START; side++) {
         __builtin_prefetch(graph->starts + (side ? edge[TO_START].second : edge[TO_START].first),
@@ -137,8 +138,8 @@ static void note_columns(const w2v_source_file *file, const w2v_monitor *monitor
 
 w2v_status w2v_graph_read(const w2v_source *source, const w2v_settings *settings,
                           const w2v_monitor *monitor, w2v_graph *out) {
-    w2v_pairs pairs = {0};
-    w2v_pieces *pieces = NULL;
+    w2v_pairs pairs = {};
+    w2v_pieces *pieces = nullptr;
     w2v_status status;
     if (source->tokens) {
         W2V_TRY(w2v_pairs_from_tokens(source->tokens, source->weights, &pairs));
@@ -149,7 +150,7 @@ w2v_status w2v_graph_read(const w2v_source *source, const w2v_settings *settings
         out->has_numbers = w2v_pieces_have_numbers(pieces);
     }
     out->names = pairs.names[0];
-    pairs.names[0] = (w2v_vocab){0};
+    pairs.names[0] = (w2v_vocab){};
     out->nodes = (uint32_t)out->names.size;
     out->edges = pairs.count;
     W2V_TRY(build(&pairs, settings, out));

@@ -33,7 +33,7 @@ typedef struct {
 
 static inline w2v_neighbours w2v_neighbours_of(const w2v_graph *graph, uint32_t node) {
     uint64_t start = graph->starts[node];
-    return (w2v_neighbours){graph->targets + start, graph->sums ? graph->sums + start : NULL,
+    return (w2v_neighbours){graph->targets + start, graph->sums ? graph->sums + start : nullptr,
                             graph->starts[node + 1] - start};
 }
 

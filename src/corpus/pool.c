@@ -13,7 +13,7 @@ static w2v_status exchange(w2v_ranks *ranks, parcels *p, w2v_vocab *out) {
     size_t size;
     w2v_status status =
         w2v_ranks_exchange(ranks, p->sent.data, p->offsets, p->sizes, &received, &size);
-    w2v_records records = {received, received ? received + size : NULL};
+    w2v_records records = {received, received ? received + size : nullptr};
     for (const w2v_record *record; status.code == W2V_OK && (record = w2v_records_next(&records));)
         status = w2v_vocab_add_text(out, record->text, record->size, record->count);
     free(received);
@@ -46,8 +46,8 @@ static w2v_status pack_vocab(const w2v_vocab *vocab, w2v_region *out) {
 w2v_status w2v_counting_pool(w2v_counting *counting, uint64_t min_count, size_t most,
                              w2v_vocab *out) {
     size_t ranks = w2v_rank_count(counting->settings->ranks);
-    w2v_vocab sums = {0}, kept = {0};
-    parcels p = {0};
+    w2v_vocab sums = {}, kept = {};
+    parcels p = {};
     w2v_status status = w2v_region_reserve(&p.sent, 1);
     p.offsets = w2v_alloc(&status, ranks, sizeof(size_t));
     p.sizes = w2v_alloc(&status, ranks, sizeof(size_t));

@@ -25,7 +25,7 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_choice *ch
     W2V_CHECK(w2v_ranks_sum(settings->ranks, &corpus->words_read, 1, W2V_COUNTS));
     W2V_CHECK(w2v_ranks_sum(settings->ranks, &lines, 1, W2V_COUNTS));
     size_t most = w2v_choice_room(choice, settings);
-    w2v_vocab counts = {0};
+    w2v_vocab counts = {};
     w2v_status status = w2v_ok();
     if (!settings->vocab && most > 0)
         status = (w2v_rank_count(settings->ranks) > 1 ? w2v_counting_pool : w2v_counting_merge)(
@@ -37,7 +37,7 @@ static w2v_status choose_vocabulary(w2v_counting *counting, const w2v_choice *ch
 
 /* Chinese, Japanese and Thai put no spaces between words, so whole clauses would pass for those. */
 static void doubt_long_words(const w2v_counting *counting) {
-    enum { LONG_WORD_BYTES = 32 };
+    constexpr int LONG_WORD_BYTES = 32;
     const w2v_settings *settings = counting->settings;
     size_t bytes = 0, words = 0;
     for (const w2v_segment *segment = counting->segments;
@@ -124,7 +124,7 @@ static uint64_t hash_text(const char *text, uint64_t seed) {
 uint64_t w2v_reading_signature(const w2v_source *source, const w2v_settings *s,
                                uint64_t start_hash) {
     if (s->graph || w2v_rank_count(s->ranks) > 1) return 0;
-    w2v_file_list list = {0};
+    w2v_file_list list = {};
     uint64_t files = w2v_list_files(source->paths, source->path_count, &list).code == W2V_OK
                          ? w2v_file_list_signature(&list)
                          : 0;
@@ -150,11 +150,11 @@ uint64_t w2v_reading_signature(const w2v_source *source, const w2v_settings *s,
 
 w2v_status w2v_read(const w2v_source *source, const w2v_settings *settings, w2v_reading how,
                     const w2v_monitor *monitor, w2v_corpus **out) {
-    *out = NULL;
+    *out = nullptr;
     W2V_CHECK(w2v_settings_check_ranges(settings));
     W2V_CHECK(w2v_settings_check_source(settings));
     W2V_CHECK(w2v_encoding_check(settings->encoding));
-    W2V_CHECK(w2v_tokenizer_init(&(w2v_tokenizer){0}, settings));
+    W2V_CHECK(w2v_tokenizer_init(&(w2v_tokenizer){}, settings));
     w2v_choice choice = {how.known, how.keeps_line_ends, monitor};
     double start = w2v_seconds();
     bool cached = false;
@@ -176,7 +176,7 @@ w2v_status w2v_read(const w2v_source *source, const w2v_settings *settings, w2v_
              corpus->exceeds_memory ? "; the tokens exceed the memory budget, and stay on disk"
                                     : "");
     *out = corpus;
-    corpus = NULL;
+    corpus = nullptr;
 done:
     w2v_vocab_free(&choice.saved);
     w2v_corpus_destroy(corpus);
@@ -185,14 +185,15 @@ done:
 
 w2v_status w2v_corpus_create(const w2v_source *source, const w2v_settings *settings,
                              const w2v_monitor *monitor, w2v_corpus **out) {
-    *out = NULL;
+    *out = nullptr;
     w2v_settings completed = *settings;
     w2v_model *loaded;
     const w2v_model *init;
     w2v_status status;
     W2V_TRY(w2v_load_init(settings, &loaded, &init));
-    W2V_TRY(w2v_inherit_settings(init, NULL, &completed));
-    status = w2v_read(source, &completed, (w2v_reading){init ? &init->vocab : NULL}, monitor, out);
+    W2V_TRY(w2v_inherit_settings(init, nullptr, &completed));
+    status =
+        w2v_read(source, &completed, (w2v_reading){init ? &init->vocab : nullptr}, monitor, out);
 done:
     w2v_model_destroy(loaded);
     return status;
@@ -210,5 +211,5 @@ w2v_status w2v_corpus_from_tokens(const w2v_tokens *tokens, const w2v_settings *
 
 w2v_status w2v_plan_save(const char *path, const char *format, const w2v_corpus *corpus,
                          w2v_save_plan *out) {
-    return w2v_format_plan(path, format, corpus ? &corpus->vocab : NULL, out);
+    return w2v_format_plan(path, format, corpus ? &corpus->vocab : nullptr, out);
 }

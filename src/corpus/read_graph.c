@@ -4,7 +4,7 @@
 #include "base/system.h"
 
 /* A thread first counts in a small table of its own, so that threads do not fight over the hubs. */
-enum { CACHED = 1 << 14 };
+constexpr int CACHED = 1 << 14;
 
 typedef struct {
     uint32_t token, count;
@@ -17,7 +17,7 @@ static void add_count(uint64_t *counts,
 
 static void count_tokens(const uint32_t *tokens, size_t size, cached_count *cache,
                          uint64_t *counts) {
-    enum { AHEAD = 16 };
+    constexpr int AHEAD = 16;
     for (size_t i = 0; i < size; i++) {
         uint32_t token = w2v_token_word(tokens[i]);
         cached_count *cached = &cache[token % CACHED];

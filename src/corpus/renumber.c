@@ -19,7 +19,7 @@ typedef struct {
 
 /* The first pass also adds the words' counts to `occurrences`. */
 static w2v_status map_ids(const pass *p, const w2v_segment *segment, buffers *b) {
-    enum { GROUP = 64 }; /* words whose slots are fetched at once */
+    constexpr int GROUP = 64; /* words whose slots are fetched at once */
     w2v_corpus *corpus = p->corpus;
     w2v_records records;
     W2V_CHECK(w2v_region_reserve(&b->map, segment->id_count * sizeof(uint32_t)));
@@ -81,7 +81,7 @@ static w2v_status write_chunk(const pass *p, const w2v_chunk *chunk, uint32_t *t
 
 /* A stream in memory takes the segment's pages as it grows, so the corpus is never held twice. */
 static w2v_status visit_segment(const pass *p, w2v_segment *segment, buffers *b) {
-    enum { DISCARD_BYTES = 4 << 20 };
+    constexpr int DISCARD_BYTES = 4 << 20;
     W2V_CHECK(map_ids(p, segment, b));
     size_t discarded = 0;
     for (w2v_chunk *chunk = segment->chunks; chunk < segment->chunks + segment->chunk_count;
@@ -107,7 +107,7 @@ static w2v_status visit_segments(const pass *p) {
     w2v_status status = w2v_ok();
 #pragma omp parallel num_threads(p->counting->threads)
     {
-        buffers b = {0};
+        buffers b = {};
 #pragma omp for schedule(dynamic)
         for (size_t s = 0; s < p->counting->count; s++)
             if (!w2v_status_failed(&status))

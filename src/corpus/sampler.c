@@ -14,8 +14,8 @@ static int by_rising_value(const void *left, const void *right) {
 /* The count of the middle word, among those that have one. In a large vocabulary it is at most
  * 2 / MANY_WORDS of all tokens, which is too few to matter, and 0 stands for it. */
 static double median_count(const w2v_sampler *sampler) {
-    enum { MANY_WORDS = 1024 };
-    uint64_t counts[MANY_WORDS] = {0};
+    constexpr int MANY_WORDS = 1024;
+    uint64_t counts[MANY_WORDS] = {};
     size_t size = 0;
     for (uint32_t word = 0; word < sampler->corpus->vocab.size; word++) {
         if (w2v_sampler_count(sampler, word) == 0) continue;
@@ -115,7 +115,7 @@ w2v_stretch w2v_sampler_stretch(const w2v_sampler *sampler, uint32_t epoch, uint
 }
 
 static w2v_status take_lines_as_sets(w2v_sampler *sampler) {
-    enum { LONGEST_SET = 1000000 };
+    constexpr int LONGEST_SET = 1000000;
     const w2v_corpus *corpus = sampler->corpus;
     for (uint64_t at = 0, length = 0; at < corpus->size; at++) {
         length = w2v_corpus_tokens(corpus)[at] & W2V_LINE_START ? 1 : length + 1;

@@ -35,7 +35,7 @@ static size_t partition_of(const w2v_vocab *vocab, size_t id) {
 w2v_status w2v_segment_seal(w2v_segment *segment) {
     w2v_vocab *vocab = &segment->vocab;
     w2v_region_free(&vocab->slots);
-    size_t next[W2V_PARTITIONS] = {0};
+    size_t next[W2V_PARTITIONS] = {};
     for (size_t id = W2V_FIRST_WORD_ID; id < vocab->size; id++)
         next[partition_of(vocab, id)] += w2v_record_size(w2v_vocab_word_size(vocab, id));
     for (size_t p = 0; p < W2V_PARTITIONS; p++) {
@@ -68,7 +68,7 @@ size_t w2v_segment_peak_bytes(const w2v_segment *segment) {
            2 * (24 * vocab->capacity + vocab->bytes_capacity);
 }
 
-enum { HASHED_AT_ONCE = 1 << 20 };
+constexpr int HASHED_AT_ONCE = 1 << 20;
 
 static uint64_t hash_in_parts(const char *data, size_t size, uint64_t hash) {
     for (size_t at = 0; at < size; at += HASHED_AT_ONCE)
@@ -98,7 +98,7 @@ static w2v_status read_back(const w2v_segment *segment, const w2v_spool *spool, 
 }
 
 w2v_status w2v_segment_verify(const w2v_segment *segment, const w2v_spool *spool, bool *whole) {
-    w2v_region buffer = {0};
+    w2v_region buffer = {};
     w2v_status status = w2v_ok();
     uint64_t hash = 0, records = segment->starts[W2V_PARTITIONS];
     for (uint64_t at = 0, size; at < segment->spool_bytes; at += size) {
@@ -114,7 +114,7 @@ done:
 }
 
 const w2v_record *w2v_records_next(w2v_records *records) {
-    if (records->next == records->end) return NULL;
+    if (records->next == records->end) return nullptr;
     const w2v_record *record = (const w2v_record *)records->next;
     records->next += w2v_record_size(record->size);
     return record;
@@ -123,7 +123,7 @@ const w2v_record *w2v_records_next(w2v_records *records) {
 w2v_status w2v_segment_records(const w2v_segment *segment, const w2v_spool *spool, size_t first,
                                size_t end, w2v_region *buffer, w2v_records *out) {
     size_t offset = segment->starts[first], size = segment->starts[end] - offset;
-    *out = (w2v_records){0};
+    *out = (w2v_records){};
     if (size == 0) return w2v_ok();
     if (segment->spilled) W2V_CHECK(read_back(segment, spool, offset, size, buffer));
     out->next = segment->spilled ? buffer->data : segment->records.data + offset;

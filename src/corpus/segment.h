@@ -7,7 +7,7 @@
 #include "source/pieces.h"
 
 /* Words are sealed into groups by their hash, and each group is merged on its own. */
-enum { W2V_PARTITIONS = 1024 };
+constexpr int W2V_PARTITIONS = 1024;
 
 /* The IDs of one piece of text. */
 typedef struct {

@@ -4,12 +4,10 @@
 
 #include <omp.h>
 
-enum {
-    BLOCKS_IN_BUFFER = 512,
-    SMALLEST_BLOCK = 1024,
-    LARGEST_BLOCK = 16384, /* 64 KB, a fair read for a disk */
-    DRAWS = 4              /* of 16 bits, in one of 64 */
-};
+constexpr int BLOCKS_IN_BUFFER = 512;
+constexpr int SMALLEST_BLOCK = 1024;
+constexpr int LARGEST_BLOCK = 16384; /* 64 KB, a fair read for a disk */
+constexpr int DRAWS = 4;             /* of 16 bits, in one of 64 */
 
 w2v_status w2v_shuffle_init(w2v_shuffle *shuffle, const w2v_sampler *sampler, int threads) {
     uint64_t size = sampler->corpus->size;
@@ -96,7 +94,7 @@ static uint32_t subsample_block(const w2v_shuffle *shuffle, size_t block, uint32
     uint64_t begin = block * shuffle->block_tokens, at = begin;
     uint32_t *room = shuffle->line_room ? (uint32_t *)shuffle->lines.data +
                                               omp_get_thread_num() * shuffle->line_room
-                                        : NULL;
+                                        : nullptr;
     w2v_stretch stretch =
         w2v_sampler_stretch(shuffle->sampler, w2v_draw_epoch(shuffle), begin,
                             W2V_MIN(begin + shuffle->block_tokens, corpus->size), room);
@@ -171,7 +169,7 @@ void w2v_shuffle_fill(w2v_shuffle *shuffle, uint32_t epoch, size_t fill) {
     size_t first = fill * shuffle->blocks / shuffle->fills;
     size_t count = (fill + 1) * shuffle->blocks / shuffle->fills - first;
     size_t left = shuffle->sampler->left;
-    uint32_t kept[BLOCKS_IN_BUFFER], first_runs[BLOCKS_IN_BUFFER] = {0};
+    uint32_t kept[BLOCKS_IN_BUFFER], first_runs[BLOCKS_IN_BUFFER] = {};
     /* The disk fetches the next fill's blocks while this one trains. */
     for (size_t i = first + (fill ? count : 0); i < W2V_MIN(first + 2 * count + 1, shuffle->blocks);
          i++) {

@@ -3,7 +3,7 @@
 
 static w2v_status copy_ids(w2v_segment *segment, const w2v_tokens *tokens,
                            const uint32_t *own_ids) {
-    enum { CHUNK = 1 << 20 };
+    constexpr int CHUNK = 1 << 20;
     segment->chunk_count = w2v_divide_up(tokens->id_count, CHUNK);
     W2V_CHECK(w2v_grow((void *)&segment->chunks, &segment->chunk_capacity, segment->chunk_count,
                        sizeof(w2v_chunk)));

@@ -12,7 +12,7 @@
 #include "kernels/token.h"
 
 /* Walks go side by side, one trial at a time, so that their waits for memory overlap. */
-enum { SIDE_BY_SIDE = 32 };
+constexpr int SIDE_BY_SIDE = 32;
 
 typedef struct {
     w2v_stream stream;

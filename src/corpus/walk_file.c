@@ -20,7 +20,7 @@ static w2v_status choose_separator(const w2v_vocab *names, char *separator) {
 
 static size_t steps_along(const w2v_graph *graph, char *line, char separator) {
     size_t steps = 0;
-    w2v_neighbours list = {0};
+    w2v_neighbours list = {};
     for (const char *name; (name = strsep(&line, (char[]){separator, '\0'})); steps++) {
         uint32_t node = w2v_vocab_find(&graph->names, name, strlen(name));
         if (node == W2V_NO_WORD ||
@@ -33,7 +33,7 @@ static size_t steps_along(const w2v_graph *graph, char *line, char separator) {
 
 /* The first lines must be paths in the graph, and not only its edges. */
 static w2v_status spare_other_text(const w2v_graph *graph, const char *path, char separator) {
-    enum { LINES_TO_TRY = 1000 };
+    constexpr int LINES_TO_TRY = 1000;
     struct stat info;
     if (w2v_output_is_stream(path) || stat(path, &info) != 0 || info.st_size == 0) return w2v_ok();
     w2v_input *input;
@@ -55,7 +55,7 @@ static w2v_status spare_other_text(const w2v_graph *graph, const char *path, cha
 
 static w2v_status format_walks(const w2v_walks *walks, uint64_t first, char separator,
                                w2v_region *room, w2v_region *text) {
-    enum { SHORT = 16 };
+    constexpr int SHORT = 16;
     const w2v_vocab *names = &walks->graph.names;
     size_t at_once = w2v_walks_at_once(walks), all_bytes = names->ends[names->size - 1];
     W2V_CHECK(w2v_region_reserve(room, (at_once * walks->length + 1) * sizeof(uint32_t)));
@@ -86,7 +86,7 @@ static w2v_status write_walks(const w2v_walks *walks, int threads, char separato
     size_t at_once = w2v_walks_at_once(walks);
 #pragma omp parallel num_threads(threads)
     {
-        w2v_region room = {0}, text = {0};
+        w2v_region room = {}, text = {};
 #pragma omp for ordered schedule(static, 1)
         for (uint64_t first = 0; first < walks->count; first += at_once) {
             if (!w2v_status_failed(&status))
@@ -109,8 +109,8 @@ static w2v_status write_walks(const w2v_walks *walks, int threads, char separato
 
 w2v_status w2v_walks_save(const w2v_source *source, const w2v_settings *settings,
                           const w2v_monitor *monitor, const char *path, bool spares_other_text) {
-    w2v_walks *walks = NULL;
-    w2v_output *output = NULL;
+    w2v_walks *walks = nullptr;
+    w2v_output *output = nullptr;
     char separator;
     w2v_status status;
     W2V_TRY(w2v_settings_check_ranges(settings));

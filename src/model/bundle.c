@@ -16,7 +16,7 @@ w2v_status w2v_bundle_load(const char *path, const char *kind, w2v_tensor *tenso
                            w2v_region *memory) {
     w2v_input *input;
     w2v_span head;
-    w2v_tensor_file file = {0};
+    w2v_tensor_file file = {};
     w2v_status status;
     W2V_TRY(w2v_input_create(path, &input));
     W2V_TRY(w2v_input_peek(input, 16, &head));

@@ -4,7 +4,7 @@
 static w2v_status take_record(w2v_model *model, const char *record) {
     model->settings = w2v_settings_default();
     if (!record) return w2v_ok();
-    model->recorded = json_loads(record, 0, NULL);
+    model->recorded = json_loads(record, 0, nullptr);
     if (!json_is_object(model->recorded))
         return W2V_BAD_USAGE("a model's record must be a JSON object");
     W2V_CHECK(w2v_settings_from_json(&model->settings, model->recorded));
@@ -46,7 +46,7 @@ static w2v_status assemble(w2v_model *model, const w2v_content *content, const c
 }
 
 w2v_status w2v_model_assemble(const w2v_content *content, const char *record, w2v_model **out) {
-    *out = NULL;
+    *out = nullptr;
     if (content->dim < 1 || content->stride < (size_t)content->dim)
         return W2V_BAD_USAGE("a row needs 1 to `stride` values");
     w2v_status status = w2v_ok();
@@ -57,7 +57,7 @@ w2v_status w2v_model_assemble(const w2v_content *content, const char *record, w2
 
 w2v_status w2v_model_from_arrays(w2v_words words, float *vectors, int dim, size_t stride,
                                  w2v_model **out) {
-    return w2v_model_assemble(&(w2v_content){words, dim, stride, {{vectors, words.count}}}, NULL,
+    return w2v_model_assemble(&(w2v_content){words, dim, stride, {{vectors, words.count}}}, nullptr,
                               out);
 }
 

@@ -20,11 +20,9 @@ typedef struct __attribute__((packed)) {
     int64_t rows, columns;
 } matrix_header;
 
-enum {
-    MAGIC = 793712314,
-    MARK_BYTES = offsetof(header, dim),
-    OLD_BYTES = offsetof(header, pruned) - MARK_BYTES
-};
+constexpr int MAGIC = 793712314;
+constexpr int MARK_BYTES = offsetof(header, dim);
+constexpr int OLD_BYTES = offsetof(header, pruned) - MARK_BYTES;
 
 /* Models from before 2017 have no magic number or version, and know nothing of quantising. */
 static bool is_old(w2v_span head) {
@@ -60,7 +58,7 @@ static w2v_status take(w2v_input *input, void *out, size_t size) {
 
 static w2v_status read_dictionary(w2v_input *input, const header *h, size_t wanted,
                                   w2v_vocab *vocab) {
-    enum { AFTER_KEY = 1 + sizeof(uint64_t) + 1 };
+    constexpr int AFTER_KEY = 1 + sizeof(uint64_t) + 1;
     for (size_t entry = 0; entry < (size_t)h->entries; entry++) {
         w2v_span text;
         size_t size = 0, reach = 64;
@@ -81,7 +79,7 @@ static w2v_status read_dictionary(w2v_input *input, const header *h, size_t want
 
 /* Only the input matrix tells whether a model is quantised. */
 static w2v_status start_matrix(w2v_input *input, const header *h, bool is_input, int64_t rows) {
-    matrix_header matrix = {0};
+    matrix_header matrix = {};
     size_t lacking = h->magic == MAGIC ? 0 : sizeof matrix.quantised;
     W2V_CHECK(take(input, (char *)&matrix + lacking, sizeof matrix - lacking));
     if (is_input && matrix.quantised) return refuse_quantised(input);
@@ -179,7 +177,7 @@ static void write_row(const w2v_model *model, w2v_table_kind table, uint32_t row
 
 static header header_of(const w2v_model *model) {
     const w2v_settings *s = &model->settings;
-    w2v_ngrams ngrams = w2v_has_subwords(model) ? model->ngrams : (w2v_ngrams){0};
+    w2v_ngrams ngrams = w2v_has_subwords(model) ? model->ngrams : (w2v_ngrams){};
     header h = {MAGIC,
                 12,
                 model->dim,
@@ -227,4 +225,4 @@ static w2v_status write_model(const w2v_model *model, w2v_output *output) {
     return w2v_ok();
 }
 
-const w2v_format w2v_format_fasttext = {"fastText model", {0}, matches, read_model, write_model};
+const w2v_format w2v_format_fasttext = {"fastText model", {}, matches, read_model, write_model};

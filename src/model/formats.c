@@ -23,9 +23,9 @@ bool w2v_fits_a_line(const char *word) {
 }
 
 void w2v_companion_path(const w2v_format *format, const char *path, char out[PATH_MAX]) {
-    const char *found = NULL;
+    const char *found = nullptr;
     for (const char *at = path; (at = strcasestr(at, format->extensions[0])); at++) found = at;
-    if (found && strchr(found, '/')) found = NULL;
+    if (found && strchr(found, '/')) found = nullptr;
     snprintf(out, PATH_MAX, "%.*s%s", (int)(found ? (size_t)(found - path) : strlen(path)), path,
              format->companion);
 }
@@ -70,7 +70,7 @@ w2v_status w2v_format_check_words(const w2v_format *format, const w2v_vocab *voc
 /* The Projector skips a line that JavaScript takes for blank, so such a word is written as \u00a0.
  */
 static bool print_if_blank(w2v_output *output, const char *word) {
-    enum { BYTE_ORDER_MARK = 0xFEFF };
+    constexpr int BYTE_ORDER_MARK = 0xFEFF;
     for (int prints = 0; prints < 2; prints++) {
         for (int32_t at = 0; word[at];) {
             UChar32 character;
@@ -111,7 +111,7 @@ w2v_status w2v_model_save_format(const w2v_model *model, const char *path, const
 }
 
 w2v_status w2v_model_save(const w2v_model *model, const char *path) {
-    return w2v_model_save_format(model, path, NULL);
+    return w2v_model_save_format(model, path, nullptr);
 }
 
 w2v_status w2v_format_plan(const char *path, const char *name, const w2v_vocab *vocab,
@@ -155,7 +155,7 @@ static w2v_status read_model(w2v_vector_file *source, w2v_model *model) {
                               w2v_has_companion(format, w2v_input_name(input)))) {
         char words[PATH_MAX];
         w2v_companion_path(format, w2v_input_name(input), words);
-        W2V_CHECK(w2v_input_create_text(words, NULL, "save it as UTF-8", &source->companion));
+        W2V_CHECK(w2v_input_create_text(words, nullptr, "save it as UTF-8", &source->companion));
     }
     W2V_CHECK(format->read(source, model));
     return w2v_model_check_finite(model, w2v_input_name(input));
@@ -163,7 +163,7 @@ static w2v_status read_model(w2v_vector_file *source, w2v_model *model) {
 
 w2v_status w2v_model_read(const char *path, w2v_open_options options, w2v_model **out,
                           json_t **progress) {
-    *out = NULL;
+    *out = nullptr;
     w2v_vector_file source = {
         .limit = options.limit ? options.limit : SIZE_MAX, options.maps, progress};
     W2V_CHECK(w2v_input_create(path, &source.input));
@@ -175,7 +175,7 @@ w2v_status w2v_model_read(const char *path, w2v_open_options options, w2v_model 
     if (options.admits_unseen) model->unseen = w2v_alloc(&status, 1, sizeof *model->unseen);
     W2V_TRY(status);
     *out = model;
-    model = NULL;
+    model = nullptr;
 done:
     w2v_input_destroy(source.companion);
     w2v_input_destroy(source.input);
@@ -184,15 +184,15 @@ done:
 }
 
 w2v_status w2v_model_open(const char *path, w2v_open_options options, w2v_model **out) {
-    return w2v_model_read(path, options, out, NULL);
+    return w2v_model_read(path, options, out, nullptr);
 }
 
 w2v_status w2v_model_load(const char *path, w2v_model **out) {
-    return w2v_model_open(path, (w2v_open_options){0}, out);
+    return w2v_model_open(path, (w2v_open_options){}, out);
 }
 
 w2v_status w2v_model_load_first(const char *path, size_t limit, w2v_model **out) {
-    *out = NULL;
+    *out = nullptr;
     if (limit == 0) return W2V_BAD_USAGE("a model needs at least one word");
     return w2v_model_open(path, (w2v_open_options){limit}, out);
 }

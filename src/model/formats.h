@@ -9,7 +9,7 @@
 #include <limits.h>
 
 /* How much of a file's start `matches` is shown, if the file is that long. */
-enum { W2V_HEAD_BYTES = 1 << 16 };
+constexpr int W2V_HEAD_BYTES = 1 << 16;
 
 typedef struct {
     w2v_input *input;

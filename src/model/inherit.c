@@ -3,7 +3,7 @@
 #include "text/tokenize.h"
 
 w2v_status w2v_load_init(const w2v_settings *settings, w2v_model **loaded, const w2v_model **init) {
-    *loaded = NULL;
+    *loaded = nullptr;
     if (settings->init && settings->init_model)
         return W2V_BAD_USAGE("give `init` or `init_model`, not both");
     if (settings->init) W2V_CHECK(w2v_model_load(settings->init, loaded));

@@ -39,8 +39,8 @@ static bool holds_vectors(w2v_input *input, w2v_span head) {
 /* Phrases come as two words, a count and a score. A vocabulary and a list of classes have each word
  * once, with a number, unlike an edge list or a corpus of IDs. */
 static w2v_file_kind kind_of_list(w2v_input *input) {
-    enum { LINES_TO_TRY = 1000 };
-    w2v_vocab seen = {0};
+    constexpr int LINES_TO_TRY = 1000;
+    w2v_vocab seen = {};
     bool lists_words = true, has_name = false, falls = true, has_zero = false;
     uint64_t previous = UINT64_MAX, number = 0;
     w2v_span line;
@@ -84,7 +84,7 @@ w2v_file_kind w2v_file_kind_of(const char *path) {
 
 w2v_status w2v_file_describe(const char *path, char **json) {
     w2v_model *model;
-    json_t *progress = NULL;
+    json_t *progress = nullptr;
     w2v_status status = w2v_model_read(path, (w2v_open_options){0, true, true}, &model, &progress);
     W2V_TRY(status);
     json_int_t zeros = 0;

@@ -8,8 +8,8 @@
 
 /* Up to three close spellings, without regard to letter case; the frequent first among equals. */
 static w2v_status unknown_word(const w2v_model *model, const char *word) {
-    enum { OFFERS = 3 };
-    w2v_folded typed = {0}, folded = {0};
+    constexpr int OFFERS = 3;
+    w2v_folded typed = {}, folded = {};
     size_t rows[OFFERS + 1];
     int distances[OFFERS + 1], count = 0;
     w2v_status status = w2v_fold(&typed, W2V_CASELESS, word, strlen(word));
@@ -51,19 +51,19 @@ static w2v_status admit(const w2v_model *model, const char *word, size_t *row) {
                        (unseen->words.size + 1) * width, sizeof(float)));
     W2V_CHECK(w2v_vocab_add(&unseen->words, &key, 0, &id));
     float *vector = unseen->vectors + id * width;
-    w2v_model_compose(model, word, NULL, vector);
+    w2v_model_compose(model, word, nullptr, vector);
     vector[model->dim] = w2v_inverse_norm(vector, model->dim);
     *row = model->vocab.size + id;
     return w2v_ok();
 }
 
 w2v_status w2v_model_fold(const w2v_model *model, const char *word, char **folded) {
-    w2v_folded text = {0};
+    w2v_folded text = {};
     bool folds = model->settings.tokenize != W2V_TOKENIZE_SPACE;
     w2v_status status =
         folds ? w2v_fold(&text, w2v_form_of(model->settings.tokenize), word, strlen(word))
               : w2v_ok();
-    *folded = status.code == W2V_OK ? strdup(folds ? w2v_trim(text.text) : word) : NULL;
+    *folded = status.code == W2V_OK ? strdup(folds ? w2v_trim(text.text) : word) : nullptr;
     w2v_folded_free(&text);
     return *folded ? status : w2v_no_memory(strlen(word));
 }
@@ -81,7 +81,7 @@ w2v_status w2v_model_look_up(const w2v_model *model, const char *word, size_t *r
 }
 
 w2v_status w2v_model_embed(const w2v_model *model, const char *word, float *vector) {
-    w2v_unseen unseen = {0};
+    w2v_unseen unseen = {};
     w2v_model host = w2v_model_admitting(model, &unseen);
     size_t row;
     w2v_status status = w2v_model_find(&host, word, &row);
@@ -107,7 +107,7 @@ w2v_status w2v_model_read_list(const w2v_model *model, const char *path, bool no
                                const void *context, w2v_row_list *list) {
     w2v_input *input;
     size_t before = list->count, row;
-    w2v_status status = w2v_input_create_text(path, NULL, "save it as UTF-8", &input);
+    w2v_status status = w2v_input_create_text(path, nullptr, "save it as UTF-8", &input);
     for (w2v_span line; status.code == W2V_OK &&
                         (status = w2v_input_line(input, &line)).code == W2V_OK && line.data;) {
         const char *word = w2v_trim(line.data);

@@ -67,7 +67,7 @@ static w2v_status read_sizes(reader *r, w2v_model *model) {
         if (!line.data || *(line.data = w2v_trim(line.data)) != '%') break;
         if (!model->recorded &&
             strncmp(line.data, W2V_MARKET_SETTINGS, strlen(W2V_MARKET_SETTINGS)) == 0)
-            model->recorded = json_loads(line.data + strlen(W2V_MARKET_SETTINGS), 0, NULL);
+            model->recorded = json_loads(line.data + strlen(W2V_MARKET_SETTINGS), 0, nullptr);
     }
     if (w2v_settings_from_json(&model->settings, model->recorded).code != W2V_OK)
         return W2V_BAD_DATA("%s: the comment with its settings is damaged",
@@ -166,5 +166,5 @@ done:
 }
 
 const w2v_format w2v_format_market = {
-    "Matrix Market",       {".mtx"}, matches, read_matrix, NULL, w2v_fits_a_line, ".words.txt",
-    W2V_COMPANION_OPTIONAL};
+    "Matrix Market", {".mtx"},        matches,      read_matrix,
+    nullptr,         w2v_fits_a_line, ".words.txt", W2V_COMPANION_OPTIONAL};

@@ -60,7 +60,7 @@ w2v_status w2v_model_complete(w2v_status status, w2v_model **model) {
         status = W2V_BAD_DATA("row %zu of the result is too large for float32", bad_row + 1);
     if (status.code == W2V_OK) return status;
     w2v_model_destroy(*model);
-    *model = NULL;
+    *model = nullptr;
     return status;
 }
 

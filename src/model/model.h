@@ -9,7 +9,7 @@
 
 #include <jansson.h>
 
-enum { W2V_MAX_FILE_DIM = 1 << 16 };
+constexpr int W2V_MAX_FILE_DIM = 1 << 16;
 
 extern const char *const w2v_table_names[W2V_TABLES];
 

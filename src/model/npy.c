@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 #define MAGIC "\x93NUMPY"
-enum { MAGIC_BYTES = 6, MAX_HEADER_BYTES = 4096 };
+constexpr int MAGIC_BYTES = 6;
+constexpr int MAX_HEADER_BYTES = 4096;
 
 static bool matches(w2v_span head) {
     return head.size >= 12 && memcmp(head.data, MAGIC, MAGIC_BYTES) == 0;
@@ -68,7 +69,7 @@ static w2v_status read_rows(const w2v_vector_file *source, w2v_model *model) {
 }
 
 void w2v_npy_write_header(w2v_output *output, const char *start, size_t rows, int columns) {
-    enum { HEADER_BYTES = 128 - 10 };
+    constexpr int HEADER_BYTES = 128 - 10;
     char header[HEADER_BYTES];
     snprintf(header, sizeof header, "%s, 'shape': (%zu, %d), }", start, rows, columns);
     w2v_output_print(output, MAGIC "%c%c%c%c%-*s\n", 1, 0, HEADER_BYTES, 0, HEADER_BYTES - 1,

@@ -7,7 +7,7 @@
 static bool is_space(char byte) { return w2v_is_blank(byte) || byte == '\r' || byte == '\n'; }
 
 bool w2v_header_parse(w2v_span head, w2v_header *out) {
-    size_t at = 0, numbers[2] = {0};
+    size_t at = 0, numbers[2] = {};
     while (at < head.size && is_space(head.data[at])) at++;
     for (int i = 0; i < 2; i++) {
         for (; at < head.size && (unsigned)(head.data[at] - '0') < 10 && numbers[i] < SIZE_MAX / 20;
@@ -76,13 +76,14 @@ w2v_status w2v_rows_long_key(const w2v_input *input, size_t row) {
 
 /* Gives back a blank word that has been written as \u00a0. */
 static void unescape(w2v_span *word) {
-    enum { ESCAPE = 6, MOST = 256 };
+    constexpr int ESCAPE = 6;
+    constexpr int MOST = 256;
     uint8_t bytes[MOST];
     int32_t size = 0;
     if (word->size % ESCAPE != 0 || word->size > MOST) return;
     for (const char *at = word->data; at < word->data + word->size; at += ESCAPE) {
         if (strncmp(at, "\\u", 2) != 0 || strspn(at + 2, "0123456789abcdef") != 4) return;
-        UChar32 character = (UChar32)strtol(at + 2, NULL, 16);
+        UChar32 character = (UChar32)strtol(at + 2, nullptr, 16);
         if (!u_isUWhiteSpace(character) && character != 0xFEFF) return;
         U8_APPEND_UNSAFE(bytes, size, character);
     }

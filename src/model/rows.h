@@ -29,7 +29,7 @@ w2v_status w2v_rows_keep(w2v_model *model, const char *key, size_t size, const f
 w2v_status w2v_rows_miscounted(const w2v_vector_file *source, size_t rows, size_t expected);
 
 /* The binary formats have no lines whose limit would end the search for a key's end. */
-enum { W2V_MAX_KEY_BYTES = 1 << 20 };
+constexpr int W2V_MAX_KEY_BYTES = 1 << 20;
 w2v_status w2v_rows_long_key(const w2v_input *input, size_t row);
 
 /* The words beside a matrix, one on each line. With several columns, the first line is a header. */

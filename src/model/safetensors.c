@@ -4,7 +4,8 @@
 #include "model/subwords.h"
 #include "model/tensors.h"
 
-enum { FORMAT_VERSION = 2, MOST_TENSORS = W2V_TABLES + 4 };
+constexpr int FORMAT_VERSION = 2;
+constexpr int MOST_TENSORS = W2V_TABLES + 4;
 
 /* Widest values first, so that each tensor is aligned with no gap before it. */
 static size_t list_tensors(const w2v_model *model, w2v_tensor out[MOST_TENSORS]) {
@@ -38,13 +39,13 @@ w2v_status w2v_safetensors_write(const w2v_model *model, const json_t *progress,
 }
 
 static w2v_status write_model(const w2v_model *model, w2v_output *output) {
-    return w2v_safetensors_write(model, NULL, output);
+    return w2v_safetensors_write(model, nullptr, output);
 }
 
 static w2v_status find_tables(const w2v_tensor_file *file, size_t words, size_t limit,
                               w2v_model *model) {
     for (int table = 0; table < W2V_TABLES; table++) {
-        w2v_tensor t = w2v_matrix_tensor(w2v_table_names[table], NULL, 0, 0, 0);
+        w2v_tensor t = w2v_matrix_tensor(w2v_table_names[table], nullptr, 0, 0, 0);
         if (table != W2V_INPUT && !json_object_get(file->header, t.name)) continue;
         W2V_CHECK(w2v_tensors_find(file, &t));
         if (table == W2V_INPUT) model->stride = t.columns;
@@ -76,7 +77,7 @@ static w2v_status read_words(const w2v_tensor_file *file, const w2v_tensor *coun
 }
 
 static w2v_status read_subwords(const w2v_tensor_file *file, w2v_model *model) {
-    w2v_tensor buckets = w2v_list_tensor("buckets", "I32", 4, NULL, 0);
+    w2v_tensor buckets = w2v_list_tensor("buckets", "I32", 4, nullptr, 0);
     size_t rows = model->tables[W2V_NGRAMS].rows;
     if (!model->tables[W2V_OWN].values ||
         w2v_ngrams_of(&model->settings, &model->ngrams).code != W2V_OK || !model->ngrams.longest)
@@ -89,7 +90,7 @@ static w2v_status read_subwords(const w2v_tensor_file *file, w2v_model *model) {
 }
 
 static w2v_status read_tree_counts(const w2v_tensor_file *file, w2v_model *model) {
-    w2v_tensor counts = w2v_list_tensor("tree_counts", "I64", 8, NULL, 0);
+    w2v_tensor counts = w2v_list_tensor("tree_counts", "I64", 8, nullptr, 0);
     if (!model->tables[W2V_NODES].values || !json_object_get(file->header, counts.name))
         return w2v_ok();
     W2V_CHECK(w2v_tensors_find(file, &counts));
@@ -108,7 +109,7 @@ static void migrate_splitting(json_t *recorded, const w2v_tensor *words, bool is
     const char quote_first[] = {'\0', '"'};
     if (has_text(recorded, "tokenize", "words"))
         json_object_set_new(recorded, "tokenize", json_string("letters"));
-    if (has_text(recorded, "separator", NULL) &&
+    if (has_text(recorded, "separator", nullptr) &&
         (is_checkpoint || memmem(words->data, words->columns, quote_first, sizeof quote_first)))
         json_object_set_new(recorded, "plain_quotes", json_true());
 }
@@ -127,11 +128,11 @@ static w2v_status read_contents(const w2v_tensor_file *file, const w2v_vector_fi
     const char *version = w2v_tensors_metadata(file, "version");
     if (strcmp(w2v_tensors_metadata(file, "format"), "w2v") != 0)
         return W2V_BAD_DATA("%s is a safetensors file, but not a w2v model", file->name);
-    if (strtol(version, NULL, 10) > FORMAT_VERSION)
+    if (strtol(version, nullptr, 10) > FORMAT_VERSION)
         return W2V_BAD_DATA("%s has format version %s, and this w2v reads up to %d; upgrade it",
                             file->name, version, FORMAT_VERSION);
-    w2v_tensor counts = w2v_list_tensor("counts", "I64", 8, NULL, 0),
-               words = w2v_list_tensor("words", "U8", 1, NULL, 0);
+    w2v_tensor counts = w2v_list_tensor("counts", "I64", 8, nullptr, 0),
+               words = w2v_list_tensor("words", "U8", 1, nullptr, 0);
     W2V_CHECK(w2v_tensors_find(file, &counts));
     W2V_CHECK(find_tables(file, counts.columns, limit, model));
     W2V_CHECK(w2v_tensors_find(file, &words));
@@ -157,4 +158,4 @@ static w2v_status read_model(const w2v_vector_file *source, w2v_model *model) {
 }
 
 const w2v_format w2v_format_safetensors = {"safetensors", {".safetensors"}, w2v_tensors_match,
-                                           read_model,    write_model,      NULL};
+                                           read_model,    write_model,      nullptr};

@@ -64,7 +64,7 @@ void w2v_model_compose(const w2v_model *model, const char *word, const float *ow
         const float *row = w2v_model_row(model, W2V_NGRAMS, rows[k]);
         for (int d = 0; d < model->dim; d++) out[d] += row[d];
     }
-    float share = 1 / (float)W2V_MAX(count + (own != NULL), 1);
+    float share = 1 / (float)W2V_MAX(count + (own != nullptr), 1);
     for (int d = 0; d < model->dim; d++) out[d] *= share;
 }
 

@@ -5,7 +5,7 @@
 
 #include "model/model.h"
 
-enum { W2V_MAX_NGRAMS = 4096 }; /* of a word; those after them are left out */
+constexpr int W2V_MAX_NGRAMS = 4096; /* of a word; those after them are left out */
 
 /* Fills `buckets` in fastText's order, repeats included, and returns their number. */
 size_t w2v_ngram_buckets(w2v_ngrams ngrams, const char *word, size_t size,

@@ -3,9 +3,11 @@
 #include "text/vocab.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdio.h>
 
-enum { MAX_HEADER_BYTES = 100000000, ALIGNMENT = 64 };
+constexpr int MAX_HEADER_BYTES = 100000000;
+constexpr int ALIGNMENT = 64;
 
 static size_t row_bytes(const w2v_tensor *t) { return t->columns * t->value_bytes; }
 
@@ -56,7 +58,7 @@ static char *make_header(json_t *metadata, const w2v_tensor *tensors, size_t cou
                                                 shape, "data_offsets", offset, end));
         offset = end;
     }
-    char *text = failed ? NULL : json_dumps(header, JSON_COMPACT);
+    char *text = failed ? nullptr : json_dumps(header, JSON_COMPACT);
     json_decref(header);
     return text;
 }
@@ -103,7 +105,7 @@ static w2v_status verify(const w2v_tensor_file *file, const w2v_tensor *t) {
 w2v_status w2v_tensors_json(const w2v_tensor_file *file, const char *name, json_t **out) {
     w2v_tensor t = text_tensor(name, w2v_tensors_metadata(file, name));
     W2V_CHECK(verify(file, &t));
-    if (out) *out = json_loads(t.data, 0, NULL);
+    if (out) *out = json_loads(t.data, 0, nullptr);
     return w2v_ok();
 }
 
@@ -123,8 +125,7 @@ w2v_status w2v_tensors_find(const w2v_tensor_file *file, w2v_tensor *t) {
     t->rows = (size_t)rows;
     t->columns = (size_t)columns;
     size_t size_bytes;
-    if (__builtin_mul_overflow(t->columns, t->value_bytes, &t->pitch) ||
-        __builtin_mul_overflow(t->rows, t->pitch, &size_bytes) ||
+    if (ckd_mul(&t->pitch, t->columns, t->value_bytes) || ckd_mul(&size_bytes, t->rows, t->pitch) ||
         size_bytes != (size_t)(end - begin))
         return w2v_tensors_damaged(file, t->name);
     if ((uintptr_t)t->data % t->value_bytes != 0)

@@ -36,7 +36,7 @@ static w2v_status write_rows(const w2v_model *model, layout how, w2v_output *out
     if (how.has_keys) w2v_output_print(output, "%zu %d\n", rows, model->dim);
 #pragma omp parallel num_threads(w2v_threads(W2V_AUTO)) if (rows > block)
     {
-        w2v_region text = {0};
+        w2v_region text = {};
 #pragma omp for ordered schedule(static, 1)
         for (size_t begin = 0; begin < rows; begin += block) {
             w2v_status_share(&status,
@@ -70,4 +70,4 @@ const w2v_format w2v_format_fixed = {"word2vec text", .write = fixed_write, .can
 const w2v_format w2v_format_projector = {"Projector vectors", {".tsv"},           is_text,
                                          w2v_headless_read,   projector_write,    w2v_fits_a_line,
                                          ".metadata.tsv",     W2V_COMPANION_TELLS};
-const w2v_format w2v_format_headless = {"GloVe text or a table", {0}, is_text, w2v_headless_read};
+const w2v_format w2v_format_headless = {"GloVe text or a table", {}, is_text, w2v_headless_read};

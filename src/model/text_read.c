@@ -7,7 +7,8 @@
 
 #include <strings.h>
 
-enum { BATCH_BYTES = 4 << 20, BATCH_LINES = 8192 };
+constexpr int BATCH_BYTES = 4 << 20;
+constexpr int BATCH_LINES = 8192;
 
 /* Where the last field of `text` starts. */
 static size_t last_field(const char *text, size_t size) {
@@ -50,7 +51,7 @@ static const char *parse_row(w2v_span *line, bool has_key, int dim, float *value
     bool surplus = has_key ? memchr(line->data, '\t', line->size) ||
                                  (!labelled && w2v_ends_in_decimal(line->data, line->size))
                            : line->size > 0;
-    return surplus ? "it has too many values" : NULL;
+    return surplus ? "it has too many values" : nullptr;
 }
 
 typedef struct {
@@ -76,7 +77,7 @@ static w2v_status gather_lines(reader *r, size_t most, size_t *count) {
          ++*count) {
         W2V_CHECK(w2v_region_reserve(&r->text, r->text.used + r->next.size + 1));
         r->lines[*count] = (batch_line){
-            r->text.used, w2v_input_line_number(r->source->input), {NULL, r->next.size}};
+            r->text.used, w2v_input_line_number(r->source->input), {nullptr, r->next.size}};
         memcpy(r->text.data + r->text.used, r->next.data, r->next.size + 1);
         r->text.used += r->next.size + 1;
         W2V_CHECK(w2v_input_line(r->source->input, &r->next));
@@ -175,7 +176,7 @@ static bool is_decimal(const char *field) {
 
 /* A row's values are the fields after its first tab, or else the numbers that end it. */
 static size_t count_values(w2v_span line, bool has_key) {
-    const char *tab = has_key ? strchr(line.data, '\t') : NULL;
+    const char *tab = has_key ? strchr(line.data, '\t') : nullptr;
     return tab ? count_fields(tab) : count_last_numbers(line, has_key);
 }
 
@@ -209,7 +210,7 @@ static bool parse_three_counts(const char *line, w2v_header *out) {
     char *end;
     if (line[strspn(line, "0123456789 ")] != '\0' || count_fields(line) != 3) return false;
     out->words = strtoull(line, &end, 10);
-    out->dim = strtoull(end, NULL, 10);
+    out->dim = strtoull(end, nullptr, 10);
     return out->words > 0 && out->dim > 0;
 }
 
@@ -261,7 +262,7 @@ w2v_status w2v_headless_read(const w2v_vector_file *source, w2v_model *model) {
     W2V_CHECK(w2v_input_line(source->input, &line));
     if (source->companion || !line.data || !parse_three_counts(line.data, &top))
         return read_from_first(source, model, line);
-    w2v_region copy = {0};
+    w2v_region copy = {};
     bool is_header;
     w2v_status status;
     W2V_TRY(is_long_header(source->input, &line, &top, &copy, &is_header));

@@ -8,7 +8,7 @@ static MPI_Comm node;
 
 static bool start(w2v_place_in_job *place) {
     int granted;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &granted);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
     MPI_Comm_rank(MPI_COMM_WORLD, &place->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &place->count);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, place->rank, MPI_INFO_NULL, &node);
@@ -45,7 +45,7 @@ static void exchange(const char *sent, const int *sent_sizes, const int *sent_of
                   received_offsets, MPI_BYTE, MPI_COMM_WORLD);
 }
 
-static void finish(void) { MPI_Finalize(); }
+static void finish() { MPI_Finalize(); }
 
 static void abort_job(int code) { MPI_Abort(MPI_COMM_WORLD, code); }
 

@@ -83,13 +83,13 @@ static w2v_status compare(w2v_input *earlier, const w2v_region *text, char betwe
 
 w2v_status w2v_phrases_join(const w2v_corpus *corpus, const w2v_phrase_table *table, char between,
                             bool quotes, w2v_output *output, w2v_input *earlier, uint64_t *joined) {
-    enum { RANGE = 1 << 17 };
+    constexpr int RANGE = 1 << 17;
     const joiner j = {corpus, table, between, quotes};
     w2v_status status = w2v_ok();
     uint64_t count = 0;
 #pragma omp parallel num_threads(w2v_threads(W2V_AUTO)) reduction(+ : count)
     {
-        w2v_region text = {0};
+        w2v_region text = {};
 #pragma omp for ordered schedule(static, 1)
         for (uint64_t begin = 0; begin < corpus->size; begin += RANGE) {
             text.used = 0;
@@ -105,5 +105,5 @@ w2v_status w2v_phrases_join(const w2v_corpus *corpus, const w2v_phrase_table *ta
         w2v_region_free(&text);
     }
     *joined += count;
-    return status.code == W2V_OK && earlier ? compare(earlier, NULL, between) : status;
+    return status.code == W2V_OK && earlier ? compare(earlier, nullptr, between) : status;
 }

@@ -5,7 +5,7 @@
 
 #define NEXT_PASS "# next pass"
 
-enum { FIELDS = 4 };
+constexpr int FIELDS = 4;
 
 static int by_falling_score(const void *left, const void *right) {
     const w2v_phrase *a = left, *b = right;
@@ -50,7 +50,7 @@ static w2v_status add_row(w2v_phrase_list *list, char *const *fields) {
 }
 
 static w2v_status read_rows(w2v_input *input, w2v_phrase_list *list) {
-    enum { MOST_TITLE_ROWS = 5 };
+    constexpr int MOST_TITLE_ROWS = 5;
     for (int titles = 0;;) {
         w2v_span line;
         char *fields[FIELDS + 1];
@@ -70,7 +70,7 @@ static w2v_status read_rows(w2v_input *input, w2v_phrase_list *list) {
 
 w2v_status w2v_phrase_list_read(const char *path, w2v_phrase_list *out) {
     w2v_input *input;
-    W2V_CHECK(w2v_input_create_text(path, NULL, "save it as UTF-8", &input));
+    W2V_CHECK(w2v_input_create_text(path, nullptr, "save it as UTF-8", &input));
     out->passes = 1;
     w2v_status status = read_rows(input, out);
     bool has_text = w2v_input_line_number(input) >= (size_t)out->passes;

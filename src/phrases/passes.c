@@ -17,8 +17,8 @@ typedef struct {
 static w2v_status write_text(const phrasing *p, const w2v_corpus *corpus,
                              const w2v_phrase_table *table, const char *path) {
     w2v_tokenizer tokenizer;
-    w2v_input *earlier = NULL;
-    w2v_output *output = NULL;
+    w2v_input *earlier = nullptr;
+    w2v_output *output = nullptr;
     struct stat info;
     w2v_status status;
     W2V_TRY(w2v_tokenizer_init(&tokenizer, &p->settings));
@@ -37,8 +37,8 @@ done:
 /* Without a `path` it only finds the phrases. */
 static w2v_status run_pass(const phrasing *p, int pass, const w2v_source *source,
                            const char *path) {
-    w2v_corpus *corpus = NULL;
-    w2v_phrase_table table = {0};
+    w2v_corpus *corpus = nullptr;
+    w2v_phrase_table table = {};
     w2v_status status;
     W2V_TRY(w2v_read(source, &p->settings, (w2v_reading){.keeps_line_ends = true}, p->monitor,
                      &corpus));
@@ -56,21 +56,21 @@ done:
 /* Each later pass reads what the last one wrote to a scratch file, which is folded and UTF-8 by
  * then. */
 static w2v_status run_passes(phrasing *p, const w2v_source *source, int passes) {
-    w2v_spool scratch[2] = {0};
+    w2v_spool scratch[2] = {};
     char paths[2][32];
     w2v_status status = w2v_ok();
     for (int pass = 0; pass < passes; pass++) {
         const char *input = paths[1 - pass % 2], *path = p->job->text;
         w2v_spool_close(&scratch[pass % 2]);
         if (pass + 1 < passes) {
-            W2V_TRY(w2v_spool_open(&scratch[pass % 2], NULL, 0));
+            W2V_TRY(w2v_spool_open(&scratch[pass % 2], nullptr, 0));
             snprintf(paths[pass % 2], sizeof *paths, "/dev/fd/%d", scratch[pass % 2].file);
             path = paths[pass % 2];
         }
         W2V_TRY(run_pass(p, pass, pass ? &(w2v_source){&input, 1} : source, path));
         p->settings.tokenize = W2V_TOKENIZE_SPACE;
         p->settings.encoding = "bytes";
-        p->settings.field = p->settings.group = p->settings.item = p->settings.order = NULL;
+        p->settings.field = p->settings.group = p->settings.item = p->settings.order = nullptr;
     }
 done:
     for (int i = 0; i < 2; i++) w2v_spool_close(&scratch[i]);
@@ -80,7 +80,7 @@ done:
 w2v_status w2v_phrases(const w2v_source *source, const w2v_settings *settings,
                        const w2v_phrases_job *job, const w2v_monitor *monitor,
                        w2v_phrases_result *out) {
-    *out = (w2v_phrases_result){0};
+    *out = (w2v_phrases_result){};
     phrasing p = {job, monitor, *settings, .result = out};
     p.settings.min_count = 1;
     if (settings->graph) return W2V_BAD_USAGE("phrases are found in text, and not in a graph");

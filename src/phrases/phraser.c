@@ -34,7 +34,7 @@ w2v_status w2v_phraser_create(const char *delimiter, w2v_words connectors, w2v_w
     return status;
 done:
     w2v_phraser_destroy(p);
-    *out = NULL;
+    *out = nullptr;
     return status;
 }
 
@@ -50,7 +50,7 @@ void w2v_phraser_destroy(w2v_phraser *p) {
 }
 
 w2v_words w2v_phraser_entries(const w2v_phraser *p) {
-    return p->entries.size ? w2v_vocab_words(&p->entries) : (w2v_words){0};
+    return p->entries.size ? w2v_vocab_words(&p->entries) : (w2v_words){};
 }
 
 /* Joins the whole sentence, of which every candidate is then a stretch. */
@@ -79,7 +79,7 @@ static w2v_status find_anchors(w2v_phraser *p, const w2v_text *words, size_t cou
 
 /* Fetches the slots of the pair and the word that lie some way after anchor `i`. */
 W2V_PREFETCHES void look_ahead(const w2v_phraser *p, size_t i) {
-    enum { AHEAD = 12 };
+    constexpr int AHEAD = 12;
     for (size_t k = i ? i + AHEAD : 0; k <= i + AHEAD && k < p->anchor_count && p->entries.size;
          k++) {
         w2v_vocab_prefetch(&p->entries, &p->anchors[k].alone);
@@ -92,14 +92,14 @@ w2v_status w2v_phraser_count(w2v_phraser *p, const w2v_text *words, size_t count
     W2V_CHECK(find_anchors(p, words, count));
     for (size_t i = 0; i < p->anchor_count; i++) {
         look_ahead(p, i);
-        W2V_CHECK(w2v_vocab_add(&p->entries, &p->anchors[i].alone, 1, NULL));
-        if (i > 0) W2V_CHECK(w2v_vocab_add(&p->entries, &p->anchors[i].pair, 1, NULL));
+        W2V_CHECK(w2v_vocab_add(&p->entries, &p->anchors[i].alone, 1, nullptr));
+        if (i > 0) W2V_CHECK(w2v_vocab_add(&p->entries, &p->anchors[i].pair, 1, nullptr));
     }
     return w2v_ok();
 }
 
 w2v_status w2v_phraser_prune(w2v_phraser *p, uint64_t min_count) {
-    w2v_vocab kept = {0};
+    w2v_vocab kept = {};
     w2v_status status = p->scores ? W2V_BAD_USAGE("a list of phrases has no counts")
                                   : w2v_vocab_select(&p->entries, min_count, SIZE_MAX, &kept);
     w2v_vocab_free(status.code == W2V_OK ? &p->entries : &kept);

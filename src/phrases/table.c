@@ -29,7 +29,7 @@ w2v_status w2v_phrases_index(w2v_phrase_table *table, size_t words) {
 void w2v_phrases_free(w2v_phrase_table *table) {
     free(table->starts);
     free(table->phrases);
-    *table = (w2v_phrase_table){0};
+    *table = (w2v_phrase_table){};
 }
 
 typedef struct {
@@ -77,7 +77,7 @@ w2v_status w2v_phrases_find(const w2v_corpus *corpus, const w2v_settings *settin
     w2v_settings counting = *settings;
     counting.window = (w2v_window){0, 1};
     counting.sample = 0;
-    w2v_contexts contexts = {0};
+    w2v_contexts contexts = {};
     w2v_status status;
     W2V_TRY(w2v_contexts_count(&contexts, corpus, &counting));
     W2V_TRY(w2v_contexts_visit(

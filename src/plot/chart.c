@@ -7,7 +7,12 @@
 #define MARK "data-w2v=\"chart\""
 
 /* Pixels. The font has a fixed width. */
-enum { LETTER = 8, ROW = 22, TOP = 48, MARGIN = 16, BARS = 480, VALUES = 90 };
+constexpr int LETTER = 8;
+constexpr int ROW = 22;
+constexpr int TOP = 48;
+constexpr int MARGIN = 16;
+constexpr int BARS = 480;
+constexpr int VALUES = 90;
 
 static bool starts_group(const w2v_bar *bars, size_t i) {
     return *bars[i].group && (i == 0 || strcmp(bars[i].group, bars[i - 1].group) != 0);

@@ -8,7 +8,12 @@
 #define MARK "data-w2v=\"map\""
 
 /* Pixels. Labels are in a fixed-width font, so that their size is known. */
-enum { FONT = 13, LETTER = 8, LINE = 14, MARGIN = 110, CELL = 2, LABEL_BYTES = 64 };
+constexpr int FONT = 13;
+constexpr int LETTER = 8;
+constexpr int LINE = 14;
+constexpr int MARGIN = 110;
+constexpr int CELL = 2;
+constexpr int LABEL_BYTES = 64;
 
 typedef struct {
     int x, y, width, height;
@@ -35,7 +40,7 @@ static bool visit(const canvas *c, box b, bool take) {
 
 /* The free place nearest to the dot, on rings around it. `gap` is how far off it lies. */
 static box place_label(const canvas *c, int x, int y, int width, int *gap) {
-    box b = {0};
+    box b = {};
     for (*gap = 5; *gap < c->side; *gap += 3 + *gap / 8) {
         for (int turn = 0, turns = 8 + *gap / 8 * 4; turn < turns; turn++) {
             double dx = cos(2 * M_PI * turn / turns), dy = sin(2 * M_PI * turn / turns),

@@ -5,12 +5,10 @@
 #include "base/random.h"
 #include "query/search.h"
 
-enum {
-    EXAGGERATED_STEPS = 250,
-    STEPS = 1000,
-    SMALL = 400,    /* points, below which threads do not pay */
-    SMALL_TRIES = 4 /* descents, of which a small map keeps the best */
-};
+constexpr int EXAGGERATED_STEPS = 250;
+constexpr int STEPS = 1000;
+constexpr int SMALL = 400;     /* points, below which threads do not pay */
+constexpr int SMALL_TRIES = 4; /* descents, of which a small map keeps the best */
 
 typedef struct {
     size_t n, dim;

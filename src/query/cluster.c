@@ -23,7 +23,8 @@ w2v_status w2v_cluster(const w2v_model *model, size_t clusters, int rounds, uint
     float *scales = w2v_alloc(&status, clusters, sizeof *scales);
     w2v_match *nearest = w2v_alloc(&status, rows, sizeof *nearest);
     W2V_TRY(status);
-    w2v_index centroids = {{sums, model->dim, clusters}, NULL, model->dim, scales, model->compute};
+    w2v_index centroids = {
+        {sums, model->dim, clusters}, nullptr, model->dim, scales, model->compute};
     for (size_t row = 0; row < rows; row++) labels[row] = (uint32_t)(row % clusters);
     bool moved = true;
     for (int round = 0; round < rounds && moved; round++) {

@@ -30,7 +30,7 @@ static w2v_status add_row(worker *w, const char *word) {
 
 /* The sum is in doubles, as a document may have millions of words. */
 W2V_VECTORISED static void take_mean(worker *w, const uint32_t *ids, size_t count, float *mean) {
-    enum { WIDTH = 1024 };
+    constexpr int WIDTH = 1024;
     const uint32_t *rows = (const uint32_t *)w->rows.data;
     size_t known = 0;
     for (int first = 0; first < w->host.dim; first += WIDTH) {
@@ -51,7 +51,7 @@ W2V_VECTORISED static void take_mean(worker *w, const uint32_t *ids, size_t coun
 }
 
 static w2v_status embed_piece(void *context, w2v_piece *piece, w2v_region *means) {
-    enum { MOST_WORDS_KEPT = 1 << 20 };
+    constexpr int MOST_WORDS_KEPT = 1 << 20;
     worker *w = &((embedding *)context)->workers[omp_get_thread_num()];
     w2v_cells *cells = &piece->parser.cells;
     if (w->words.size > MOST_WORDS_KEPT) {
@@ -64,15 +64,14 @@ static w2v_status embed_piece(void *context, w2v_piece *piece, w2v_region *means
         w->ids.used = 0;
         W2V_CHECK(w2v_cells_count(cells, row, row + 1, &w->tokenizer, &w->words, &w->ids));
         for (size_t id = w->rows.used / sizeof(uint32_t); id < w->words.size; id++)
-            W2V_CHECK(add_row(w, id < W2V_FIRST_WORD_ID ? NULL : w2v_vocab_word(&w->words, id)));
+            W2V_CHECK(add_row(w, id < W2V_FIRST_WORD_ID ? nullptr : w2v_vocab_word(&w->words, id)));
         take_mean(w, (const uint32_t *)w->ids.data, w->ids.used / sizeof(uint32_t),
                   (float *)means->data + row * w->host.dim);
     }
     return w2v_ok();
 }
 
-static w2v_status keep_piece(void *context, const w2v_piece *piece, const w2v_region *means) {
-    (void)piece;
+static w2v_status keep_piece(void *context, const w2v_piece *, const w2v_region *means) {
     return w2v_store_append(&((embedding *)context)->means, means->data, means->used);
 }
 
@@ -125,7 +124,7 @@ w2v_status w2v_embed(const w2v_model *model, const w2v_source *source, const w2v
     if (settings->graph || w2v_is_named(settings->group) || model->sparse.starts)
         return W2V_BAD_USAGE("means are taken of lines or records of text, with dense vectors");
     int threads = w2v_threads_for(settings);
-    w2v_region means = {0};
+    w2v_region means = {};
     w2v_status status = w2v_ok();
     embedding e = {w2v_alloc(&status, threads, sizeof(worker)),
                    {w2v_memory_budget_for(settings) / 2}};
@@ -164,5 +163,5 @@ w2v_status w2v_means_save(const w2v_means *means, const char *npy_path) {
 
 void w2v_means_clear(w2v_means *means) {
     w2v_region_free(&(w2v_region){(char *)means->values, 0, means->mapped_bytes});
-    *means = (w2v_means){0};
+    *means = (w2v_means){};
 }

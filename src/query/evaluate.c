@@ -5,7 +5,7 @@
 #include "query/search.h"
 #include "text/fold.h"
 
-enum { LEAST_PAIR_ROWS = 300000 };
+constexpr int LEAST_PAIR_ROWS = 300000;
 
 typedef struct {
     const w2v_model *model;
@@ -18,7 +18,7 @@ typedef struct {
 
 static w2v_status match_words(scoring *s) {
     const w2v_vocab *vocab = &s->model->vocab, *words = &s->questions.words;
-    w2v_folded folded = {0};
+    w2v_folded folded = {};
     w2v_status status = w2v_ok();
     s->row_of = w2v_alloc(&status, words->size, sizeof(uint32_t));
     s->word_of = w2v_alloc(&status, s->rows, sizeof(uint32_t));
@@ -38,7 +38,7 @@ done:
 
 static void tally(w2v_evaluation *out, const w2v_question *question, bool covered, bool correct) {
     w2v_section *sections[] = {
-        &out->all, question->section == W2V_NO_WORD ? NULL : &out->sections[question->section]};
+        &out->all, question->section == W2V_NO_WORD ? nullptr : &out->sections[question->section]};
     for (int i = 0; i < 2 && sections[i]; i++) {
         sections[i]->total++;
         sections[i]->covered += covered;
@@ -65,7 +65,7 @@ static void keep_covered(scoring *s, w2v_evaluation *out) {
     questions->count = kept;
 }
 
-enum { CANDIDATES = 3 + 5 }; /* the question's own rows, and five more */
+constexpr int CANDIDATES = 3 + 5; /* the question's own rows, and five more */
 
 static bool answers(const scoring *s, const w2v_question *question, const w2v_match *best) {
     const uint32_t *words = question->words;
@@ -229,5 +229,5 @@ w2v_status w2v_evaluate_by(const w2v_model *model, const char *path, w2v_evaluat
 void w2v_evaluation_clear(w2v_evaluation *evaluation) {
     free(evaluation->answers);
     free(evaluation->sections);
-    *evaluation = (w2v_evaluation){0};
+    *evaluation = (w2v_evaluation){};
 }

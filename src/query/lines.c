@@ -1,6 +1,7 @@
 #include "query/lines.h"
 
-enum { MOST_MATCHES = 1 << 22, GROWTH = 4 };
+constexpr int MOST_MATCHES = 1 << 22;
+constexpr int GROWTH = 4;
 
 typedef struct {
     const w2v_model *model;

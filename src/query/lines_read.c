@@ -41,7 +41,7 @@ w2v_status w2v_lines_read(const w2v_model *model, const char *path, const char *
     w2v_status status = w2v_tokenizer_init(&r.tokenizer, &settings);
     *out = (w2v_lines){.starts = w2v_alloc(&status, 1, sizeof *out->starts)};
     W2V_TRY(status);
-    W2V_TRY(w2v_input_create_text(path, NULL, "save it as UTF-8", &r.input));
+    W2V_TRY(w2v_input_create_text(path, nullptr, "save it as UTF-8", &r.input));
     for (w2v_span line; (status = w2v_input_line(r.input, &line)).code == W2V_OK && line.data;)
         W2V_TRY(add_line(&r, line, out));
 done:
@@ -57,5 +57,5 @@ void w2v_lines_clear(w2v_lines *lines) {
     free(lines->numbers);
     free(lines->rows);
     free(lines->starts);
-    *lines = (w2v_lines){0};
+    *lines = (w2v_lines){};
 }

@@ -1,7 +1,8 @@
 /* Cosines among rows that a program holds. Nothing is kept between calls, so it may change them. */
 #include "query/search.h"
 
-enum { BLOCK = 512, WORTH_THREADS = 4096 };
+constexpr int BLOCK = 512;
+constexpr int WORTH_THREADS = 4096;
 
 static w2v_index index_of(const w2v_matrix *matrix) {
     return (w2v_index){{matrix->values, matrix->stride, matrix->rows},

@@ -43,7 +43,7 @@ static w2v_status search_by_sum(const w2v_model *model, const w2v_query *query, 
 /* Levy and Goldberg's 3CosMul, with gensim's constant. */
 static void search_by_product(const w2v_model *model, const w2v_query *query, const size_t *rows,
                               size_t k, w2v_match *best) {
-    enum { BLOCK = 1024 };
+    constexpr int BLOCK = 1024;
     const w2v_index index = w2v_index_of(model, query->restrict_rows);
     size_t end = index.rows.count;
     w2v_best_clear(best, k);
@@ -71,7 +71,7 @@ w2v_status w2v_nearest(const w2v_model *model, const w2v_query *query, size_t k,
     if (words == 0 && !query->vector) return W2V_BAD_USAGE("a query needs a word or a vector");
     if (query->vector && query->method == W2V_MULTIPLY)
         return W2V_BAD_USAGE("a product takes only words");
-    w2v_unseen unseen = {0};
+    w2v_unseen unseen = {};
     const w2v_model host = w2v_model_admitting(model, &unseen);
     model = &host;
     size_t wanted = W2V_MIN(k, model->vocab.size) + words + 1;
@@ -123,7 +123,7 @@ done:
 
 w2v_status w2v_similarity(const w2v_model *model, const char *a, const char *b, float *cosine) {
     size_t a_row, b_row;
-    w2v_unseen unseen = {0};
+    w2v_unseen unseen = {};
     const w2v_model host = w2v_model_admitting(model, &unseen);
     w2v_status status;
     W2V_TRY(find_direction(&host, a, &a_row));
@@ -154,7 +154,7 @@ w2v_status w2v_odd_one_out(const w2v_model *model, const size_t *rows, size_t co
 
 w2v_status w2v_odd_word_out(const w2v_model *model, const char *const *words, size_t count,
                             size_t *odd) {
-    w2v_unseen unseen = {0};
+    w2v_unseen unseen = {};
     const w2v_model host = w2v_model_admitting(model, &unseen);
     w2v_status status = w2v_ok();
     size_t *rows = w2v_alloc(&status, 2 * count, sizeof *rows), known = 0, odd_row = 0;

@@ -2,7 +2,8 @@
  */
 #include "query/lines.h"
 
-enum { MOST_FOR_COSINE = 100, MOST_MATCHES = 1 << 22 };
+constexpr int MOST_FOR_COSINE = 100;
+constexpr int MOST_MATCHES = 1 << 22;
 
 /* Some lines without their last items, and those. */
 typedef struct {
@@ -34,10 +35,7 @@ static void sum_of_units(const w2v_model *model, const uint32_t *rows, size_t co
     for (size_t i = 0; i < count; i++) w2v_add_unit_vector(model, rows[i], 1, query);
 }
 
-static void no_query(const w2v_model *model, const uint32_t *rows, size_t count,
-                     float *query) { // NOLINT(readability-non-const-parameter)
-    (void)model, (void)rows, (void)count, (void)query;
-}
+static void no_query(const w2v_model *, const uint32_t *, size_t, float *) {}
 
 /* Popularity is a search in which only the rows' biases count. */
 static w2v_status guess_by_popularity(const w2v_model *model, const w2v_lines *contexts, size_t k,
@@ -74,7 +72,7 @@ static w2v_status score(const w2v_model *model, questions *q, w2v_guess guess, s
 
 w2v_status w2v_evaluate_lines(const w2v_model *model, const w2v_lines *lines, w2v_guess guess,
                               size_t k, w2v_hits *out) {
-    *out = (w2v_hits){0};
+    *out = (w2v_hits){};
     k = W2V_CLAMP(k, 1, model->vocab.size);
     size_t batch = W2V_CLAMP(MOST_MATCHES / k, 1, W2V_MAX(lines->count, 1));
     w2v_status status = w2v_ok();
@@ -102,7 +100,7 @@ done:
 w2v_status w2v_evaluate_next_item(const w2v_model *model, const char *path, const char *separator,
                                   size_t k, w2v_hits *out) {
     w2v_lines lines;
-    *out = (w2v_hits){0};
+    *out = (w2v_hits){};
     w2v_status status = w2v_lines_read(model, path, separator, &lines);
     if (status.code == W2V_OK) status = w2v_evaluate_lines(model, &lines, W2V_BY_COSINE, k, out);
     w2v_lines_clear(&lines);

@@ -81,7 +81,7 @@ w2v_status w2v_predict(const w2v_model *model, const char *const *words, size_t 
         return W2V_BAD_DATA("these vectors have no output weights to predict with; train with -o "
                             "MODEL.safetensors");
     w2v_status status = w2v_ok();
-    w2v_unseen unseen = {0};
+    w2v_unseen unseen = {};
     const w2v_model host = w2v_model_admitting(model, &unseen);
     prediction p = {&host, .hidden = w2v_alloc(&status, model->dim, sizeof(double)),
                     .work = w2v_alloc(&status, size, sizeof(double)),

@@ -6,7 +6,7 @@
 
 #include <strings.h>
 
-enum { MAX_TITLE_ROWS = 5 };
+constexpr int MAX_TITLE_ROWS = 5;
 
 typedef struct {
     w2v_input *input;
@@ -39,7 +39,7 @@ static w2v_text field(const reader *r, size_t place) {
 }
 
 static bool is_number(const reader *r, size_t place) {
-    return w2v_parse_decimal(field(r, place), &(double){0});
+    return w2v_parse_decimal(field(r, place), &(double){});
 }
 static bool starts_with_digit(const reader *r, size_t place) {
     return (unsigned)(*field(r, place).text - '0') < 10;
@@ -108,7 +108,7 @@ static bool mentions(w2v_text text, const char *const *words) {
 /* The first column whose name speaks of a rating; or 0. */
 static size_t find_named_rating(const reader *r) {
     static const char *const ratings[] = {"score", "sim",  "rating", "relat", "human",
-                                          "mean",  "gold", "value",  "label", NULL};
+                                          "mean",  "gold", "value",  "label", nullptr};
     for (size_t place = 2 + (field(r, 0).size == 0); place < field_count(r); place++)
         if (mentions(field(r, place), ratings)) return place;
     return 0;
@@ -198,7 +198,7 @@ static w2v_status read_row(reader *r, char *line) {
 
 w2v_status w2v_questions_read(const char *path, w2v_questions *out) {
     reader r = {.questions = out, .section = W2V_NO_WORD};
-    w2v_status status = w2v_input_create_text(path, NULL, "save it as UTF-8", &r.input);
+    w2v_status status = w2v_input_create_text(path, nullptr, "save it as UTF-8", &r.input);
     while (status.code == W2V_OK) {
         w2v_span line;
         W2V_TRY(w2v_input_line(r.input, &line));

@@ -8,11 +8,9 @@
 
 #include <float.h>
 
-enum {
-    LEADERS = 10,         /* the start of a list, whose chances are scaled to add up to 1 */
-    USUAL_DEPTH = 128,    /* of the lists, where several are mixed */
-    MOST_LISTED = 1 << 22 /* matches that are held at once */
-};
+constexpr int LEADERS = 10;      /* the start of a list, whose chances are scaled to add up to 1 */
+constexpr int USUAL_DEPTH = 128; /* of the lists, where several are mixed */
+constexpr int MOST_LISTED = 1 << 22; /* matches that are held at once */
 
 typedef struct {
     const w2v_model *model;
@@ -116,7 +114,7 @@ w2v_status w2v_recommend(const w2v_model *model, const w2v_lines *lines, size_t 
     float *scales = w2v_alloc(&status, 2 * size, sizeof *scales);
     recommender r = {model,
                      {{model->tables[W2V_OUTPUT].values, model->stride, size},
-                      NULL,
+                      nullptr,
                       model->dim,
                       scales,
                       model->compute},

@@ -7,7 +7,9 @@
 #include <omp.h>
 #include <stdio.h>
 
-enum { QUERY_BLOCK = 256, ROW_BLOCK = 512, FEWEST_FOR_BLAS = 4 };
+constexpr int QUERY_BLOCK = 256;
+constexpr int ROW_BLOCK = 512;
+constexpr int FEWEST_FOR_BLAS = 4;
 
 void w2v_add_unit_vector(const w2v_model *model, size_t row, float sign, float *query) {
     w2v_model_add_row(model, row, sign * w2v_inverse_length(model, row), query);
@@ -64,7 +66,7 @@ static const float *row_of(const w2v_index *index, size_t row) {
 /* Nearly every stretch has nothing better than the worst so far, which a vector loop can tell. */
 static void offer_block(size_t first, size_t rows, const float *dots, const float *scale,
                         w2v_match *best, size_t k) {
-    enum { STRETCH = 64 };
+    constexpr int STRETCH = 64;
     for (size_t begin = 0; begin < rows; begin += STRETCH) {
         size_t end = W2V_MIN(begin + STRETCH, rows);
         float worst = best[0].score;
@@ -161,7 +163,7 @@ done:
 static w2v_status search_sparse(const w2v_index *index, w2v_vectors queries, size_t k,
                                 w2v_match *matches) {
     size_t rows = index->rows.count;
-    enum { WIDTH = W2V_SPARSE_WIDTH };
+    constexpr int WIDTH = W2V_SPARSE_WIDTH;
     w2v_status status = w2v_ok();
     w2v_sparse searched = *index->sparse;
     searched.rows = rows;
@@ -187,10 +189,10 @@ static w2v_status search_sparse(const w2v_index *index, w2v_vectors queries, siz
 
 static w2v_status search_on_gpu(int device, const w2v_index *index, w2v_vectors queries, size_t k,
                                 w2v_match *matches) {
-    enum { QUERIES_AT_ONCE = 1 << 16 };
+    constexpr int QUERIES_AT_ONCE = 1 << 16;
     w2v_status status = w2v_ok();
     float *measured =
-        index->scales ? NULL : w2v_alloc(&status, index->rows.count, sizeof *measured);
+        index->scales ? nullptr : w2v_alloc(&status, index->rows.count, sizeof *measured);
     for (size_t row = 0; measured && row < index->rows.count; row++)
         measured[row] = w2v_inverse_norm(row_of(index, row), index->dim);
     w2v_search_job job = {queries, index->rows, measured ? measured : index->scales, index->dim, k};
@@ -218,7 +220,7 @@ static w2v_status search_on_gpu_with_biases(int device, w2v_index index, w2v_vec
                                             size_t k, w2v_match *matches) {
     w2v_status status = w2v_ok();
     float *rows = widened(&status, index.rows, index.dim, index.biases),
-          *wide = widened(&status, queries, index.dim, NULL);
+          *wide = widened(&status, queries, index.dim, nullptr);
     size_t width = ++index.dim;
     index.rows = (w2v_vectors){rows, width, index.rows.count};
     if (rows && wide)

@@ -21,7 +21,7 @@ typedef struct {
 static inline w2v_index w2v_index_of(const w2v_model *model, size_t rows) {
     rows = rows ? W2V_MIN(rows, model->vocab.size) : model->vocab.size;
     return (w2v_index){{model->tables[W2V_INPUT].values, model->stride, rows},
-                       model->sparse.starts ? &model->sparse : NULL,
+                       model->sparse.starts ? &model->sparse : nullptr,
                        model->dim,
                        model->candidates ? model->candidates : model->inverse_lengths,
                        model->compute};

@@ -90,13 +90,13 @@ static void find_items(value v, int64_t range[2]) {
         find_range(v, v.type->format[1] == 'L', range);
         return;
     }
-    int64_t width = strtoll(v.type->format + strlen("+w:"), NULL, 10);
+    int64_t width = strtoll(v.type->format + strlen("+w:"), nullptr, 10);
     range[0] = v.at * width;
     range[1] = range[0] + width;
 }
 
 static w2v_text string_of(value v) {
-    enum { LONGEST_INLINE = 12 };
+    constexpr int LONGEST_INLINE = 12;
     typedef struct {
         int32_t size, prefix, buffer, offset;
     } view;
@@ -112,7 +112,7 @@ static w2v_text string_of(value v) {
     return (w2v_text){(const char *)v.array->buffers[2] + range[0], (size_t)(range[1] - range[0])};
 }
 
-enum { NUMBER_BYTES = 48 };
+constexpr int NUMBER_BYTES = 48;
 
 /* The digits end where the room does. */
 static w2v_text spell_integer(unsigned __int128 size, bool is_negative, char room[NUMBER_BYTES]) {
@@ -131,7 +131,7 @@ static w2v_text spell_signed(__int128 number, char room[NUMBER_BYTES]) {
 
 /* pandas turns integers into reals where one is missing, which is then NaN. */
 static w2v_text spell_real(double number, char room[NUMBER_BYTES]) {
-    if (isnan(number)) return (w2v_text){0};
+    if (isnan(number)) return (w2v_text){};
     if (number == floor(number) && fabs(number) < 0x1p63)
         return spell_signed((int64_t)number, room);
     size_t size = (size_t)snprintf(room, NUMBER_BYTES, "%.17g", number);
@@ -143,7 +143,7 @@ static w2v_text spell_decimal(value v, char room[NUMBER_BYTES]) {
     __int128 number;
     memcpy(&number, (const char *)v.array->buffers[1] + v.at * (int64_t)sizeof number,
            sizeof number);
-    long scale = strtol(strchr(v.type->format, ',') + 1, NULL, 10);
+    long scale = strtol(strchr(v.type->format, ',') + 1, nullptr, 10);
     return scale == 0 ? spell_signed(number, room)
                       : spell_real((double)number / pow(10, (double)scale), room);
 }
@@ -151,7 +151,7 @@ static w2v_text spell_decimal(value v, char room[NUMBER_BYTES]) {
 /* A time is the number that stands for it. */
 static w2v_text text_of(value v, char room[NUMBER_BYTES]) {
     const char *format = v.type->format;
-    if (is_null(v)) return (w2v_text){0};
+    if (is_null(v)) return (w2v_text){};
     if (v.type->dictionary)
         return text_of(value_in(v.type->dictionary, v.array->dictionary, integer_of(v, *format)),
                        room);
@@ -206,8 +206,8 @@ w2v_status w2v_arrow_add_row(const w2v_arrow *arrow, const w2v_arrow_slice *slic
 }
 
 static size_t rough_size(value v) {
-    enum { FOR_A_VALUE = 16 };
-    int64_t range[2] = {0};
+    constexpr int FOR_A_VALUE = 16;
+    int64_t range[2] = {};
     if (*v.type->format == '+') find_items(v, range);
     size_t size = FOR_A_VALUE * (size_t)(1 + range[1] - range[0]);
     return strchr(TEXTS, *v.type->format) && !is_null(v) ? size + string_of(v).size : size;

@@ -4,7 +4,7 @@
 
 #include "text/tokenize.h"
 
-enum { W2V_MAX_RECORD_BYTES = 256 << 20 };
+constexpr int W2V_MAX_RECORD_BYTES = 256 << 20;
 
 /* A text has a line end after it, and a null is an empty text. A list is items that each end in a
  * NUL, of which the last is a line end. So the cells of one column follow each other as lines do.

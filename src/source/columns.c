@@ -10,14 +10,15 @@
 
 static const char *const sources[] = {"source",     "src",    "from", "source_id", "from_id",
                                       "fromnodeid", "node_1", "id1",  "id_1",      "user_id",
-                                      "user",       "node1",  "u",    NULL};
+                                      "user",       "node1",  "u",    nullptr};
 static const char *const targets[] = {
     "target", "dst", "tgt",  "dest",    "destination", "to",    "target_id", "to_id", "tonodeid",
-    "node_2", "id2", "id_2", "item_id", "item",        "node2", "v",         NULL};
-static const char *const weights[] = {"weight", "weights", "w", NULL};
-static const char *const indexes[] = {"", "index", "id", "unnamed: 0", "__index_level_0__", NULL};
+    "node_2", "id2", "id_2", "item_id", "item",        "node2", "v",         nullptr};
+static const char *const weights[] = {"weight", "weights", "w", nullptr};
+static const char *const indexes[] = {"",     "index", "id", "unnamed: 0", "__index_level_0__",
+                                      nullptr};
 static const char *const not_weights[] = {"key",  "year",     "time", "timestamp", "ts",
-                                          "date", "datetime", "type", "label",     NULL};
+                                          "date", "datetime", "type", "label",     nullptr};
 
 static void copy_name(const w2v_cells *names, size_t place, char out[W2V_MAX_NAME_BYTES + 1]) {
     w2v_text name = w2v_cell_text(names, place, 0);

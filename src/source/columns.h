@@ -11,7 +11,8 @@ typedef enum {
     W2V_WANTS_EDGES   /* a source, a target, and perhaps a weight */
 } w2v_wanted;
 
-enum { W2V_MOST_COLUMNS = 3, W2V_MAX_NAME_BYTES = 255 };
+constexpr int W2V_MOST_COLUMNS = 3;
+constexpr int W2V_MAX_NAME_BYTES = 255;
 
 typedef struct {
     size_t count;

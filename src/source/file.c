@@ -2,7 +2,7 @@
 
 #include "base/identify.h"
 
-enum { PIECE_BYTES = 1 << 19 };
+constexpr int PIECE_BYTES = 1 << 19;
 
 void w2v_piece_free(w2v_piece *piece) {
     w2v_parser_free(&piece->parser);
@@ -22,7 +22,7 @@ static w2v_status open_file(w2v_source_file *file) {
     }
     w2v_span head;
     size_t size = strlen(W2V_PARQUET_MAGIC);
-    W2V_CHECK(w2v_input_create_text(file->path, settings->encoding, NULL, &file->input));
+    W2V_CHECK(w2v_input_create_text(file->path, settings->encoding, nullptr, &file->input));
     W2V_CHECK(w2v_input_peek(file->input, size, &head));
     if (head.size >= size && memcmp(head.data, W2V_PARQUET_MAGIC, size) == 0)
         return w2v_input_is_plain_file(file->input)
@@ -75,8 +75,8 @@ void w2v_file_close(w2v_source_file *file) {
     w2v_parquet_destroy(file->parquet);
     w2v_input_destroy(file->input);
     w2v_region_free(&file->begun);
-    file->parquet = NULL;
-    file->input = NULL;
+    file->parquet = nullptr;
+    file->input = nullptr;
 }
 
 /* ---- Filling ---- */

@@ -5,7 +5,8 @@
 #include "base/input.h"
 #include "source/records.h"
 
-enum { W2V_HEAD_ROWS = 24, W2V_MOST_TITLE_ROWS = 8 };
+constexpr int W2V_HEAD_ROWS = 24;
+constexpr int W2V_MOST_TITLE_ROWS = 8;
 
 typedef struct {
     w2v_text text;

@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { HEAD_BYTES = 1 << 16 };
+constexpr int HEAD_BYTES = 1 << 16;
 
 static bool is_named_table(const char *path) {
     return w2v_is_named_as(path, ".csv") || w2v_is_named_as(path, ".tsv");
@@ -82,7 +82,7 @@ static w2v_status find_header(w2v_head *head, size_t rows_to_try, w2v_wanted wan
 }
 
 static bool has_even_rows(const w2v_head *head) {
-    enum { FEWEST_ROWS = 3 };
+    constexpr int FEWEST_ROWS = 3;
     for (size_t row = 1; row < head->count; row++)
         if (head->rows[row].width != head->rows[0].width) return false;
     return head->count >= FEWEST_ROWS && head->rows[0].width >= 2;
@@ -103,9 +103,9 @@ static const char *doubt_about(w2v_head *head, const w2v_settings *settings) {
                    : table;
     }
     w2v_head_split(head, W2V_SPACED, '\0');
-    if (settings->separator || head->count == 0) return NULL;
+    if (settings->separator || head->count == 0) return nullptr;
     if (has_even_rows(head) && w2v_looks_like_edges(head)) return edges;
-    return is_named_table(head->name) ? table : NULL;
+    return is_named_table(head->name) ? table : nullptr;
 }
 
 /* Under any name, a file may start with a header such as `id,text`. */
@@ -152,7 +152,7 @@ static w2v_status find(w2v_head *head, w2v_input *input, w2v_wanted wanted,
 w2v_status w2v_layout_find(w2v_input *input, w2v_wanted wanted, const w2v_settings *settings,
                            bool seeks_doubt, w2v_file_start *out) {
     w2v_head head = {.layout.plain_quotes = settings->plain_quotes};
-    *out = (w2v_file_start){0};
+    *out = (w2v_file_start){};
     w2v_status status = find(&head, input, wanted, settings, out);
     out->layout = head.layout;
     if (seeks_doubt && status.code == W2V_OK && head.layout.syntax <= W2V_LINES)

@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
-#define HAS_OPEN_DATE (1U << 31) /* marks `second` while a pair is stored */
-#define LIGHTEST 1e-30
-#define HEAVIEST 1e30
+constexpr uint32_t HAS_OPEN_DATE = 1U << 31; /* marks `second` while a pair is stored */
+constexpr double LIGHTEST = 1e-30;
+constexpr double HEAVIEST = 1e30;
 
 typedef struct {
     w2v_key names[2];
@@ -89,7 +89,8 @@ static w2v_status parse_piece(void *context, w2v_piece *piece, w2v_region *resul
 /* A look-up goes to a slot and then to its word, so each of those is fetched some rows ahead. */
 W2V_PREFETCHES void look_ahead(const w2v_vocab *names, const parsed_row *row, const parsed_row *end,
                                int side) {
-    enum { TO_WORD = 8, TO_SLOT = 16 };
+    constexpr int TO_WORD = 8;
+    constexpr int TO_SLOT = 16;
     if (end - row <= TO_SLOT || names->size == 0) return;
     w2v_vocab_prefetch(names, &row[TO_SLOT].names[side]);
     uint32_t id =

@@ -28,7 +28,7 @@ w2v_status w2v_pairs_read(w2v_pieces *pieces, w2v_wanted wanted, const w2v_setti
 w2v_status w2v_pairs_from_tokens(const w2v_tokens *tokens, const double *weights, w2v_pairs *out);
 void w2v_pairs_free(w2v_pairs *pairs);
 
-enum { W2V_PAIRS_AT_ONCE = 1 << 12 };
+constexpr int W2V_PAIRS_AT_ONCE = 1 << 12;
 
 /* Copies up to that many from `first` on, and says how many. */
 w2v_status w2v_pairs_load(const w2v_pairs *pairs, uint64_t first, w2v_pair *out, size_t *count);

@@ -12,7 +12,7 @@
 
 /* ---- The part of ADBC 1.1 that is used. Its calls give 0 on success. ---- */
 
-enum { ADBC_VERSION = 1001000 };
+constexpr int ADBC_VERSION = 1001000;
 
 typedef struct {
     void *own[2];
@@ -56,11 +56,11 @@ static w2v_status loaded;
 
 void w2v_offer_duckdb(const char *path) { snprintf(offered, sizeof offered, "%s", path); }
 
-static void load(void) {
+static void load() {
     void *library = dlopen(*offered ? offered : "libduckdb.so", RTLD_NOW | RTLD_LOCAL);
-    uint8_t (*init)(int, void *, adbc_error *) = NULL;
+    uint8_t (*init)(int, void *, adbc_error *) = nullptr;
     if (library) *(void **)&init = dlsym(library, "duckdb_adbc_init");
-    if (init && init(ADBC_VERSION, &driver, &(adbc_error){0}) == 0) return;
+    if (init && init(ADBC_VERSION, &driver, &(adbc_error){}) == 0) return;
     const char *why = dlerror();
     loaded = W2V_BAD_DATA(
         "reading it needs DuckDB 1.4 or later: with pip, install w2v[parquet]; otherwise install "
@@ -99,9 +99,9 @@ static bool select_from_file(w2v_parquet *p, const char *columns, const char *li
     snprintf(query, sizeof query, "SELECT %s FROM read_parquet('/dev/fd/%d') %s", columns, p->file,
              limit);
     if (p->stream.release) p->stream.release(&p->stream);
-    p->stream = (struct ArrowArrayStream){0};
+    p->stream = (struct ArrowArrayStream){};
     return !driver.set_query(&p->statement, query, &p->error) &&
-           !driver.execute(&p->statement, &p->stream, NULL, &p->error);
+           !driver.execute(&p->statement, &p->stream, nullptr, &p->error);
 }
 
 static w2v_status failure_of(const w2v_parquet *p, const char *path) {
@@ -129,7 +129,7 @@ w2v_status w2v_parquet_open(w2v_arrow *arrow, w2v_wanted wanted, const w2v_setti
     static const char *const names[][W2V_MOST_COLUMNS] = {
         {"text"}, {"text"}, {"g", "i", "o"}, {"source", "target", "weight"}};
     w2v_settings renamed = {
-        .group = "g", .item = "i", .order = arrow->columns.count > 2 ? "o" : NULL};
+        .group = "g", .item = "i", .order = arrow->columns.count > 2 ? "o" : nullptr};
     char columns[120], *end = columns;
     for (size_t k = 0; k < arrow->columns.count; k++)
         end += sprintf(end, "%s#%zu AS \"%s\"", k ? ", " : "", arrow->columns.places[k] + 1,

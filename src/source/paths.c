@@ -35,14 +35,14 @@ static w2v_status add_entry(w2v_file_list *list, FTS *tree, FTSENT *entry) {
     case FTS_NS: return W2V_CANNOT("read", entry->fts_path, entry->fts_errno);
     case FTS_SLNONE: return W2V_BAD_DATA("cannot read %s: the link is broken", entry->fts_path);
     case FTS_F: return add_file(list, entry->fts_path, entry->fts_statp);
-    case FTS_DEFAULT: return named_by_user ? add_file(list, entry->fts_path, NULL) : w2v_ok();
+    case FTS_DEFAULT: return named_by_user ? add_file(list, entry->fts_path, nullptr) : w2v_ok();
     default: return w2v_ok();
     }
 }
 
 static w2v_status add_path(w2v_file_list *list, const char *path) {
-    if (strcmp(path, "-") == 0) return add_file(list, path, NULL);
-    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    if (strcmp(path, "-") == 0) return add_file(list, path, nullptr);
+    FTS *tree = fts_open((char *[]){(char *)path, nullptr}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (!tree) return W2V_CANNOT("read", *path ? path : "''", errno);
     w2v_status status = w2v_ok();
     size_t before = list->count;

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { FILES_TO_DOUBT = 8 }; /* as a corpus may be a million small ones */
+constexpr int FILES_TO_DOUBT = 8; /* as a corpus may be a million small ones */
 
 typedef struct {
     pthread_mutex_t lock; /* guards the claims, and the two fields below */
@@ -192,8 +192,8 @@ w2v_status w2v_pieces_scan(w2v_pieces *pieces, w2v_row_steps steps, const w2v_mo
     scan s = {pieces, steps, monitor, PTHREAD_MUTEX_INITIALIZER, .start = w2v_seconds()};
 #pragma omp parallel num_threads(w2v_threads_for(pieces->request.settings))
     {
-        w2v_piece piece = {0};
-        w2v_region results = {0};
+        w2v_piece piece = {};
+        w2v_region results = {};
         while (scan_piece(&s, &piece, &results)) continue;
         w2v_region_free(&results);
         w2v_piece_free(&piece);
@@ -204,7 +204,7 @@ w2v_status w2v_pieces_scan(w2v_pieces *pieces, w2v_row_steps steps, const w2v_mo
 /* ---- What has been read ---- */
 
 void w2v_pieces_note_doubts(const w2v_pieces *pieces, const w2v_monitor *monitor) {
-    const w2v_source_file *doubtful = NULL, *plain = NULL;
+    const w2v_source_file *doubtful = nullptr, *plain = nullptr;
     bool has_table = false;
     for (size_t i = pieces->count; i-- > 0;) {
         const w2v_source_file *file = &pieces->entries[i].file;

@@ -51,7 +51,7 @@ size_t w2v_record_end(const w2v_layout *layout, w2v_text text) {
 
 size_t w2v_records_end(const w2v_layout *layout, w2v_text text) {
     bool may_quote = layout->syntax == W2V_DELIMITED && memchr(text.text, '"', text.size);
-    const char *last = may_quote ? NULL : memrchr(text.text, '\n', text.size);
+    const char *last = may_quote ? nullptr : memrchr(text.text, '\n', text.size);
     if (last) return (size_t)(last + 1 - text.text);
     size_t at = 0;
     for (size_t size; (size = w2v_record_end(layout, (w2v_text){text.text + at, text.size - at}));)
@@ -133,15 +133,16 @@ static w2v_status split_by_libcsv(w2v_parser *parser, w2v_text record, record_fi
     csv->delim_char = (unsigned char)layout->delimiter;
     csv->quote_char = layout->plain_quotes ? '\n' : '"';
     csv->blk_size = record.size + 1;
-    bool parsed = csv_parse(csv, record.text, record.size, take_field, NULL, fields) == record.size;
-    return csv_fini(csv, take_field, NULL, fields) == 0 && parsed ? w2v_ok()
-                                                                  : w2v_no_memory(record.size);
+    bool parsed =
+        csv_parse(csv, record.text, record.size, take_field, nullptr, fields) == record.size;
+    return csv_fini(csv, take_field, nullptr, fields) == 0 && parsed ? w2v_ok()
+                                                                     : w2v_no_memory(record.size);
 }
 
 /* A row of nothing but delimiters may be of any width. */
 static w2v_status check_width(record_fields *fields) {
     const w2v_layout *layout = fields->layout;
-    while (fields->filled == 0 && fields->count < layout->width) take_field(NULL, 0, fields);
+    while (fields->filled == 0 && fields->count < layout->width) take_field(nullptr, 0, fields);
     for (size_t k = 0; k < layout->columns.count; k++)
         if (layout->columns.places[k] >= fields->count)
             return W2V_BAD_DATA("it ends before the field '%.60s'", layout->columns.names[k]);

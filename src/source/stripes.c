@@ -1,9 +1,12 @@
 #include "source/stripes.h"
 
-enum { WIDEST = 512 << 10, NEAR = 64 << 10, FAR = W2V_MAX_WORD_BYTES / 2 };
+constexpr int WIDEST = 512 << 10;
+constexpr int NEAR = 64 << 10;
+constexpr int FAR = W2V_MAX_WORD_BYTES / 2;
 
 w2v_stripes w2v_stripes_of(const w2v_ranks *job, uint64_t file_bytes, size_t turn) {
-    enum { NARROWEST = 256, FOR_EACH_RANK = 128 };
+    constexpr int NARROWEST = 256;
+    constexpr int FOR_EACH_RANK = 128;
     size_t ranks = w2v_rank_count(job);
     return (w2v_stripes){
         W2V_CLAMP(file_bytes / ranks / FOR_EACH_RANK, (uint64_t)NARROWEST, (uint64_t)WIDEST),

@@ -10,7 +10,8 @@
 #include <strings.h>
 #include <time.h>
 
-enum { DAY = 86400, MONTHS = 12 };
+constexpr int DAY = 86400;
+constexpr int MONTHS = 12;
 
 typedef struct {
     int year, month, day;
@@ -18,7 +19,7 @@ typedef struct {
 
 /* Years start in March here, so that a leap day comes last. */
 static double seconds_at(date d) {
-    enum { DAYS_UP_TO_1970 = 719469 };
+    constexpr int DAYS_UP_TO_1970 = 719469;
     int year = d.year - (d.month < 3), month = (d.month + 9) % MONTHS;
     int days = 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + d.day;
     return (double)(days - DAYS_UP_TO_1970) * DAY;
@@ -76,7 +77,7 @@ static bool take_spelt_date(const char **at, date *d, double *seconds) {
                                           "%a, %b %d, %Y",     "%d %b %Y",       "%d-%b-%Y",
                                           "%d/%b/%Y",          "%b %d, %Y",      "%b %d %Y"};
     for (size_t i = 0; i < W2V_COUNT(formats); i++) {
-        struct tm parts = {0};
+        struct tm parts = {};
         const char *end = strptime_l(*at, formats[i], &parts, w2v_c_locale());
         if (!end || (*end == ':' && parts.tm_year < 100 - 1900))
             continue; /* that "year" is an hour */
@@ -138,7 +139,7 @@ w2v_status w2v_moment_parse(w2v_text text, w2v_moment *out) {
     *out = (w2v_moment){0, W2V_NUMBER};
     if (size == 0) return W2V_BAD_DATA("the event has no value for --order");
     if (size == text.size && size < 20 && strspn(copy, "0123456789") == size) {
-        out->value = (long double)strtoull(copy, NULL, 10);
+        out->value = (long double)strtoull(copy, nullptr, 10);
         return w2v_ok();
     }
     double real;

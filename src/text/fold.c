@@ -7,7 +7,8 @@
 typedef uint8_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
 #define AT(pointer) (*(lanes *)(pointer))
 
-enum { PADDING = 65, STEP = sizeof(lanes) };
+constexpr int PADDING = 65;
+constexpr int STEP = sizeof(lanes);
 
 static w2v_status append(w2v_folded *folded, const char *text, size_t size) {
     if (folded->size + size + PADDING > folded->capacity)
@@ -19,21 +20,22 @@ static w2v_status append(w2v_folded *folded, const char *text, size_t size) {
 }
 
 static w2v_status remember(w2v_folded *folded, const w2v_key *key, w2v_text result) {
-    enum { MOST_REMEMBERED = 1 << 18 };
+    constexpr int MOST_REMEMBERED = 1 << 18;
     if (folded->seen.size == MOST_REMEMBERED) {
         w2v_vocab_reset(&folded->seen);
         folded->results.used = 0;
     }
-    W2V_CHECK(w2v_vocab_add(&folded->seen, key, folded->results.used, NULL));
+    W2V_CHECK(w2v_vocab_add(&folded->seen, key, folded->results.used, nullptr));
     W2V_CHECK(w2v_region_append(&folded->results, &(uint8_t){(uint8_t)result.size}, 1));
     return w2v_region_append(&folded->results, result.text, result.size);
 }
 
 /* The stretch has padding after it. */
 static w2v_status append_converted(w2v_folded *folded, w2v_form form, w2v_text stretch) {
-    enum { LONGEST_REMEMBERED = 32, WORTH_A_TABLE = 100 };
+    constexpr int LONGEST_REMEMBERED = 32;
+    constexpr int WORTH_A_TABLE = 100;
     w2v_key key = w2v_key_padded(stretch.text, stretch.size);
-    const w2v_slot *slot = folded->seen.size ? w2v_vocab_slot(&folded->seen, &key) : NULL;
+    const w2v_slot *slot = folded->seen.size ? w2v_vocab_slot(&folded->seen, &key) : nullptr;
     if (slot && slot->tag) {
         const char *result = folded->results.data + folded->seen.counts[slot->id];
         return append(folded, result + 1, (uint8_t)*result);
@@ -55,7 +57,7 @@ static lanes is_word_byte(lanes byte) {
 static lanes may_join(lanes byte, w2v_form form) {
     lanes found =
         (lanes)((byte == '.') | (byte == ',') | (byte == ';') | (byte == '\'') | (byte == '"'));
-    return form == W2V_WORDS ? found : (lanes){0};
+    return form == W2V_WORDS ? found : (lanes){};
 }
 
 /* The first byte from `at` on that needs ICU, or `size`. The text has zeros after it. */
@@ -152,5 +154,5 @@ void w2v_folded_free(w2v_folded *folded) {
     w2v_unicode_destroy(folded->unicode);
     free(folded->scratch);
     free(folded->text);
-    *folded = (w2v_folded){0};
+    *folded = (w2v_folded){};
 }

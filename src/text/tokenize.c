@@ -6,7 +6,8 @@
 #endif
 
 /* Words are hashed, and their slots prefetched, a group ahead of the look-ups. */
-enum { GROUP = 192, STEP_BYTES = 64 };
+constexpr int GROUP = 192;
+constexpr int STEP_BYTES = 64;
 
 typedef struct {
     w2v_vocab *vocab;
@@ -50,7 +51,7 @@ static bool ends_word(const w2v_tokenizer *tokenizer, const char *text, size_t a
 
 size_t w2v_tokenize_cut(const w2v_tokenizer *tokenizer, const char *text, size_t size) {
     /* A quoted item may hold separators, but no line end. */
-    const char *line_end = tokenizer->separator ? memrchr(text, '\n', size) : NULL;
+    const char *line_end = tokenizer->separator ? memrchr(text, '\n', size) : nullptr;
     if (line_end && text + size - line_end < W2V_MAX_WORD_BYTES)
         return (size_t)(line_end + 1 - text);
     while (size > 0 && !ends_word(tokenizer, text, size - 1)) size--;

@@ -9,9 +9,9 @@
 enum { W2V_ID_LF, W2V_ID_CR, W2V_FIRST_WORD_ID };
 
 /* Readable bytes that must follow the text. */
-enum { W2V_TEXT_PADDING = 64 };
+constexpr int W2V_TEXT_PADDING = 64;
 
-enum { W2V_MAX_WORD_BYTES = (1 << 20) - 1 };
+constexpr int W2V_MAX_WORD_BYTES = (1 << 20) - 1;
 
 static inline w2v_status w2v_word_too_long(const char *path, int most_bytes) {
     return W2V_BAD_DATA(

@@ -6,7 +6,10 @@
 #include <unicode/unorm2.h>
 #include <unicode/ustring.h>
 
-enum { NON_JOINER = 0x200C, JOINER = 0x200D, ZERO_WIDTH_SPACE = 0x200B, APOSTROPHE = 0x2019 };
+constexpr int NON_JOINER = 0x200C;
+constexpr int JOINER = 0x200D;
+constexpr int ZERO_WIDTH_SPACE = 0x200B;
+constexpr int APOSTROPHE = 0x2019;
 
 /* Each step reads `from`, writes `to`, and swaps them. */
 struct w2v_unicode {
@@ -43,7 +46,9 @@ static void blank_all_but_letters(w2v_unicode *u) {
 /* Removes what only typesetting adds to a word: curly apostrophes, ligatures, soft hyphens and
  * marks of direction. */
 static void undo_typesetting(w2v_unicode *u) {
-    enum { FIRST_LIGATURE = 0xFB00, LAST_LIGATURE = 0xFB06, LONGEST_LIGATURE = 3 };
+    constexpr int FIRST_LIGATURE = 0xFB00;
+    constexpr int LAST_LIGATURE = 0xFB06;
+    constexpr int LONGEST_LIGATURE = 3;
     int32_t size = 0;
     for (const UChar *at = u->from; at < u->from + u->size; at++) {
         if (*at >= FIRST_LIGATURE && *at <= LAST_LIGATURE)
@@ -69,7 +74,7 @@ static bool only_joins(UChar character) {
 
 /* These are Unicode's words, except that one hyphen or underscore joins two of them. */
 static void split_words(w2v_unicode *u) {
-    if (!u->boundaries) u->boundaries = ubrk_open(UBRK_WORD, "", NULL, 0, &u->error);
+    if (!u->boundaries) u->boundaries = ubrk_open(UBRK_WORD, "", nullptr, 0, &u->error);
     if (U_FAILURE(u->error)) return;
     ubrk_setText(u->boundaries, u->from, u->size, &u->error);
     int32_t size = 0, last_end = 0;
@@ -102,7 +107,8 @@ static void convert(w2v_unicode *u, w2v_form form) {
 }
 
 w2v_status w2v_unicode_convert(w2v_unicode **state, w2v_form form, w2v_text text, w2v_text *out) {
-    enum { MOST_GROWTH = 4, LONGEST = 1 << 26 }; /* the first is in UTF-16 units for each byte */
+    constexpr int MOST_GROWTH = 4; /* in UTF-16 units for each byte */
+    constexpr int LONGEST = 1 << 26;
     *out = text;
     if (text.size > LONGEST)
         return W2V_BAD_DATA("the text has more than %d MB without a space", LONGEST >> 20);

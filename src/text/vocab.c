@@ -1,11 +1,11 @@
 #include "text/vocab.h"
 
-enum { AHEAD = 16 }; /* keys whose slots are fetched at once */
+constexpr int AHEAD = 16; /* keys whose slots are fetched at once */
 
 w2v_key w2v_key_of(const char *text, size_t size) {
     if (size >= W2V_KEY_PADDING) return w2v_key_padded(text, size);
 
-    char padded[W2V_KEY_PADDING] = {0};
+    char padded[W2V_KEY_PADDING] = {};
     memcpy(padded, text, size);
     w2v_key key = w2v_key_padded(padded, size);
     return (w2v_key){text, size, key.head, key.tail, key.hash};
@@ -22,7 +22,7 @@ void w2v_vocab_find_all(const w2v_vocab *vocab, const w2v_vocab *words, uint32_t
     w2v_key keys[AHEAD];
     for (size_t id = 0; id < words->size + AHEAD; id++) {
         w2v_key *key = &keys[id % AHEAD];
-        const w2v_slot *slot = id >= AHEAD ? w2v_vocab_slot(vocab, key) : NULL;
+        const w2v_slot *slot = id >= AHEAD ? w2v_vocab_slot(vocab, key) : nullptr;
         if (slot) ids[id - AHEAD] = slot->tag ? slot->id : W2V_NO_WORD;
         if (id >= words->size) continue;
         *key = w2v_key_of(w2v_vocab_word(words, id), w2v_vocab_word_size(words, id));
@@ -35,7 +35,7 @@ static w2v_status make_room(w2v_vocab *vocab, size_t words) {
     if (2 * words <= vocab->mask) return w2v_ok();
     size_t count = 256;
     while (count <= 2 * words) count *= 2;
-    w2v_region slots = {0};
+    w2v_region slots = {};
     W2V_CHECK(w2v_region_reserve(&slots, count * sizeof(w2v_slot)));
     w2v_region_free(&vocab->slots);
     vocab->slots = slots;
@@ -83,7 +83,7 @@ w2v_status w2v_vocab_add(w2v_vocab *vocab, const w2v_key *key, uint64_t count, u
 
 w2v_status w2v_vocab_add_text(w2v_vocab *vocab, const char *text, size_t size, uint64_t count) {
     w2v_key key = w2v_key_of(text, size);
-    return w2v_vocab_add(vocab, &key, count, NULL);
+    return w2v_vocab_add(vocab, &key, count, nullptr);
 }
 
 w2v_status w2v_vocab_list(w2v_vocab *list, const w2v_vocab *from, size_t id) {
@@ -118,7 +118,7 @@ static w2v_status add_group(w2v_vocab *vocab, const counted_word *words, size_t 
         w2v_vocab_prefetch(vocab, &keys[i]);
     }
     for (size_t i = 0; i < count; i++)
-        W2V_CHECK(w2v_vocab_add(vocab, &keys[i], words[i].count, NULL));
+        W2V_CHECK(w2v_vocab_add(vocab, &keys[i], words[i].count, nullptr));
     return w2v_ok();
 }
 
@@ -188,5 +188,5 @@ void w2v_vocab_free(w2v_vocab *vocab) {
     free(vocab->ends);
     free(vocab->tails);
     free(vocab->counts);
-    *vocab = (w2v_vocab){0};
+    *vocab = (w2v_vocab){};
 }

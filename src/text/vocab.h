@@ -9,7 +9,7 @@
 #include <xxhash.h>
 
 /* Three tables of this many rows still have 32-bit row numbers. */
-enum { W2V_MAX_VOCAB = 1 << 30 };
+constexpr int W2V_MAX_VOCAB = 1 << 30;
 
 /* A slot and the word's `tails` entry decide most look-ups: they hold its first 16 bytes. */
 typedef struct {
@@ -37,7 +37,7 @@ typedef struct {
     uint64_t head, tail, hash;
 } w2v_key;
 
-enum { W2V_KEY_PADDING = 16 };
+constexpr int W2V_KEY_PADDING = 16;
 
 /* For text with W2V_KEY_PADDING readable bytes from its start. Hashing a fixed 16 bytes spares
  * the reader a mispredicted branch on the length of each word. */

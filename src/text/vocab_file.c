@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#define MAX_TOTAL ((uint64_t)INT64_MAX)
+constexpr uint64_t MAX_TOTAL = INT64_MAX;
 
 /* The count is the last field, so a word may hold spaces. */
 bool w2v_split_counted_word(char *line, const char **word, uint64_t *count) {
@@ -15,7 +15,7 @@ bool w2v_split_counted_word(char *line, const char **word, uint64_t *count) {
     while (digits > line && digits[-1] >= '0' && digits[-1] <= '9') digits--;
     if (!*digits || digits == line || !strchr(" \t", digits[-1])) return false;
     errno = 0;
-    *count = strtoull(digits, NULL, 10);
+    *count = strtoull(digits, nullptr, 10);
     digits[-1] = '\0';
     *word = w2v_trim(line);
     return errno == 0 && **word;
@@ -27,7 +27,7 @@ static w2v_status read_words(w2v_input *input, bool any_bytes, w2v_vocab *vocab)
         w2v_span line;
         W2V_CHECK(w2v_input_line(input, &line));
         if (!line.data) return w2v_ok();
-        const char *word, *problem = NULL;
+        const char *word, *problem = nullptr;
         uint64_t count;
         if (!w2v_split_counted_word(line.data, &word, &count)) {
             if (row == 0) continue; /* a title row */
@@ -51,7 +51,7 @@ static w2v_status read_words(w2v_input *input, bool any_bytes, w2v_vocab *vocab)
 
 w2v_status w2v_vocab_load(const char *path, bool any_bytes, w2v_vocab *vocab) {
     w2v_input *input;
-    W2V_CHECK(w2v_input_create_text(path, NULL, "save it as UTF-8", &input));
+    W2V_CHECK(w2v_input_create_text(path, nullptr, "save it as UTF-8", &input));
     w2v_status status = read_words(input, any_bytes, vocab);
     w2v_input_destroy(input);
     if (status.code == W2V_OK && vocab->size == 0)

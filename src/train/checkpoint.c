@@ -127,7 +127,7 @@ w2v_status w2v_checkpoint_save(const w2v_checkpoint *checkpoint, const w2v_model
         "counts", (json_int_t)hash_of_counts(corpus), "ranks", w2v_rank_count(requested->ranks),
         "share", position->share, "slows_old_words", plan->slows_old_words, "watch", watch->first,
         watch->lowest, watch->last, watch->halvings);
-    w2v_output *output = NULL;
+    w2v_output *output = nullptr;
     w2v_status status = progress && !failed
                             ? w2v_output_create(checkpoint->path, &output)
                             : W2V_NO_MEMORY("out of memory for a checkpoint's header");
@@ -153,7 +153,7 @@ w2v_status w2v_checkpoint_restore(const w2v_checkpoint *checkpoint, w2v_position
                                   number(checkpoint, "run")};
     position->share = json_number_value(json_object_get(checkpoint->progress, "share"));
     position->has_place =
-        has_as_many_ranks(checkpoint, NULL) && w2v_rank_count(report->settings.ranks) == 1;
+        has_as_many_ranks(checkpoint, nullptr) && w2v_rank_count(report->settings.ranks) == 1;
     sound = sound && position->share >= 0 && position->share < 1 && watch->halvings >= 0;
     report->tokens = number(checkpoint, "tokens");
     return sound ? w2v_ok() : W2V_BAD_DATA("the checkpoint's record of its progress is damaged");

@@ -7,13 +7,12 @@
 
 #include <stdio.h>
 
-enum {
-    SOFTMAX_CPU_IN_FLIGHT = 8, /* rounds of 256 centres fill the BLAS's blocks */
-    SOFTMAX_GPU_IN_FLIGHT = 64,
-    TILES_BETWEEN_TRADES = 128, /* of a thread's copies of busy rows, which the others do not see */
-    MOST_CPU_IN_FLIGHT = 528,
-    DETERMINISTIC_CPU_IN_FLIGHT = 32 /* must not follow the thread count */
-};
+constexpr int SOFTMAX_CPU_IN_FLIGHT = 8; /* rounds of 256 centres fill the BLAS's blocks */
+constexpr int SOFTMAX_GPU_IN_FLIGHT = 64;
+constexpr int TILES_BETWEEN_TRADES =
+    128; /* of a thread's copies of busy rows, which the others do not see */
+constexpr int MOST_CPU_IN_FLIGHT = 528;
+constexpr int DETERMINISTIC_CPU_IN_FLIGHT = 32; /* must not follow the thread count */
 
 w2v_status w2v_settings_validate(const w2v_settings *settings) {
     const w2v_cpu_kernels *kernels;
@@ -103,7 +102,7 @@ w2v_status w2v_device_start(const w2v_device *device, int replica, const w2v_fee
                                .threads = plan->settings.threads,
                                .device = device->indices[replica],
                                .isa = plan->settings.isa,
-                               .shares = plan->replicas > 1 ? plan->row_shares : NULL,
+                               .shares = plan->replicas > 1 ? plan->row_shares : nullptr,
                                .replicas = plan->replicas,
                                .ranks = plan->settings.ranks};
     return device->backend->create(&setup, state);

@@ -29,7 +29,7 @@ static w2v_status judge_loss(w2v_trainer *t, w2v_loss loss, uint32_t epoch) {
 
 /* Over all replicas of all ranks. `centres` are this rank's since the last call. */
 static w2v_status collect_loss(w2v_trainer *t, uint32_t epoch, uint64_t centres, bool wait) {
-    w2v_loss loss = {0};
+    w2v_loss loss = {};
     W2V_EACH_REPLICA(state, &t->replicas)
         W2V_CHECK(t->replicas.device.backend->collect(*state, wait, &loss));
     double sums[] = {loss.sum, loss.terms, (double)centres};
@@ -113,7 +113,7 @@ static w2v_status train_step(w2v_trainer *t, bool *stopping) {
     if (t->feed.place.epoch == (uint32_t)t->plan.settings.epochs &&
         w2v_ends_worse(&t->position.watch, &t->plan, t->position.epoch_loss))
         return diverged(t, "the last epoch's loss is worse than guessing, and than at the start");
-    if (ends_epoch) t->position.epoch_loss = (w2v_loss){0};
+    if (ends_epoch) t->position.epoch_loss = (w2v_loss){};
     return w2v_ok();
 }
 
@@ -129,7 +129,7 @@ w2v_status w2v_epochs_fetch(w2v_trainer *t) {
     if (bare) {
         const w2v_job *job = &t->plan.job;
         size_t row_bytes = job->stride * sizeof(float);
-        t->model->tables[W2V_OUTPUT] = t->model->tables[W2V_NODES] = (w2v_table){0};
+        t->model->tables[W2V_OUTPUT] = t->model->tables[W2V_NODES] = (w2v_table){};
         w2v_region_discard(&t->model->memory, job->output_base * row_bytes,
                            (job->rows - job->output_base) * row_bytes);
     }

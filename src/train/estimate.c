@@ -6,7 +6,7 @@
 #include "train/planner.h"
 #include "train/terms.h"
 
-#define TRIAL_SECONDS 1.5
+constexpr double TRIAL_SECONDS = 1.5;
 
 /* Keeps the last progress, and stops the trial when it has run long enough. */
 static bool time_trial(const w2v_progress *progress, void *context) {
@@ -39,10 +39,10 @@ static void add_up_memory(const w2v_feed *feed, bool merges, w2v_estimate *out) 
 
 static w2v_status run_trial(const w2v_corpus *corpus, const w2v_settings *settings,
                             w2v_estimate *out) {
-    w2v_progress last = {0};
+    w2v_progress last = {};
     w2v_model *model;
     w2v_status status =
-        w2v_train(corpus, settings, &(w2v_monitor){time_trial, &last}, &model, NULL);
+        w2v_train(corpus, settings, &(w2v_monitor){time_trial, &last}, &model, nullptr);
     w2v_model_destroy(model);
     if (last.fraction > 0) out->seconds = last.seconds / last.fraction;
     return status.code == W2V_STOPPED ? w2v_ok() : status;
@@ -53,14 +53,14 @@ w2v_status w2v_estimate_job(const w2v_corpus *corpus, const w2v_settings *settin
     *out = (w2v_estimate){
         .vocabulary = corpus->vocab.size, .tokens = corpus->words_read, .seconds = NAN};
     if (settings->checkpoint) return W2V_BAD_USAGE("an estimate takes no checkpoint");
-    w2v_plan plan = {0};
-    w2v_feed feed = {0};
+    w2v_plan plan = {};
+    w2v_feed feed = {};
     w2v_device device;
     w2v_status status;
     w2v_settings completed = *settings;
-    w2v_start start = {0};
-    W2V_TRY(w2v_start_load(&start, settings, NULL));
-    W2V_TRY(w2v_inherit_settings(start.init, NULL, &completed));
+    w2v_start start = {};
+    W2V_TRY(w2v_start_load(&start, settings, nullptr));
+    W2V_TRY(w2v_inherit_settings(start.init, nullptr, &completed));
     W2V_TRY(w2v_plan_init(&plan, corpus, &completed, &start));
     W2V_TRY(w2v_device_choose(&plan, &device));
     memcpy(out->device, device.name, sizeof out->device);

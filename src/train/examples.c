@@ -35,7 +35,7 @@ static size_t draw_windows(const w2v_job *job, const w2v_shuffle *shuffle, size_
     return count;
 }
 
-enum { STRIP = 8 }; /* words that are written at once, of which some may be overwritten next */
+constexpr int STRIP = 8; /* words that are written at once, of which some may be overwritten next */
 
 /* Whole strips, unless they would pass `end`. Returns where the next word goes. */
 static inline uint32_t *write_words(uint32_t *restrict out, const uint32_t *end,
@@ -78,7 +78,7 @@ static void build(const w2v_plan *plan, const w2v_shuffle *shuffle, size_t first
     uint32_t *ends = memory; /* of each run's examples */
 #pragma omp parallel for num_threads(shuffle->threads) if (runs > 16)
     for (size_t r = 0; r < runs; r++)
-        ends[r] = (uint32_t)draw_windows(job, shuffle, first_run + r, &(reaches){0});
+        ends[r] = (uint32_t)draw_windows(job, shuffle, first_run + r, &(reaches){});
     for (size_t r = 1; r < runs; r++) ends[r] += ends[r - 1];
 
     size_t units = ends[runs - 1], width = w2v_example_width(job), negative = job->negative;

@@ -2,13 +2,11 @@
 
 #include "train/rate.h"
 
-enum {
-    MOST_BATCH_BYTES = 64 << 20,
-    /* Some tens of milliseconds on a CPU and a few on a GPU: long against the cost of starting a
-     * batch, and short enough to stop promptly. */
-    LEAST_RUNS = 2048,
-    RUNS_FOR_EACH_IN_FLIGHT = 64
-};
+constexpr int MOST_BATCH_BYTES = 64 << 20;
+/* Some tens of milliseconds on a CPU and a few on a GPU: long against the cost of starting a
+ * batch, and short enough to stop promptly. */
+constexpr int LEAST_RUNS = 2048;
+constexpr int RUNS_FOR_EACH_IN_FLIGHT = 64;
 
 w2v_status w2v_feed_init(w2v_feed *feed, const w2v_plan *plan, int threads) {
     const w2v_job *job = &plan->job;
@@ -67,7 +65,7 @@ void w2v_feed_next(w2v_feed *feed, void *memory, w2v_batch *batch) {
     w2v_shuffle *shuffle = &feed->shuffle;
     w2v_place *place = &feed->place;
     if (!feed->filled) w2v_shuffle_fill(shuffle, place->epoch, place->fill);
-    *batch = (w2v_batch){0};
+    *batch = (w2v_batch){};
     feed->centres = 0;
     size_t end = runs_before(shuffle, feed->until);
     if (place->run < end) {

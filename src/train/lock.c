@@ -34,7 +34,7 @@ static w2v_status take_lock(w2v_checkpoint *checkpoint) {
 static double deadline_of(const w2v_settings *settings) {
     double seconds = settings->time_limit > 0 ? settings->time_limit : INFINITY;
     const char *end = getenv("SLURM_JOB_END_TIME");
-    double left = end ? strtod(end, NULL) - (double)time(NULL) : 0;
+    double left = end ? strtod(end, nullptr) - (double)time(nullptr) : 0;
     if (left > 0) seconds = fmin(seconds, left); /* a time long past means the limit was extended */
     return w2v_seconds() + seconds - fmin(seconds / 10, 60);
 }
@@ -54,7 +54,7 @@ w2v_status w2v_checkpoint_open(w2v_checkpoint *checkpoint, const w2v_settings *s
     if (stat(path, &info) != 0 ? errno == ENOENT : S_ISREG(info.st_mode) && info.st_size == 0)
         return w2v_ok();
     W2V_CHECK(
-        w2v_model_read(path, (w2v_open_options){0}, &checkpoint->model, &checkpoint->progress));
+        w2v_model_read(path, (w2v_open_options){}, &checkpoint->model, &checkpoint->progress));
     if (checkpoint->progress) return w2v_ok();
     return W2V_BAD_DATA("%s holds vectors but is not a checkpoint; to go on from it, use --init",
                         path);

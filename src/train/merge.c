@@ -3,11 +3,12 @@
 #include "base/system.h"
 #include "train/terms.h"
 
-#define BUSY_SHARE 1e-4 /* of the kept tokens, for the first tier; it halves with each tier */
+constexpr double BUSY_SHARE =
+    1e-4; /* of the kept tokens, for the first tier; it halves with each tier */
 
 /* The changes of all replicas are stale updates like any others, so the step cap says how large
  * their sum may be: on a row, the step times the terms stays below this many caps. */
-#define MOST_CAPS 2.4
+constexpr double MOST_CAPS = 2.4;
 
 static void choose_tiers(w2v_merger *merger) {
     const w2v_plan *plan = merger->plan;
@@ -21,7 +22,8 @@ static void choose_tiers(w2v_merger *merger) {
 
 /* A step is at most about one batch, so that a request to stop is heard soon. */
 void w2v_merger_init(w2v_merger *merger, const w2v_plan *plan) {
-    enum { MERGES = 512, STEP_RUNS = 8192 };
+    constexpr int MERGES = 512;
+    constexpr int STEP_RUNS = 8192;
 
     *merger = (w2v_merger){plan};
     double runs = plan->sampler.kept / W2V_RUN / plan->replicas;
@@ -36,7 +38,7 @@ void w2v_merger_init(w2v_merger *merger, const w2v_plan *plan) {
 /* On the CPU, parts that stay in its cache from the first phase to the last. */
 static w2v_status merge_rows(w2v_merger *merger, const w2v_replicas *replicas, uint32_t first,
                              uint32_t end, double exposure) {
-    enum { CPU_PART_BYTES = 2 << 20 };
+    constexpr int CPU_PART_BYTES = 2 << 20;
     const w2v_backend *backend = replicas->device.backend;
     size_t row_bytes = merger->plan->job.stride * sizeof(float);
     uint32_t most = replicas->device.is_gpu ? UINT32_MAX : (uint32_t)(CPU_PART_BYTES / row_bytes);

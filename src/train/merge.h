@@ -5,7 +5,7 @@
 #include "train/replicas.h"
 
 /* Each tier is merged half as often as the one before. */
-enum { W2V_TIERS = 5 };
+constexpr int W2V_TIERS = 5;
 
 typedef struct {
     const w2v_plan *plan;

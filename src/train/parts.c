@@ -33,8 +33,8 @@ static int by_rising_count(const void *left, const void *right, void *counts) {
 }
 
 w2v_status w2v_parts_init(w2v_part_lists *lists, const w2v_vocab *vocab, w2v_ngrams ngrams) {
-    w2v_vocab distinct = {0};
-    uint32_t *row_of = NULL;
+    w2v_vocab distinct = {};
+    uint32_t *row_of = nullptr;
     w2v_status status = w2v_ok();
     lists->starts = w2v_alloc(&status, vocab->size + 1, sizeof *lists->starts);
     W2V_TRY(status);

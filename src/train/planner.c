@@ -10,7 +10,7 @@
 /* The fewer rows stand for a centre's noise terms, the noisier its gradient. */
 static int shared_noise_rows(const w2v_plan *plan) {
     const double terms_for_each_row = 1.4; /* 22 rows at window 5 with 5 negatives */
-    enum { LEAST_ROWS = 8 };
+    constexpr int LEAST_ROWS = 8;
     double terms = plan->job.negative * plan->predictions * plan->rules->noise_pairs;
     size_t rows = w2v_round_up((size_t)ceil(terms / terms_for_each_row), 2);
     return (int)W2V_CLAMP(rows, LEAST_ROWS, W2V_MAX_SHARED);

@@ -37,14 +37,14 @@ static void fill_on_host(const w2v_plan *plan, w2v_model *model) {
 }
 
 w2v_status w2v_model_create(w2v_words words, const w2v_settings *settings, w2v_model **out) {
-    *out = NULL;
+    *out = nullptr;
     w2v_settings completed = *settings;
-    w2v_start start = {0};
-    w2v_vocab vocab = {0};
-    w2v_plan plan = {0};
+    w2v_start start = {};
+    w2v_vocab vocab = {};
+    w2v_plan plan = {};
     w2v_status status;
-    W2V_TRY(w2v_start_load(&start, settings, NULL));
-    W2V_TRY(w2v_inherit_settings(start.init, NULL, &completed));
+    W2V_TRY(w2v_start_load(&start, settings, nullptr));
+    W2V_TRY(w2v_inherit_settings(start.init, nullptr, &completed));
     W2V_TRY(w2v_vocab_add_words(&vocab, words));
     for (size_t row = 0; start.init && row < start.init->vocab.size; row++)
         if (w2v_start_row(&start, &vocab, row) == W2V_NO_WORD)
@@ -122,7 +122,7 @@ static w2v_status start_training(w2v_trainer *t) {
     W2V_CHECK(create_model(t));
     W2V_CHECK(start_replicas(t));
     W2V_CHECK(w2v_model_record(t->model, &t->plan.settings, t->plan.sampler.first_epoch));
-    if (resumed) relaxed = json_object_get(resumed->recorded, "sample_is_relaxed") != NULL;
+    if (resumed) relaxed = json_object_get(resumed->recorded, "sample_is_relaxed") != nullptr;
     if (relaxed && json_object_set_new(t->model->recorded, "sample_is_relaxed", json_true()) != 0)
         return w2v_no_memory(sizeof settings);
     if (resumed || t->start.init) {
@@ -147,7 +147,7 @@ static w2v_status reuse_finished(w2v_trainer *t) {
     w2v_note(&t->monitor, "%s holds the finished run", t->checkpoint.path);
     snprintf(t->report.device, sizeof t->report.device, "none");
     t->model = t->checkpoint.model;
-    t->checkpoint.model = NULL;
+    t->checkpoint.model = nullptr;
     t->is_fetched = true;
     t->report.settings.given = 0;
     return w2v_settings_from_json(&t->report.settings, t->model->recorded);

@@ -6,9 +6,9 @@
 
 w2v_status w2v_probe_batch(const w2v_backend *backend, w2v_backend_setup setup,
                            const w2v_plan *plan, w2v_loss *loss) {
-    w2v_feed feed = {0};
+    w2v_feed feed = {};
     w2v_batch batch;
-    void *state = NULL, *memory;
+    void *state = nullptr, *memory;
     w2v_status status;
     W2V_TRY(w2v_feed_init(&feed, plan, 1));
     setup.job = &plan->job;
@@ -28,10 +28,10 @@ done:
 
 static w2v_status randomize_all(const w2v_backend *backend, w2v_backend_setup setup,
                                 const w2v_job *job) {
-    void *state = NULL;
+    void *state = nullptr;
     w2v_status status;
     setup.job = job;
-    setup.changes = NULL;
+    setup.changes = nullptr;
     setup.batch_bytes = 1;
     W2V_TRY(backend->create(&setup, &state));
     W2V_TRY(backend->randomize(state, 0, job->rows, 0x123456789));
@@ -73,7 +73,7 @@ static w2v_status compare(int device, const w2v_plan *plan, float *memory) {
     for (size_t i = 0; i < values; i++) cpu.tables[i] *= 1.5F * powf((float)job->dim, 0.75F);
     gpu.tables = cpu.tables;
 
-    w2v_loss cpu_loss = {0}, gpu_loss = {0};
+    w2v_loss cpu_loss = {}, gpu_loss = {};
     W2V_CHECK(w2v_probe_batch(&w2v_backend_cpu, cpu, plan, &cpu_loss));
     W2V_CHECK(w2v_probe_batch(&w2v_backend_cuda, gpu, plan, &gpu_loss));
     double error = relative_error(gpu.changes, cpu.changes, values);
@@ -87,20 +87,23 @@ static w2v_status compare(int device, const w2v_plan *plan, float *memory) {
 }
 
 w2v_status w2v_self_check(int device, const w2v_settings *settings) {
-    enum { WORDS = 40, TOKENS = 150, LONGEST_LINE = 30, IN_FLIGHT = 8 };
+    constexpr int WORDS = 40;
+    constexpr int TOKENS = 150;
+    constexpr int LONGEST_LINE = 30;
+    constexpr int IN_FLIGHT = 8;
     w2v_settings small = *settings;
-    small.ranks = NULL;
+    small.ranks = nullptr;
     small.pace_count = 0;
     small.sample = 0;
     if (small.subwords) small.subwords = "2,3"; /* its words are short */
     small.lr = 0.05;
     small.alpha = W2V_AUTO;
     w2v_corpus *corpus;
-    w2v_plan plan = {0};
-    float *memory = NULL;
+    w2v_plan plan = {};
+    float *memory = nullptr;
     w2v_status status;
     W2V_TRY(w2v_corpus_generate(WORDS, TOKENS, LONGEST_LINE, 1, &corpus));
-    W2V_TRY(w2v_plan_init(&plan, corpus, &small, NULL));
+    W2V_TRY(w2v_plan_init(&plan, corpus, &small, nullptr));
     w2v_plan_set_in_flight(&plan, IN_FLIGHT);
     memory = w2v_alloc(&status, 4 * (size_t)plan.job.rows * plan.job.stride, sizeof *memory);
     if (memory) status = compare(device, &plan, memory);

@@ -15,7 +15,8 @@ static double typical_visits(const w2v_plan *plan) {
 
 /* How often a centre's own word stands in its window, on average over a sample of the corpus. */
 static w2v_status mean_repeats(const w2v_plan *plan, double *repeats) {
-    enum { STRETCHES = 64, STRETCH = 512 };
+    constexpr int STRETCHES = 64;
+    constexpr int STRETCH = 512;
     const w2v_corpus *corpus = plan->corpus;
     w2v_status status = w2v_ok();
     uint32_t *room = w2v_alloc(&status, w2v_stretch_room(&plan->sampler, STRETCH), sizeof *room);
@@ -23,7 +24,7 @@ static w2v_status mean_repeats(const w2v_plan *plan, double *repeats) {
     uint64_t gap = W2V_MAX(corpus->size / STRETCHES, (uint64_t)STRETCH);
     int window = W2V_MAX(plan->job.left, plan->job.right);
     enum { CENTRES, REPEATS };
-    double sums[2] = {0};
+    double sums[2] = {};
     for (uint64_t begin = 0; begin < corpus->size; begin += gap) {
         w2v_stretch stretch = w2v_sampler_stretch(&plan->sampler, 0, begin,
                                                   W2V_MIN(begin + STRETCH, corpus->size), room);
@@ -48,7 +49,9 @@ static w2v_status mean_repeats(const w2v_plan *plan, double *repeats) {
 /* A high rate serves the rare words of text. Each rule here names a corpus that it harms, and the
  * lowest wins. */
 static w2v_status choose_default_rate(w2v_plan *plan) {
-    enum { FEW_VISITS = 150, MANY_VISITS = 500, USUAL_EPOCHS = 5 };
+    constexpr int FEW_VISITS = 150;
+    constexpr int MANY_VISITS = 500;
+    constexpr int USUAL_EPOCHS = 5;
     const w2v_job *job = &plan->job;
     double visits = typical_visits(plan), repeats;
     W2V_CHECK(mean_repeats(plan, &repeats));
@@ -106,7 +109,7 @@ w2v_status w2v_plan_choose_rate(w2v_plan *plan) {
 }
 
 void w2v_plan_set_replicas(w2v_plan *plan, int replicas) {
-    enum { MOST_THAT_GAIN = 16 };
+    constexpr int MOST_THAT_GAIN = 16;
     plan->replicas = replicas;
     if (plan->has_default_rate)
         plan->settings.lr *= pow(W2V_MIN(replicas, MOST_THAT_GAIN), plan->rules->replica_power);

@@ -28,10 +28,10 @@ static w2v_status start_backends(w2v_replicas *replicas, w2v_plan *plan, w2v_fee
 static void stop(w2v_replicas *replicas, w2v_feed *feed) {
     for (int i = 0; i < W2V_MAX_GPUS; i++) {
         if (replicas->states[i]) replicas->device.backend->destroy(replicas->states[i]);
-        replicas->states[i] = NULL;
+        replicas->states[i] = nullptr;
     }
     w2v_feed_free(feed);
-    *feed = (w2v_feed){0};
+    *feed = (w2v_feed){};
 }
 
 w2v_status w2v_replicas_start(w2v_replicas *replicas, w2v_plan *plan, w2v_feed *feed,
@@ -68,12 +68,12 @@ static w2v_status disconnect(w2v_replicas *replicas, w2v_status status) {
         status = w2v_ranks_agree(replicas->ranks, status);
         W2V_EACH_REPLICA(state, replicas)
             if (rested.code == W2V_OK)
-                rested = replicas->device.backend->collect(*state, true, &(w2v_loss){0});
+                rested = replicas->device.backend->collect(*state, true, &(w2v_loss){});
     }
     if (rested.code != W2V_OK) status = rested;
     bool broken = status.code == W2V_ERROR_DEVICE;
     if (broken && w2v_rank_count(replicas->ranks) > 1)
-        *replicas = (w2v_replicas){0}; /* only MPI's abort reaches the other ranks' GPUs */
+        *replicas = (w2v_replicas){}; /* only MPI's abort reaches the other ranks' GPUs */
     else
         replicas->device.backend->disconnect(replicas->states, replicas->device.count, broken);
     return status;

@@ -3,10 +3,7 @@
 #include "model/inherit.h"
 #include "model/subwords.h"
 
-static void count_skipped(const char *word, const void *count) {
-    (void)word;
-    ++*(size_t *)count;
-}
+static void count_skipped(const char *, const void *count) { ++*(size_t *)count; }
 
 w2v_status w2v_start_load(w2v_start *start, const w2v_settings *settings,
                           const w2v_monitor *monitor) {

@@ -43,7 +43,7 @@ void w2v_plan_share_out_terms(w2v_plan *plan) {
 }
 
 int w2v_plan_most_in_flight(const w2v_plan *plan, int replicas) {
-    enum { LEAST_STEPS = 2000 }; /* fresh looks at the tables, over the whole run */
+    constexpr int LEAST_STEPS = 2000; /* fresh looks at the tables, over the whole run */
     double tiles = plan->sampler.kept / W2V_TILE / replicas;
     double most = fmin(tiles * plan->settings.epochs / LEAST_STEPS, tiles / (2 * W2V_RUN_TILES));
     return (int)W2V_CLAMP(most, 1, 1 << 20);
@@ -86,11 +86,10 @@ void w2v_plan_set_in_flight(w2v_plan *plan, int in_flight) {
     w2v_job *job = &plan->job;
     plan->settings.in_flight = job->in_flight = in_flight;
     choose_own_rows(plan);
-    enum { ASSUMED_IN_FLIGHT = 256 };
+    constexpr int ASSUMED_IN_FLIGHT = 256;
     /* The full rate only shakes a busy row about, which every row that meets it feels. So the cap
      * allows for some tiles in flight even where there are none. */
-    int assumed =
-        W2V_MAX(in_flight, W2V_MIN((int)ASSUMED_IN_FLIGHT, w2v_plan_most_in_flight(plan, 1)));
+    int assumed = W2V_MAX(in_flight, W2V_MIN(ASSUMED_IN_FLIGHT, w2v_plan_most_in_flight(plan, 1)));
     double pairs = (assumed + 1.0) * W2V_TILE * (job->examples ? 1 : plan->predictions);
     for (uint32_t row = 0; row < job->rows; row++)
         /* Full softmax counts the terms in each round instead. */

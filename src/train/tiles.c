@@ -89,7 +89,7 @@ static w2v_run_head head_of(const w2v_job *job, const w2v_shuffle *shuffle, size
 
 static void build(const w2v_plan *plan, const w2v_shuffle *shuffle, size_t first_run, size_t runs,
                   uint32_t *memory, w2v_batch *batch) {
-    enum { AHEAD = 4 };
+    constexpr int AHEAD = 4;
     const w2v_job *job = &plan->job;
     size_t width = w2v_run_width(job), tiles = runs * W2V_RUN_TILES, used = 0;
     uint32_t *tokens = memory, *noise = tokens + runs * (width + 1);

@@ -54,13 +54,13 @@ w2v_status w2v_trainer_create(const w2v_settings *settings, const w2v_monitor *m
     status = take_hold(t);
     if (status.code == W2V_OK) return status;
     w2v_trainer_destroy(t);
-    *out = NULL;
+    *out = nullptr;
     return status;
 }
 
 w2v_status w2v_trainer_create_in_place(w2v_model *model, const w2v_settings *settings,
                                        const w2v_monitor *monitor, w2v_trainer **out) {
-    *out = NULL;
+    *out = nullptr;
     if (settings->checkpoint || settings->vectors_only)
         return W2V_BAD_USAGE("training in place takes neither a checkpoint nor `vectors_only`");
     w2v_settings own = *settings;
@@ -88,7 +88,7 @@ void w2v_report_clear(w2v_report *report) {
     free(report->strings);
     free(report->loss);
     free(report->centres);
-    *report = (w2v_report){0};
+    *report = (w2v_report){};
 }
 
 /* ---- The corpus ---- */
@@ -99,7 +99,7 @@ w2v_status w2v_trainer_set_corpus(w2v_trainer *t, const w2v_corpus *corpus) {
     bool gave_the_words = init && t->start.keeps_vocab &&
                           w2v_vocab_hash(&corpus->vocab, 0) == w2v_vocab_hash(&init->vocab, 0);
     if (!gave_the_words &&
-        (corpus->known_words != w2v_hash_known_words(init ? &init->vocab : NULL) ||
+        (corpus->known_words != w2v_hash_known_words(init ? &init->vocab : nullptr) ||
          (t->start.keeps_vocab && !corpus->settings.keep_vocab)))
         return W2V_BAD_USAGE(
             "the corpus must be read with the same `init` and `keep_vocab` as it is trained with");
@@ -146,8 +146,8 @@ w2v_status w2v_trainer_read(w2v_trainer *t, const w2v_source *source) {
     if (checkpoint->path)
         checkpoint->signature = w2v_reading_signature(source, &t->settings, checkpoint->start_hash);
     if (finished && w2v_checkpoint_has_same_files(checkpoint)) return take_saved_words(t);
-    w2v_reading how = {t->start.init ? &t->start.init->vocab : NULL,
-                       checkpoint->signature && !finished ? checkpoint->cache : NULL,
+    w2v_reading how = {t->start.init ? &t->start.init->vocab : nullptr,
+                       checkpoint->signature && !finished ? checkpoint->cache : nullptr,
                        checkpoint->signature};
     reading_watch watch = {t, {&t->settings}};
     w2v_warm_up_offer(&watch.warm_up, 0);
@@ -191,7 +191,7 @@ w2v_status w2v_trainer_run(w2v_trainer *t, int epochs) {
 }
 
 w2v_status w2v_trainer_model(w2v_trainer *t, w2v_model **out) {
-    *out = NULL;
+    *out = nullptr;
     w2v_status status = get_ready(t);
     if (status.code == W2V_OK && !t->is_fetched) status = w2v_epochs_fetch(t);
     if (status.code == W2V_OK) *out = t->model;
@@ -202,15 +202,15 @@ const w2v_report *w2v_trainer_report(const w2v_trainer *t) { return &t->report; 
 
 w2v_status w2v_trainer_finish(w2v_trainer *t, w2v_model **out) {
     W2V_CHECK(w2v_replicas_finish(&t->replicas, &t->feed, w2v_trainer_model(t, out)));
-    t->model = NULL;
+    t->model = nullptr;
     t->status = W2V_BAD_USAGE("the run has been ended");
     return w2v_ok();
 }
 
 w2v_status w2v_train(const w2v_corpus *corpus, const w2v_settings *settings,
                      const w2v_monitor *monitor, w2v_model **out, w2v_report *report) {
-    *out = NULL;
-    if (report) *report = (w2v_report){0};
+    *out = nullptr;
+    if (report) *report = (w2v_report){};
     w2v_settings completed = *settings;
     w2v_corpus_hand_down(corpus, &completed);
     w2v_trainer *t;
@@ -222,7 +222,7 @@ w2v_status w2v_train(const w2v_corpus *corpus, const w2v_settings *settings,
 done:
     w2v_status_share(&status, w2v_settings_copy_strings(&t->report.settings, &t->report.strings));
     if (report) *report = t->report;
-    if (report) t->report = (w2v_report){0};
+    if (report) t->report = (w2v_report){};
     w2v_trainer_destroy(t);
     return status;
 }

@@ -17,7 +17,7 @@ struct w2v_updater {
 
 static w2v_status make_plan(w2v_updater *u, w2v_settings settings) {
     const w2v_vocab *vocab = &u->model->vocab;
-    W2V_CHECK(w2v_inherit_settings(u->model, NULL, &settings));
+    W2V_CHECK(w2v_inherit_settings(u->model, nullptr, &settings));
     int window = W2V_MAX(settings.window.left, settings.window.right);
     if (settings.subwords || settings.unordered || window < 1 || window > W2V_MAX_WINDOW)
         return W2V_BAD_USAGE("updates take neither subwords, nor whole or unordered lines");
@@ -43,7 +43,7 @@ w2v_status w2v_updater_create(w2v_model *model, const w2v_settings *settings, w2
     status = make_plan(u, *settings);
     if (status.code == W2V_OK) return status;
     w2v_updater_destroy(u);
-    *out = NULL;
+    *out = nullptr;
     return status;
 }
 
@@ -80,8 +80,8 @@ static w2v_status take_text(w2v_updater *u, const w2v_update *update, double *pa
 
 static w2v_status train(w2v_updater *u, w2v_loss *loss) {
     const w2v_backend *backend = u->device.backend;
-    w2v_feed feed = {0};
-    void *state = NULL, *memory;
+    w2v_feed feed = {};
+    void *state = nullptr, *memory;
     w2v_status status;
     W2V_TRY(w2v_feed_init(&feed, &u->plan, 1));
     W2V_TRY(w2v_device_start(&u->device, 0, &feed, w2v_model_values(u->model), &state));
@@ -100,7 +100,7 @@ done:
 
 w2v_status w2v_updater_run(w2v_updater *u, const w2v_update *update, double *loss_sum) {
     w2v_plan *plan = &u->plan;
-    w2v_loss loss = {0};
+    w2v_loss loss = {};
     double pairs = *loss_sum = 0;
     if (update->epochs < 1 || !(update->alpha > 0) || !(update->lr_end >= 0 && update->lr_end <= 1))
         return W2V_BAD_USAGE(

@@ -8,10 +8,10 @@ static void *start_gpus(void *argument) {
     const w2v_settings *settings = argument;
     int indices[W2V_MAX_GPUS], count;
     if (w2v_gpu_choices(settings->device, settings->ranks, indices, &count).code != W2V_OK)
-        return NULL;
+        return nullptr;
     if (*indices == W2V_AUTO) *indices = w2v_gpu_of_rank(settings->ranks);
     for (int i = 0; i < count; i++) w2v_gpu_start(indices[i]);
-    return NULL;
+    return nullptr;
 }
 
 void w2v_warm_up_offer(w2v_warm_up *warm_up, uint64_t words_read) {
@@ -21,10 +21,10 @@ void w2v_warm_up_offer(w2v_warm_up *warm_up, uint64_t words_read) {
     if (strcasecmp(device, "auto") == 0 && words_read < words_of_a_large_job) return;
     warm_up->was_tried = true;
     warm_up->is_running =
-        pthread_create(&warm_up->thread, NULL, start_gpus, (void *)warm_up->settings) == 0;
+        pthread_create(&warm_up->thread, nullptr, start_gpus, (void *)warm_up->settings) == 0;
 }
 
 void w2v_warm_up_finish(w2v_warm_up *warm_up) {
-    if (warm_up->is_running) pthread_join(warm_up->thread, NULL);
+    if (warm_up->is_running) pthread_join(warm_up->thread, nullptr);
     warm_up->is_running = false;
 }

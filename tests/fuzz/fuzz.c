@@ -18,7 +18,7 @@ static void fill_file(const void *data, size_t size) {
     if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) != (ssize_t)size) abort();
 }
 
-static w2v_model *small_model(void) {
+static w2v_model *small_model() {
     static w2v_model *model;
     static const char rows[] = "a 1 0\nb 0 1\nc 1 1\nD -1 0\nzero 0 0\n";
     if (!model) fill_file(rows, sizeof rows - 1);
@@ -27,7 +27,7 @@ static w2v_model *small_model(void) {
 }
 
 /* A file that loads must also answer. */
-static void fuzz_vectors(void) {
+static void fuzz_vectors() {
     w2v_model *model;
     w2v_match best[2];
     size_t found;
@@ -46,13 +46,13 @@ static void fuzz_vectors(void) {
 
 /* Checksums keep changed bytes from a model's settings, so JSON is also saved as such and read
  * back. */
-static void fuzz_model(void) {
+static void fuzz_model() {
     w2v_model recorded = *small_model();
     w2v_autoencoder *networks;
     w2v_autoencoder_load(path, &networks);
     w2v_autoencoder_destroy(networks);
     fuzz_vectors();
-    if (!(recorded.recorded = json_load_file(path, 0, NULL))) return;
+    if (!(recorded.recorded = json_load_file(path, 0, nullptr))) return;
     fill_file("", 0);
     lseek(file, 0, SEEK_SET);
     if (w2v_model_save_format(&recorded, path, "safetensors").code == W2V_OK) fuzz_vectors();
@@ -64,9 +64,9 @@ static void fuzz_corpus(size_t choice) {
     w2v_corpus *corpus;
     settings.min_count = settings.threads = 1;
     settings.tokenize = choice % 4 == 1 ? W2V_TOKENIZE_WORDS : W2V_TOKENIZE_SPACE;
-    settings.separator = choice % 4 == 2 ? "," : NULL;
-    settings.encoding = choice % 4 == 3 ? "utf-16" : NULL;
-    w2v_corpus_read((const char *[]){path}, 1, &settings, NULL, &corpus);
+    settings.separator = choice % 4 == 2 ? "," : nullptr;
+    settings.encoding = choice % 4 == 3 ? "utf-16" : nullptr;
+    w2v_corpus_read((const char *[]){path}, 1, &settings, nullptr, &corpus);
     w2v_corpus_destroy(corpus);
 }
 
@@ -78,30 +78,30 @@ static void fuzz_table(size_t choice) {
     settings.min_count = settings.threads = settings.walks = 1;
     settings.walk_length = 4;
     settings.plain_quotes = choice % 7 == 0;
-    settings.field = choice % 3 == 0 ? "text" : NULL;
-    w2v_embed(small_model(), &source, &settings, NULL, &means);
+    settings.field = choice % 3 == 0 ? "text" : nullptr;
+    w2v_embed(small_model(), &source, &settings, nullptr, &means);
     w2v_means_clear(&means);
     settings.graph = choice % 3 == 1;
     settings.q = settings.graph ? 4 : 1;
     if (choice % 3 == 2) settings.group = "g", settings.item = "text", settings.order = "t";
-    w2v_corpus_create(&source, &settings, NULL, &corpus);
+    w2v_corpus_create(&source, &settings, nullptr, &corpus);
     w2v_corpus_destroy(corpus);
 }
 
-static void fuzz_vocabulary(void) {
-    w2v_vocab vocab = {0};
+static void fuzz_vocabulary() {
+    w2v_vocab vocab = {};
     w2v_vocab_load(path, false, &vocab);
     w2v_vocab_free(&vocab);
     w2v_file_kind_of(path);
 }
 
-static void fuzz_pairs(void) {
+static void fuzz_pairs() {
     w2v_evaluation evaluation;
-    w2v_dictionary dictionary = {0};
-    w2v_phrase_list phrases = {0};
+    w2v_dictionary dictionary = {};
+    w2v_phrase_list phrases = {};
     w2v_evaluate(small_model(), path, 4, &evaluation);
     w2v_evaluation_clear(&evaluation);
-    w2v_evaluate_next_item(small_model(), path, NULL, 2, &(w2v_hits){0});
+    w2v_evaluate_next_item(small_model(), path, nullptr, 2, &(w2v_hits){});
     w2v_dictionary_read(path, small_model(), small_model(), &dictionary);
     w2v_dictionary_free(&dictionary);
     w2v_phrase_list_read(path, &phrases);
@@ -111,16 +111,16 @@ static void fuzz_pairs(void) {
 /* The input is a config file, and its lines are a command line. Nothing is run, and no other file
  * read. */
 static void fuzz_options(const uint8_t *data, size_t size) {
-    enum { MOST = 32 };
+    constexpr int MOST = 32;
     char *text = strndup((const char *)data, size), *rest = text, *argv[MOST + 1] = {"train"};
     int argc = 1;
     while (argc < MOST && (argv[argc] = strsep(&rest, "\n")))
         argc += strncmp(argv[argc], "--co", 4) != 0;
-    argv[argc] = NULL;
+    argv[argc] = nullptr;
     for (int use = 0; use < 2; use++) {
         w2v_arguments *arguments;
-        w2v_list translated = {0};
-        char *from_file[] = {"train", "corpus", "--config", path, NULL};
+        w2v_list translated = {};
+        char *from_file[] = {"train", "corpus", "--config", path, nullptr};
         if (w2v_arguments_parse(&w2v_train_command, use ? argc : 4, use ? argv : from_file,
                                 &arguments)
                 .code == W2V_OK)

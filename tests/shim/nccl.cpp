@@ -39,7 +39,7 @@ void sum_over_ranks(void *values, size_t count, w2v_number_type type) {
 }
 
 bool is_complete() {
-    enum { MOST = 64 };
+    constexpr int MOST = 64;
     double seen[2 * MOST] = {};
     for (const call &c : calls()) seen[c.link->worker]++, seen[MOST + c.link->device]++;
     sum_over_ranks(seen, std::size(seen), W2V_DOUBLES);

@@ -21,7 +21,7 @@ dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace {
 
-enum { WARP = 32, MOST_THREADS = 1024, STACK_BYTES = 256 << 10 };
+constexpr int WARP = 32, MOST_THREADS = 1024, STACK_BYTES = 256 << 10;
 
 /* swapcontext makes a system call on every switch, so it serves only to start a fibre. */
 struct context {
