@@ -8,7 +8,9 @@ TIDY := $(addprefix tidy/,$(filter %.c %.cpp %.cu,$(CODE))) \
         $(if $(filter 1,$(CUDA)),$(addprefix tidy-cuda/,$(CUDA_SOURCES)))
 TIDY_SHIM := -x c++ -std=c++23 -iquote tests/shim -Itests/shim -Wno-unknown-pragmas
 # The path analysis has a seventh of its usual budget for each function, which keeps this to minutes.
+# It does not know C23's va_start, so it is shown the older one.
 tidy = $(CLANG_TIDY) --quiet $(2) $* -- $(1) $(INCLUDES) $(WARNINGS) -fno-caret-diagnostics \
+       -D__builtin_c23_va_start=__builtin_va_start \
        -Xclang -analyzer-config -Xclang max-nodes=32000
 
 RUFF = ruff $(1) --no-cache --config python/pyproject.toml python bench

@@ -1,6 +1,7 @@
 /* The bench command's rows and files. Nothing here depends on how fast they come. */
 #include "bench/trial.h"
 #include "kernels/backend.h"
+#include "kernels/cpu/kernels.h"
 #include "support.h"
 
 #define BENCH "w2v bench -q --tokens 2000 --max-vocab 50 --dim 8 --repeats 2 --seconds 0 "
@@ -25,7 +26,10 @@ TEST(every_backend_trains_the_same_batches) {
     size_t rows = json_array_size(results), first_of_shape = 0;
     int gpus;
     w2v_gpu_count(&gpus);
-    assert_true(rows >= 2 + (gpus ? 5 : 0));
+    size_t variants = gpus > 0;
+    for (const w2v_cpu_kernels *const *variant = w2v_cpu_variants; *variant; variant++)
+        variants += (*variant)->supported();
+    assert_int_equal(rows, 2 * variants);
     assert_near(number(results, 0, "speed_up"), 1, 0);
     for (size_t row = 0; row < rows; row++) {
         if (strcmp(text(results, row, "batching"), text(results, first_of_shape, "batching")) != 0)

@@ -225,7 +225,7 @@ TEST(cuda_recommends_as_the_cpu_does) {
     w2v_match matches[2];
     assert_ok(w2v_model_set_device(model, "cuda", W2V_AUTO));
     assert_ok(
-        w2v_recommend(model, &(w2v_lines){1, (uint64_t[]){0, 1}, (uint32_t[]){}}, 2, matches));
+        w2v_recommend(model, &(w2v_lines){1, (uint64_t[]){0, 1}, (uint32_t[]){0}}, 2, matches));
     assert_int_equal(matches[1].row, 3);
     assert_near(matches[0].score, 0.552, 1e-2);
     w2v_model_destroy(model);

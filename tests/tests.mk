@@ -57,7 +57,7 @@ test: all $(if $(PYTEST),python-package) device-tests sanitized-tests $(NEON_CHE
 	    tests/run $(BUILD)/device $(BUILD)/sanitized/shim
 
 test-extras:
-	$(PYTHON) -m pip install -q --no-deps --upgrade --target $(BUILD)/extras pyarrow duckdb
+	$(PYTHON) -m pip install -q --no-deps --upgrade --target $(BUILD)/extras pyarrow duckdb numpy scipy
 	micromamba create -y -q -p $(abspath $(BUILD))/duckdb -c conda-forge libduckdb
 
 export W2V_DUCKDB_FOLDER = $(abspath $(wildcard $(BUILD)/duckdb/lib))
