@@ -97,7 +97,7 @@ PLUGIN := $(if $(filter 1,$(MPI)),libw2v-mpi.so)
 
 %/libw2v-mpi.so: src/mpi/plugin.c src/base/mpi_table.h
 	@mkdir -p $(@D)
-	$(MPICC) -std=gnu23 $(INCLUDES) $(WARNINGS) -O2 -fPIC -shared $(CPPFLAGS) $(LDFLAGS) $< -o $@
+	OMPI_CC='$(CC)' MPICH_CC='$(CC)' $(MPICC) -std=gnu23 $(INCLUDES) $(WARNINGS) -O2 -fPIC -shared $(CPPFLAGS) $(LDFLAGS) $< -o $@
 
 .PHONY: all clean deps demo
 .DEFAULT_GOAL := all

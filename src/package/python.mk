@@ -10,7 +10,7 @@ NATIVE_FILES := $(addprefix $(PACKAGE)/,$(SONAME) _c.abi3.so _sentences.abi3.so 
 # The library looks for OpenBLAS beside itself, and for cuBLAS and NCCL where NVIDIA's packages put them.
 comma := ,
 beside = $(addprefix -Wl$(comma)-rpath$(comma)'$$ORIGIN',$(1))
-LINK_MODULE = $(CC) -shared -fPIC -O2 -s -Iinclude -isystem $(PYTHON_INCLUDE) $(CPPFLAGS) $(LDFLAGS) $(call beside,/)
+LINK_MODULE = $(CC) -std=gnu23 -shared -fPIC -O2 -s -Iinclude -isystem $(PYTHON_INCLUDE) $(CPPFLAGS) $(LDFLAGS) $(call beside,/)
 
 $(PACKAGE)/$(SONAME): $(HOST_OBJECTS) $(GPU_OBJECTS) $(BUILD)/obj/cuda-$(CUDA)
 	@mkdir -p $(@D)
